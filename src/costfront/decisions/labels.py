@@ -1,13 +1,16 @@
 """Two-class labels, and the scores that go with them."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from costfront._checks import listing
+from costfront._tables import check_aligned, check_numbers, check_unmasked
 from costfront._typing import BoolArray, FloatArray
+from costfront._warnings import warn
 
 
 class Labels(NamedTuple):
@@ -20,34 +23,59 @@ class Labels(NamedTuple):
 def encode_labels(
     y: ArrayLike, n_rows: int, pos_label: Any = None, known: Labels | None = None
 ) -> tuple[BoolArray, Labels]:
-    """Mark the positives in y. With `known` labels, y may lack one of the two."""
+    """Mark the positives in y. With `known` labels, y may lack one of the two.
+
+    `pos_label` is a label; "minority", for the rarer class; or None, for the greater label.
+    """
+    values = label_column(y, n_rows)
+    classes = pd.unique(values).tolist()
+    if known is not None and pos_label is None:
+        check_known(classes, known)
+        labels = known
+    else:
+        labels = _choose_positive(values, _two_classes(classes), pos_label)
+    return np.asarray(values == labels.positive, dtype=bool), labels
+
+
+def labeled_scores(
+    scores: ArrayLike, y: ArrayLike, pos_label: Any = None, known: Labels | None = None
+) -> tuple[FloatArray, BoolArray, Labels]:
+    """Checked scores, the positives among them, and the two labels."""
+    check_aligned(scores=scores, y=y)
+    values = check_scores(scores)
+    return values, *encode_labels(y, len(values), pos_label, known)
+
+
+def label_column(y: ArrayLike, n_rows: int, name: str = "y") -> NDArray[Any]:
+    """One label for each row, with none missing."""
+    check_unmasked(y, name)
     # NumPy would turn a NaN in a list of strings into the text "nan".
     values = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0]
     if values.ndim != 1:
-        raise ValueError(f"y must be one column of labels, got shape {values.shape}.")
+        raise ValueError(f"{name} must be one column of labels, got shape {values.shape}.")
     if len(values) != n_rows:
-        raise ValueError(f"y has {len(values)} labels for {n_rows} rows. Give one label per row.")
+        raise ValueError(f"{name} has {len(values)} labels for {n_rows} rows. Give one per row.")
     if (missing := pd.isna(values)).any():
+        remedy = "give them to CosLapLR as X_unlabeled" if name == "y" else "give them a label"
         raise ValueError(
-            f"y has {missing.sum()} missing labels (NaN or None), the first at position "
-            f"{missing.argmax()}. Drop those rows, or give them to CosLapLR as X_unlabeled."
+            f"{name} has {missing.sum()} missing labels (NaN or None), the first at position "
+            f"{missing.argmax()}. Drop those rows, or {remedy}."
         )
-    classes = pd.unique(values).tolist()
-    if known is not None and pos_label is None:
-        if strangers := [label for label in classes if label not in known]:
-            raise ValueError(
-                f"y holds {listing(strangers)}, but the rule was found for the classes "
-                f"{listing(known)}. Spell the labels the same way, or pass pos_label."
-            )
-        labels = known
-    else:
-        labels = _two_classes(classes, pos_label)
-    return np.asarray(values == labels.positive, dtype=bool), labels
+    return values
 
 
-def _two_classes(classes: list[Any], pos_label: Any) -> Labels:
+def check_known(classes: Iterable[Any], known: Sequence[Any]) -> None:
+    """Refuse labels that a rule was not found for."""
+    if strangers := [label for label in classes if label not in known]:
+        raise ValueError(
+            f"y holds {listing(strangers)}, but the rule was found for the classes "
+            f"{listing(known)}. Spell the labels the same way, or pass pos_label."
+        )
+
+
+def _two_classes(classes: list[Any]) -> Labels:
     try:
         classes = sorted(classes)
     except TypeError as error:
@@ -65,11 +93,31 @@ def _two_classes(classes: list[Any], pos_label: Any) -> Labels:
     if len(classes) < 2:
         found = f"only one class, {listing(classes)}" if classes else "no labels"
         raise ValueError(f"y holds {found}. It needs examples of two classes.")
-    if pos_label is None or pos_label == classes[1]:
-        return Labels(*classes)
-    if pos_label == classes[0]:
-        return Labels(*reversed(classes))
-    raise ValueError(f"pos_label={pos_label!r} is not in y. Choose from {listing(classes)}.")
+    return Labels(*classes)
+
+
+def _choose_positive(values: NDArray[Any], labels: Labels, pos_label: Any) -> Labels:
+    lesser, greater = labels
+    if pos_label is not None and pos_label in labels:
+        return labels if pos_label == greater else Labels(greater, lesser)
+    if pos_label is None and not isinstance(greater, str):
+        return labels
+    lesser_is_rarer = 2 * np.count_nonzero(values == lesser) < len(values)
+    if pos_label is None:
+        if lesser_is_rarer:
+            warn(
+                f"{listing([greater])} is taken as the positive class because it sorts last, but "
+                f'it is the commoner one. Pass pos_label={listing([lesser])} or "minority" for '
+                f"the rarer class, or pos_label={listing([greater])} to keep this choice."
+            )
+        return labels
+    if pos_label == "minority":
+        return Labels(greater, lesser) if lesser_is_rarer else labels
+    raise ValueError(
+        f"pos_label={pos_label!r} is not in y. Choose from {listing(labels)}, or use "
+        'pos_label="minority", which also works where scikit-learn recodes y to 0 and 1, as in '
+        "cross_val_predict and VotingClassifier."
+    )
 
 
 def check_scores(scores: ArrayLike) -> FloatArray:
@@ -77,6 +125,7 @@ def check_scores(scores: ArrayLike) -> FloatArray:
 
     That keeps their order and leaves room for a threshold of -inf below every score.
     """
+    check_numbers(scores, "scores")
     if np.iscomplexobj(scores):
         raise ValueError("scores must be real numbers, not complex ones.")
     try:

@@ -1,0 +1,62 @@
+"""What NumPy would silently lose from the arrays and tables that users hold."""
+
+from datetime import date, timedelta
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from costfront._checks import listing
+from costfront._warnings import warn
+
+_TIMES = (date, timedelta, np.datetime64, np.timedelta64)  # pandas' NaT is a date
+
+
+def check_unmasked(values: Any, name: str) -> None:
+    """Refuse masked entries, whose hidden values would otherwise be used."""
+    if np.ma.isMaskedArray(values) and (count := np.ma.count_masked(values)):
+        raise ValueError(
+            f"{name} is a masked array with {count:,} masked entries. Drop those rows, or fill "
+            "them with .filled(value)."
+        )
+
+
+def check_numbers(values: Any, name: str) -> None:
+    """Refuse masked entries, dates, durations and NaT, which NumPy would read as numbers."""
+    check_unmasked(values, name)
+    if isinstance(values, pd.DataFrame):
+        if timed := [column for column, dtype in values.dtypes.items() if dtype.kind in "mM"]:
+            raise ValueError(_not_numbers(f"{name}, in the columns {listing(timed)},"))
+        return
+    if isinstance(values, list | tuple):
+        values = np.asarray(values, dtype=object)
+    kind = getattr(getattr(values, "dtype", None), "kind", "f")
+    types = set(map(type, np.ravel(values))) if kind == "O" else ()
+    if kind in "mM" or any(issubclass(found, _TIMES) for found in types):
+        raise ValueError(_not_numbers(name))
+
+
+def _not_numbers(where: str) -> str:
+    return (
+        f"{where} holds dates, durations (timedelta) or NaT. Drop the missing ones and convert "
+        "the rest to numbers in a unit that you choose, such as durations.dt.total_seconds()."
+    )
+
+
+def check_aligned(**tables: Any) -> None:
+    """Warn where two pandas objects have the same index in different orders."""
+    indexes = {
+        name: table.index
+        for name, table in tables.items()
+        if isinstance(table, pd.Series | pd.DataFrame)
+    }
+    for (first, a), (second, b) in combinations(indexes.items(), 2):
+        if len(a) == len(b) and not a.equals(b) and a.isin(b).all() and b.isin(a).all():
+            warn(
+                f"{first} and {second} have the same index in different orders "
+                f"({listing(a[:3])}, ... and {listing(b[:3])}, ...), and rows are paired by "
+                f"position. Pass {second}.loc[{first}.index] to pair them by index, or "
+                f"{second}.to_numpy() if they are in step already."
+            )
+            return
