@@ -120,6 +120,12 @@ def _check_laplacian(laplacian: Any, n: int) -> tuple[sparse.csr_array, float]:
             "laplacian is not positive semidefinite: its diagonal must hold the degrees. "
             "Pass L = D - W, not W - D or the weights W."
         )
+    # L sends a positive vector to 0, normalised or iterated too, so it has a negative entry.
+    if L.count_nonzero() and L.data.min() >= -precision * L.data.max():
+        raise ValueError(
+            "laplacian has no negative entry, so it looks like weights or a kernel, W. "
+            "Pass L = D - W, for example scipy.sparse.csgraph.laplacian(W)."
+        )
     return L, precision
 
 

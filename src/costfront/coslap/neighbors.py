@@ -6,12 +6,11 @@ A fast search proposes candidates; their distances are then recomputed from diff
 and a row is searched again, more widely, until no other row can be as near as its last one.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 from scipy.spatial import KDTree
-from sklearn.neighbors import NearestNeighbors
 
 from costfront._typing import FloatArray, IntArray
 
@@ -19,6 +18,7 @@ _BLOCK = 2**21  # numbers held at once
 _GROUP = 32
 _MOST_NOISE = 1e-6  # of a squared distance
 
+# For some rows and a width: candidates, and a distance below which no other row lies.
 Search = Callable[[IntArray, int], tuple[FloatArray, IntArray]]
 
 
@@ -45,35 +45,45 @@ def nearest_neighbors(X: FloatArray, k: int) -> tuple[IntArray, IntArray, FloatA
 def _nearest_distinct(X: FloatArray, k: int) -> tuple[IntArray, FloatArray]:
     """Each row's k nearest rows, itself included, and their squared distances."""
     n, d = X.shape
-    centred = X - np.median(X, axis=0)
     # A tree wins while the rows outnumber the 2^d cells that it has to tell apart.
-    by_tree = d < 30 and n >= 20 * 2**d
-    search = _tree_search(X) if by_tree else _brute_search(centred)
-    searches: list[Any] = [(search, np.float64)]
-    if not by_tree and n >= 4 * _GROUP * (k + 2):  # single precision settles nearly every row
-        searches.insert(0, (_single_search(centred), np.float32))
-    # Brute force expands ‖a - b‖², so its rounding error grows with ‖a‖ + ‖b‖.
-    radius = np.zeros(n) if by_tree else np.linalg.norm(centred, axis=1)
-
-    near, squared = np.empty((n, k), dtype=np.int64), np.empty((n, k))
+    tree = _tree_search(X) if d < 30 and n >= 20 * 2**d else None
+    near, squared = np.empty((n, k), dtype=np.int64), np.full((n, k), np.inf)
     pending, width = np.arange(n), k + 2
+    precision: Any = np.float32  # settles nearly every row
     while pending.size:
         width = min(width, n)
         unsure = []
-        search, precision = searches.pop(0) if searches[1:] else searches[0]
-        rounding = 4 * (d + 4) * float(np.finfo(precision).eps)
-        underflow = 1e-12 * radius.max() if precision is np.float32 else 0
-        for rows in np.array_split(pending, min(pending.size, -(-pending.size * width // _BLOCK))):
-            rough, candidates = search(rows, width)
-            exact, noise = _squared_distances(X, rows, candidates)
-            best = np.lexsort((candidates, _ranks(exact, noise)))[:, :k]
-            near[rows] = np.take_along_axis(candidates, best, axis=1)
-            squared[rows] = np.take_along_axis(exact, best, axis=1)
-            last = squared[rows].max(axis=1) * (1 + 4 * _MOST_NOISE)
-            slack = rounding * (2 * radius[rows] + np.sqrt(last) + underflow) ** 2
-            unsure.append(rows[(rough[:, -1] ** 2 <= last + slack) & (width < n)])
-        pending, width = np.concatenate(unsure), 4 * width
+        for cluster in [pending] if tree else _clusters(X, pending, squared.max(axis=1)):
+            search = tree or _brute_search(X - np.median(X[cluster], axis=0), precision)
+            n_blocks = min(cluster.size, -(-cluster.size * width // _BLOCK))
+            for rows in np.array_split(cluster, n_blocks):
+                beyond, candidates = search(rows, width)
+                exact, noise = _squared_distances(X, rows, candidates)
+                best = np.lexsort((candidates, _ranks(exact, noise)))[:, :k]
+                near[rows] = np.take_along_axis(candidates, best, axis=1)
+                squared[rows] = np.take_along_axis(exact, best, axis=1)
+                last = squared[rows].max(axis=1) * (1 + 4 * _MOST_NOISE)
+                unsure.append(rows[(beyond**2 <= last) & (width < n)])
+        pending, width, precision = np.concatenate(unsure), 4 * width, np.float64
     return near, squared
+
+
+def _clusters(X: FloatArray, rows: IntArray, reach: FloatArray) -> Iterator[IntArray]:
+    """Split rows until each part is compact beside `reach`, its squared distances to neighbours.
+
+    Brute force loses digits far from the centre, as where 999999999 marks a missing value.
+    Each part is therefore searched around a centre of its own.
+    """
+    parts = [rows]
+    while parts:
+        part = parts.pop()
+        low, spread = X[part].min(axis=0), np.ptp(X[part], axis=0)
+        if len(part) <= 4 or 1e-10 * (spread @ spread) <= np.median(reach[part]):
+            yield part
+        else:
+            widest = spread.argmax()
+            lower = X[part, widest] - low[widest] <= spread[widest] / 2
+            parts += [part[lower], part[~lower]]
 
 
 def _tree_search(X: FloatArray) -> Search:
@@ -81,41 +91,41 @@ def _tree_search(X: FloatArray) -> Search:
 
     def search(rows: IntArray, width: int) -> tuple[FloatArray, IntArray]:
         distance, index = tree.query(X[rows], width)
-        return distance.reshape(-1, width), index.reshape(-1, width)
+        return distance.reshape(-1, width)[:, -1] * (1 - 1e-12), index.reshape(-1, width)
 
     return search
 
 
-def _brute_search(X: FloatArray) -> Search:
-    finder = NearestNeighbors(algorithm="brute").fit(X)
-    return lambda rows, width: finder.kneighbors(X[rows], width)
-
-
-def _single_search(X: FloatArray) -> Search:
-    """Brute force in float32. The w nearest rows lie in the w groups whose nearest is nearest."""
-    (n, d), scale = X.shape, np.abs(X).max()
+def _brute_search(X: FloatArray, precision: Any) -> Search:
+    """Compare all pairs. The w nearest rows lie in the w groups whose nearest is nearest."""
+    (n, d), scale = X.shape, np.abs(X).max() or 1.0
     n_groups = -(-n // _GROUP)
     # With (a, 1) on the left and (-2b, ‖b‖²) on the right, a product is ‖a - b‖² - ‖a‖².
-    left = np.column_stack([X / scale, np.ones(n)]).astype(np.float32)
+    left = np.column_stack([X / scale, np.ones(n)]).astype(precision, copy=False)
     norms = np.einsum("ij,ij->i", left[:, :d], left[:, :d], dtype=np.float64)
-    right = np.zeros((d + 1, _GROUP * n_groups), dtype=np.float32)
+    right = np.zeros((d + 1, _GROUP * n_groups), dtype=precision)
     right[:d, :n], right[d, :n], right[d, n:] = -2 * left[:, :d].T, norms, 1e30
     step = max(d, 16, _BLOCK // (2 * n))
+    limits = np.finfo(precision)
+    rounding, underflow = 4 * (d + 4) * float(limits.eps), 1e7 * float(limits.tiny) ** 0.5
 
     def search(rows: IntArray, width: int) -> tuple[FloatArray, IntArray]:
-        squared, index = np.empty((len(rows), width)), np.empty((len(rows), width), dtype=np.int64)
-        buffer = np.empty((step, right.shape[1]), dtype=np.float32)
+        last, index = np.empty(len(rows)), np.empty((len(rows), width), dtype=np.int64)
+        buffer = np.empty((min(step, len(rows)), right.shape[1]), dtype=precision)
         for start in range(0, len(rows), step):
             part = slice(start, start + step)
             products = np.matmul(left[rows[part]], right, out=buffer[: len(rows[part])])
             least = products.reshape(-1, _GROUP, n_groups).min(axis=1)
-            groups = least.argpartition(width - 1)[:, :width, None]
+            groups = least.argpartition(min(width, n_groups) - 1)[:, :width, None]
             members = (groups + n_groups * np.arange(_GROUP)).reshape(len(groups), -1)
             values = np.take_along_axis(products, members, axis=1)
             best = values.argpartition(width - 1)[:, :width]
             index[part] = np.take_along_axis(members, best, axis=1)
-            squared[part] = np.take_along_axis(values, best, axis=1)
-        return scale * np.sqrt(np.maximum(squared + norms[rows, None], 0)), index
+            last[part] = np.take_along_axis(values, best, axis=1)[:, -1]
+        last = np.maximum(last + norms[rows], 0)
+        # Expanding ‖a - b‖² leaves an error that grows with ‖a‖ + ‖b‖ ≤ 2‖a‖ + ‖a - b‖.
+        slack = rounding * (2 * np.sqrt(norms[rows]) + np.sqrt(last) + underflow) ** 2
+        return scale * np.sqrt(np.maximum(last - slack, 0)), index
 
     return search
 

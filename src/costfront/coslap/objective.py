@@ -1,11 +1,14 @@
 """Eq. 14 in NumPy: its value, derivatives and duality gap, on checked arrays."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from costfront._typing import BoolArray, FloatArray
+
+_EPS = np.finfo(np.float64).eps
 
 
 def softplus(z: FloatArray) -> FloatArray:
@@ -19,6 +22,18 @@ def psd_factor(matrix: FloatArray) -> FloatArray:
     divisor = np.where(scale > 0, scale, 1)
     values, vectors = np.linalg.eigh(matrix / divisor / divisor[:, None])
     return np.sqrt(np.maximum(values, 0))[:, None] * vectors.T * scale
+
+
+def _shifted(offset: float, a: FloatArray, b: FloatArray) -> float:
+    """offset + aᵀb, rounded once. Far from the origin the two cancel in all but their last bits."""
+    pair = np.array([a, b])
+    if not np.abs(pair).max() < 1e150:  # a diverging solver's point, on which fsum would raise
+        return float(offset + a @ b)
+    # Veltkamp's split into halves of 26 bits, whose products are exact.
+    high = (2**27 + 1) * pair
+    high -= high - pair
+    halves = np.array([high, pair - high])
+    return math.fsum([offset, *(halves[:, None, 0] * halves[:, 1]).ravel().tolist()])
 
 
 class Point(NamedTuple):
@@ -74,11 +89,15 @@ class Objective:
 
     def centred(self, x: FloatArray) -> FloatArray:
         """w for the user's (β, b)."""
-        return x if self.centre is None else np.append(x[:-1], x[-1] + self.centre @ x[:-1])
+        if self.centre is None:
+            return x
+        return np.append(x[:-1], _shifted(x[-1], self.centre, x[:-1]))
 
     def uncentred(self, w: FloatArray) -> FloatArray:
         """The user's (β, b) for w."""
-        return w if self.centre is None else np.append(w[:-1], w[-1] - self.centre @ w[:-1])
+        if self.centre is None:
+            return w
+        return np.append(w[:-1], _shifted(w[-1], -self.centre, w[:-1]))
 
     def uncentred_derivative(self, derivative: FloatArray) -> FloatArray:
         """Apply the chain rule from w to (β, b) along the first axis, in place."""
@@ -122,6 +141,18 @@ class Objective:
                 block = block * np.sqrt(part)
                 hessian += block @ block.T
         return hessian
+
+    def rounding(self, point: Point) -> float:
+        """An allowance for the value's rounding, the centring's included.
+
+        The terms of the penalty, and those of each margin, can be huge and cancel.
+        """
+        size, pull = np.abs(point.w), self.weights * point.alpha
+        margins = sum(
+            size @ np.abs(self.design[:, start : start + 4096]) @ pull[start : start + 4096]
+            for start in range(0, len(pull), 4096)
+        )
+        return float(_EPS * (64 * point.value + 4 * (size @ np.abs(self.penalty) @ size + margins)))
 
     def duality_gap(self, point: Point) -> float:
         """An upper bound on f(w) - min f, from the dual point that w suggests.

@@ -13,6 +13,8 @@ from cvxpy.reductions.solvers.solver import Solver
 from numpy.typing import ArrayLike
 
 from costfront._checks import check_count, check_flag, check_number, listing, read_only
+from costfront._stored import Stored
+from costfront._tables import check_aligned
 from costfront._typing import FloatArray
 from costfront.coslap.formulation import formulate
 from costfront.coslap.graph import given_graph_matrix, knn_edges, scaled_lambda_g
@@ -25,10 +27,8 @@ from costfront.coslap.solvers.proposal import Proposal
 from costfront.coslap.solvers.smooth import check_method, solve_smooth
 from costfront.decisions.labels import encode_labels
 
-_EPS = np.finfo(np.float64).eps
 
-
-class CosLapLRProblem:
+class CosLapLRProblem(Stored):
     """Minimise (1/n) Σ cᵢ log(1 + exp(-yᵢ(βᵀxᵢ + b))) + λ_H βᵀβ + λ_G βᵀXᵀLXβ (eq. 14).
 
     The problem is immutable. Its vector of variables is β, then b where there is one.
@@ -54,7 +54,7 @@ class CosLapLRProblem:
     fit_intercept : bool
         Whether there is an intercept b. It is never penalised.
     pos_label : optional
-        The positive class; by default the greater label.
+        The positive class, or "minority" for the rarer one; by default the greater label.
     laplacian : sparse or dense matrix of shape (n + u, n + u), optional
         Your own L over the labeled rows and then the unlabeled ones.
 
@@ -107,6 +107,7 @@ class CosLapLRProblem:
         strength = 0.0 if scale else check_setting("lambda_g", lambda_g, 'Or use "scale".')
         rows, names = np.array(check_features(X), order="C"), column_names(X)
         unlabeled = check_unlabeled(X_unlabeled, rows.shape[1], names)
+        check_aligned(X=X, y=y)
         positive, labels = encode_labels(y, len(rows), pos_label)
         balanced = isinstance(phi, str) and phi == "balanced"
         weight = float(np.mean(~positive)) if balanced else check_setting("phi", phi)
@@ -122,7 +123,7 @@ class CosLapLRProblem:
         if scale and matrix is not None:
             strength = scaled_lambda_g(lambda_h, matrix, unweighted_trace)
 
-        self.__setstate__(
+        self._restore(
             {
                 "X": rows,
                 "y": np.where(positive, 1.0, -1.0),
@@ -138,11 +139,7 @@ class CosLapLRProblem:
             }
         )
 
-    def __getstate__(self) -> dict[str, Any]:
-        # A pickle holds the public attributes alone, so it outlives changes to the solvers.
-        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
+    def _restore(self, state: dict[str, Any]) -> None:
         for name, value in state.items():
             vars(self)[name] = read_only(value) if isinstance(value, np.ndarray) else value
         vars(self)["_f"] = Objective.build(
@@ -222,13 +219,13 @@ class CosLapLRProblem:
             ) from error
         point = self._f.at(self._f.centred(x))
         gap = self._gap(point)
-        status = cp.OPTIMAL if proves_optimal(gap, point.value) else cp.OPTIMAL_INACCURATE
+        unproven = cp.USER_LIMIT if proposal.hit_limit else cp.OPTIMAL_INACCURATE
         return Solution(
             coef=x[: self.n_features].copy(),
             intercept=float(x[-1]) if self.fit_intercept else 0.0,
             objective=point.value,
             gap=gap,
-            status=cp.USER_LIMIT if proposal.hit_limit else status,
+            status=cp.OPTIMAL if proves_optimal(gap, point.value) else unproven,
             solver=options.get("method", name) if isinstance(solver, str) else name,
             n_iter=proposal.n_iter,
             solve_time=solve_time,
@@ -304,18 +301,14 @@ class CosLapLRProblem:
         gap = self._f.duality_gap(point)
         if not gap <= 1e-12 * point.value:
             gap = float(np.fmin(gap, max(point.value - self._lower_bound, 0)))
-        return gap + self._rounding(point)
-
-    def _rounding(self, point: Point) -> float:
-        """An allowance for the value's rounding. The penalty's terms can be huge and cancel."""
-        size = np.abs(point.w)
-        return float(_EPS * (64 * point.value + 4 * size @ np.abs(self._f.penalty) @ size))
+        return gap + self._f.rounding(point)
 
     @cached_property
     def _lower_bound(self) -> float:
         """A dual value. Newton's method only picks the dual point: any point gives a bound."""
         point = self._f.at(newton(self._f).x)
-        return float(np.fmax(point.value - self._f.duality_gap(point) - self._rounding(point), 0))
+        slack = self._f.duality_gap(point) + self._f.rounding(point)
+        return float(np.fmax(point.value - slack, 0))
 
 
 def solver_name(solver: Any) -> str:

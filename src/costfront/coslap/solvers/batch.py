@@ -1,5 +1,6 @@
 """Newton's method on many penalties at once, for one set of rows."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from costfront.coslap.solvers.newton import newton
 _MAX_TABLE = 2**24  # numbers in the table of outer products
 _MAX_STEPS = 10
 _TOLERANCE = 1e-9  # on the last step's squared length in the Hessian's norm
+_MOST_GAP = 1e-9  # relative to the objective, for a fit to count as converged
 
 
 class PathSolver:
@@ -40,8 +42,12 @@ class PathSolver:
         return P
 
     def one(self, lambda_h: float, penalty: FloatArray, start: FloatArray | None) -> FloatArray:
-        """One fit, with a line search."""
-        return newton(replace(self.f, penalty=penalty, lambda_h=lambda_h), start).x
+        """One fit, with a line search. Unless it proves optimal, it is redone as a separate fit."""
+        f = replace(self.f, penalty=penalty, lambda_h=lambda_h)
+        w = newton(f, start).x
+        point = f.at(w)
+        proven = f.duality_gap(point) + f.rounding(point) <= _MOST_GAP * point.value
+        return w if proven or start is None else newton(f).x
 
     def paths(
         self, starts: FloatArray, lambda_h: FloatArray, graphs: FloatArray, lambda_g: FloatArray
@@ -53,7 +59,10 @@ class PathSolver:
         for stop, strength in enumerate(lambda_g):
             P = self.penalty(lambda_h, strength * graphs)
             last = W.copy()
-            hard = self._advance(W, curvature, before, P) if self.batched else range(len(W))
+            hard: Iterable[int] = range(len(W))
+            if self.batched:
+                self._advance(W, curvature, before, P)
+                hard = self._unconverged(W, P, lambda_h)
             for k in hard:
                 W[k] = self.one(lambda_h[k], P[k], last[k])
                 if self.batched:
@@ -63,11 +72,11 @@ class PathSolver:
 
     def _advance(
         self, W: FloatArray, curvature: FloatArray, before: FloatArray, P: FloatArray
-    ) -> list[int]:
-        """Take full Newton steps in place. Return the fits that need a line search instead."""
+    ) -> None:
+        """Take full Newton steps in place, for as long as they shrink."""
         # W was optimal under the last penalty, so the first step needs no pass over the rows.
         gradient = np.einsum("bij,bj->bi", P - before, W)
-        active, previous, hard = np.arange(len(W)), np.full(len(W), np.inf), []
+        active, previous = np.arange(len(W)), np.full(len(W), np.inf)
         for _ in range(_MAX_STEPS):
             try:
                 step = np.linalg.solve(curvature[active] + P[active], gradient[..., None])[..., 0]
@@ -75,7 +84,6 @@ class PathSolver:
                 break
             decrement = np.einsum("bi,bi->b", gradient, step)
             converging = (decrement >= 0) & (decrement < previous)
-            hard += active[~converging].tolist()
             W[active[converging]] -= step[converging]
             going = converging & (decrement > _TOLERANCE * self.scale)
             active, previous = active[going], decrement[going]
@@ -83,15 +91,26 @@ class PathSolver:
                 break
             gradient, curvature[active] = self._derivatives(W[active])
             gradient += np.einsum("bij,bj->bi", P[active], W[active])
-        return hard + active.tolist()
 
-    def _derivatives(self, W: FloatArray) -> tuple[FloatArray, FloatArray]:
-        """The loss's gradient and Hessian at each row of W."""
+    def _unconverged(self, W: FloatArray, P: FloatArray, lambda_h: FloatArray) -> list[int]:
+        """The fits whose gradient is too large. A short step says nothing near a singular Hessian."""
+        alpha, push = self._slopes(W), np.einsum("bij,bj->bi", P, W)
+        gradient = push - alpha @ self.pulls.T
+        floor = alpha @ self.f.weights  # of the objective, since log(1 + e⁻ᵐ) ≥ α
+        size = np.einsum("bi,bi->b", gradient, gradient)
+        return np.flatnonzero(~(size <= 4 * np.minimum(lambda_h, 1) * _MOST_GAP * floor)).tolist()
+
+    def _slopes(self, W: FloatArray) -> FloatArray:
+        """α at each row of W."""
         alpha = W @ self.f.design
         with np.errstate(over="ignore"):
             np.exp(alpha, out=alpha)
         alpha += 1
-        np.reciprocal(alpha, out=alpha)
+        return np.reciprocal(alpha, out=alpha)
+
+    def _derivatives(self, W: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """The loss's gradient and Hessian at each row of W."""
+        alpha = self._slopes(W)
         gradient = -(alpha @ self.pulls.T)
         alpha *= 1 - alpha
         return gradient, (alpha @ self.outer.T)[:, self.place]

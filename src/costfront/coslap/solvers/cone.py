@@ -1,11 +1,12 @@
 """Any cvxpy solver that takes the exponential cone."""
 
-import warnings
 from functools import cache
 from typing import Any
 
 import cvxpy as cp
 import numpy as np
+from cvxpy.problems.problem import SolverStats
+from cvxpy.reductions.solvers.conic_solvers.scs_conif import SCS
 from cvxpy.reductions.solvers.defines import SOLVER_MAP_CONIC
 
 from costfront.coslap.solvers.proposal import Proposal
@@ -43,23 +44,48 @@ def check_cone_solver(solver: Any) -> Any:
     )
 
 
-def solve_quietly(problem: cp.Problem, solver: Any, options: dict[str, Any]) -> None:
-    """Solve without cvxpy's warning about accuracy, for a caller that checks it itself."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", message="Solution may be inaccurate")
-        problem.solve(solver=solver, **options)
+class QuietProblem(cp.Problem):
+    """A problem without cvxpy's warning about accuracy, for a caller that checks it itself.
+
+    A warning filter would do the same, but all threads share the filters.
+    """
+
+    def unpack_results(self, solution: Any, chain: Any, inverse_data: Any) -> None:
+        found, name = chain.invert(solution, inverse_data), chain.solver.name()
+        if found.status in cp.settings.ERROR:
+            raise cp.SolverError(
+                f"Solver {name!r} failed. Try another solver, or solve with verbose=True for more "
+                "information."
+            )
+        self.unpack(found)
+        self._solver_stats = SolverStats.from_dict(found.attr, name)
 
 
-def solve_cone(problem: cp.Problem, solver: Any, options: dict[str, Any]) -> Proposal:
+def solve_cone(posed: cp.Problem, solver: Any, options: dict[str, Any]) -> Proposal:
     """Solve eq. 14's cvxpy problem."""
-    solve_quietly(problem, solver, options)
-    stats = problem.solver_stats
+    problem = QuietProblem(posed.objective, posed.constraints)
+    problem.solve(solver=solver, **options)
+    stats, hit_limit = problem.solver_stats, _hit_limit(problem, solver, options)
     if problem.status not in cp.settings.SOLUTION_PRESENT:
+        remedy = "Raise its limit on iterations or time" if hit_limit else "Scale the features"
         raise cp.SolverError(
             f"{stats.solver_name} ended with the status {problem.status!r}, though the problem "
-            'has an optimum. Scale the features, or use the solver "newton".'
+            f'has an optimum. {remedy}, or use the solver "newton".'
         )
     names = [name for name in ("coef", "intercept") if name in problem.var_dict]
     x = np.hstack([problem.var_dict[name].value for name in names])
     n_iter = None if stats.num_iters is None else int(stats.num_iters)
-    return Proposal(x, n_iter, hit_limit=problem.status == cp.USER_LIMIT)
+    return Proposal(x, n_iter, hit_limit)
+
+
+def _hit_limit(problem: cp.Problem, solver: Any, options: dict[str, Any]) -> bool:
+    """cvxpy says "inaccurate" for a solver that was stopped near an answer."""
+    if problem.status not in cp.settings.INACCURATE:
+        return False
+    # SCS is inaccurate only at a limit, its default ones included.
+    if problem.status == cp.USER_LIMIT or solver == cp.SCS or isinstance(solver, SCS):
+        return True
+    stats = problem.solver_stats
+    spent = dict.fromkeys(["max_iter", "max_iters"], stats.num_iters)
+    spent["time_limit"] = stats.solve_time
+    return any((used or 0) >= options.get(name, np.inf) for name, used in spent.items())

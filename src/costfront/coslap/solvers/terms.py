@@ -7,8 +7,49 @@ import cvxpy as cp
 import numpy as np
 from cvxpy.atoms.affine.affine_atom import AffAtom
 from scipy import sparse
+from scipy.special import entr
 
 from costfront._typing import FloatArray
+from costfront.coslap.objective import softplus
+
+
+@dataclass(frozen=True)
+class Loss:
+    """Σ cᵢ log(1 + exp(zᵢ)), where z = Jv + offset."""
+
+    c: FloatArray
+    J: Any
+    offset: FloatArray
+
+    def value(self, z: FloatArray) -> float:
+        return float(self.c @ softplus(z))
+
+    def hessian(self, curvature: FloatArray) -> FloatArray:
+        hessian = self.J.T @ (sparse.diags_array(self.c * curvature) @ self.J)
+        return hessian.toarray() if sparse.issparse(hessian) else hessian
+
+    def is_nearly_singular(self) -> bool:
+        """Whether some direction moves z, but by so little that the Hessian rounds it away.
+
+        One that does not move z at all, as with one-hot columns and an intercept, is harmless.
+        """
+        gram = self.hessian(np.ones(len(self.c)))
+        if not np.isfinite(gram).all():
+            return True
+        scale = np.sqrt(np.where(gram.diagonal() > 0, gram.diagonal(), 1))
+        values, vectors = np.linalg.eigh(gram / scale / scale[:, None])
+        faint = vectors[:, values < 1e-10] / scale[:, None]
+        return bool((self.c @ (self.J @ faint) ** 2 > 1e-25).any())
+
+    def gap(self, z: FloatArray, slope: FloatArray) -> float:
+        """How far a model's minimiser, with arguments z, can be above the true optimum.
+
+        That point also minimises Σ cᵢαᵢzᵢ + rest, where α is the model's slope there. Since
+        log(1 + eᶻ) ≥ αz + entropy(α) for α in [0, 1], what that bound misses at z is the gap.
+        """
+        if not (slope.min() >= 0 and slope.max() <= 1):
+            return np.inf
+        return float(self.c @ (softplus(z) - slope * z - entr(slope) - entr(1 - slope)))
 
 
 @dataclass(frozen=True)
@@ -23,8 +64,12 @@ class Split:
         """The variables under the logistic terms."""
         return list({v.id: v for term in self.arguments for v in term.variables()}.values())
 
-    def affine_map(self) -> tuple[Any, FloatArray]:
-        """J and z₀ such that the arguments are Jv + z₀, for the flattened variables v."""
+    def remainder(self) -> cp.Expression:
+        """The sum of the other terms."""
+        return cp.sum(cp.hstack([0.0, *self.rest]))
+
+    def loss(self) -> Loss:
+        """The logistic terms, as a function of the flattened variables."""
         blanks = {variable.id: _blank(variable.shape) for variable in self.variables()}
         rows, offsets = [], []
         for argument in self.arguments:
@@ -32,7 +77,8 @@ class Split:
             rows.append(sparse.vstack(_derivatives(copy, list(blanks.values()))).T)
             offsets.append(_flat(copy.value))
         J = sparse.vstack(rows, format="csr")
-        return J.toarray() if 4 * J.nnz > np.prod(J.shape) else J, np.concatenate(offsets)
+        J = J.toarray() if 4 * J.nnz > np.prod(J.shape) else J
+        return Loss(np.concatenate(self.weights), J, np.concatenate(offsets))
 
 
 def split(objective: cp.Expression) -> Split:
@@ -41,7 +87,7 @@ def split(objective: cp.Expression) -> Split:
     stack = [(objective, np.ones(1))]  # each stands for weight @ flattened expression
     while stack:
         expression, weight = stack.pop()
-        if isinstance(expression, cp.logistic) and expression.args[0].is_affine():
+        if isinstance(expression, cp.logistic) and _is_linear_map(expression.args[0]):
             if expression.variables() and (weight >= 0).all():
                 found.weights.append(weight)
                 found.arguments.append(expression.args[0])
@@ -60,6 +106,17 @@ def split(objective: cp.Expression) -> Split:
                 continue
         found.rest.append(weight @ cp.vec(expression, order="F"))
     return found
+
+
+def _is_linear_map(expression: cp.Expression) -> bool:
+    """Whether it is affine atom by atom. w**1 is affine too, but has no gradient at 0 in cvxpy."""
+    if isinstance(expression, cp.Variable) or not expression.variables():
+        return True
+    return (
+        isinstance(expression, AffAtom)
+        and expression.is_affine()
+        and all(map(_is_linear_map, expression.args))
+    )
 
 
 def _blank(shape: tuple[int, ...]) -> cp.Variable:
