@@ -12,6 +12,7 @@ parser.add_argument("file")
 parser.add_argument("target", nargs="?", help="the label column; by default the last")
 parser.add_argument("--pos-label", help="the positive class; by default the rarer")
 parser.add_argument("--drop", nargs="+", default=[], help="columns to leave out")
+parser.add_argument("--thousands", help="the mark between thousands, as in 1,234.5")
 parser.add_argument("--encoding", default="utf-8")
 options = vars(parser.parse_args())
 try:

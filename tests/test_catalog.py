@@ -51,9 +51,61 @@ def test_overrides_and_near_names():
         ('kind = "moba"\n[setings]', "Did you mean 'settings'"),
         ('kind = "moba"\ndata = "pima"', "must be a table"),
         ('kind = "moba"\n[data]\ndataset = "pima"', "one column of scores"),
+        ('kind = "moba"\n[preprocessing]\nmethod = "none"', r"\[preprocessing\] has no meaning"),
     ],
 )
 def test_a_bad_file_is_named(tmp_path, text, message):
     (tmp_path / "mine.toml").write_text(text)
     with pytest.raises(ValueError, match=f"mine.toml: .*{message}"):
         cf.get_problem(tmp_path / "mine.toml")
+
+
+@pytest.fixture
+def write(tmp_path):
+    """A problem over 72 rows of one label, with high scores, and 28 of another."""
+
+    def write(labels, data="", settings="", kind="coslap"):
+        rows = [f"{100 - k},000;{labels[k >= 72]}\n" for k in range(100)]
+        (tmp_path / "rows.csv").write_text("x;y\n" + "".join(rows))
+        (tmp_path / "mine.toml").write_text(
+            f'kind = "{kind}"\n[data]\nfile = "rows.csv"\nthousands = ","\n{data}\n'
+            f"[settings]\n{settings}"
+        )
+        return tmp_path / "mine.toml"
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("labels", "data", "settings", "positives"),
+    [
+        ("10", "", "pos_label = 1", 72),
+        ("10", "", "pos_label = 0", 28),
+        ("12", "", "pos_label = 1", 72),
+        ("ab", "", 'pos_label = "a"', 72),
+        ("ab", 'pos_label = "a"', "pos_label = 1", 72),
+        ("10", "", 'pos_label = "minority"', 28),
+        ("10", 'pos_label = "minority"', "", 28),
+    ],
+)
+def test_pos_label_is_spelled_as_in_the_file(write, labels, data, settings, positives):
+    assert (cf.get_problem(write(labels, data, settings)).y > 0).sum() == positives
+
+
+def test_a_moba_file_takes_pos_label_and_thousands(write):
+    limits = "max_reject_pos = 0.5\nmax_reject_neg = 0.5"
+    problem = cf.get_problem(write("10", settings=f"pos_label = 1\n{limits}", kind="moba"))
+    assert problem.allowed_rejections == (36, 14)
+    assert problem.scores.max() == 100_000
+
+
+def test_two_pos_labels_conflict_unless_one_overrides(write):
+    path = write("12", "pos_label = 2", "pos_label = 1")
+    with pytest.raises(ValueError, match="Keep one of the two"):
+        cf.get_problem(path)
+    assert (cf.get_problem(path, pos_label=1).y > 0).sum() == 72
+
+
+@pytest.mark.parametrize(("label", "positives"), [("positive", 174), ("minority", 174), (0, 338)])
+def test_pos_label_of_a_named_set(label, positives):
+    assert (cf.get_problem("coslap/pima", pos_label=label).y > 0).sum() == positives

@@ -1,4 +1,7 @@
-"""read_dataset against plain pandas.read_csv, on a million synthetic ships."""
+"""read_dataset against plain pandas.read_csv, on a million synthetic ships.
+
+The target is at most five times pandas' time.
+"""
 
 from functools import partial
 from pathlib import Path

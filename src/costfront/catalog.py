@@ -54,7 +54,8 @@ def get_problem(name: str | PathLike[str], **overrides: Any) -> Any:
     name : str or path
         A name from `list_problems`, or the path of your own `.toml` file.
     **overrides
-        Arguments of the problem's class, in place of the file's settings.
+        Arguments of the problem's class, in place of the file's settings. `pos_label` names
+        a class as the data file spells it.
     """
     if isinstance(name, PathLike) or str(name).lower().endswith(".toml"):
         path = Path(name)
@@ -65,7 +66,14 @@ def get_problem(name: str | PathLike[str], **overrides: Any) -> Any:
         spec = read_spec(path)
         build = _KINDS[spec["kind"]]
         settings = _check_keys("setting", spec["settings"] | overrides, _keywords(build))
-        data = load_data(spec["data"], path.parent)
+        if build is MOBAProblem and spec["preprocessing"]:
+            raise ValueError(
+                "[preprocessing] has no meaning in a MOBA file, whose scores are used as they "
+                'are. Delete the table, or write kind = "coslap".'
+            )
+        data, settings["pos_label"] = _load_with_label(
+            spec["data"], path.parent, settings.get("pos_label"), "pos_label" in overrides
+        )
         if build is MOBAProblem:
             return MOBAProblem(_scores(data), data.y, **settings)
         X, y, U = _preprocess(data, spec["preprocessing"])
@@ -102,6 +110,34 @@ def load_data(table: Spec, folder: Path) -> Dataset:
     if "dataset" not in options:
         raise ValueError('[data] needs file = "your.csv" or dataset = "a name".')
     return load_dataset(_check_keys("key", options, ["dataset"])["dataset"])
+
+
+def _load_with_label(table: Spec, folder: Path, label: Any, overrides: bool) -> tuple[Dataset, Any]:
+    """The data, and the `pos_label` that finds a setting's class in `y`, which is 0 or 1."""
+    if label is not None and "file" in table:
+        try:
+            data = load_data(table | {"pos_label": label}, folder)
+        except ValueError:
+            if label not in (0, 1):  # where they are no labels of the file, these two refer to y
+                raise
+        else:
+            if "pos_label" in table and not overrides:
+                stated = load_data(table, folder).pos_label
+                if stated != data.pos_label:
+                    raise ValueError(
+                        f"pos_label is {stated!r} under [data] but {label!r} under [settings]. "
+                        "Keep one of the two."
+                    )
+            return data, None
+    data = load_data(table, folder)
+    if label in (None, 0, 1, "minority"):
+        return data, label
+    if str(label).casefold() != data.pos_label.casefold():
+        raise ValueError(
+            f"pos_label={label!r} cannot be set for {data.name!r}. Its positive class is "
+            f"{data.pos_label!r}: pass 1 for that class, or 0 for the rest."
+        )
+    return data, None
 
 
 def _preprocess(data: Dataset, steps: Spec) -> tuple[Any, Any, Any]:

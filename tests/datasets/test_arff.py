@@ -62,3 +62,44 @@ def test_a_sparse_file_that_would_not_fit_is_refused(read):
     head = "".join(f"@attribute a{k} real\n" for k in range(20_000))
     with pytest.raises(ValueError, match="which is the limit"):
         read(f"{head}@data\n" + "{}\n" * 20_000)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "0,'b, c',yes,\n2,a,no,\n3,a,no, \n",
+        "0,'b, c',yes % it's, so\n2,a,no%note\n3,'a',no\t% note\n% the end",
+        "0 'b, c' yes\n2  a  no\n3, a no\n",
+        "0\t'b, c'\tyes\n2\ta\tno\n3\t\ta\tno\n",
+        "{1 'b, c', 2 yes} % note\n{0 2,}\n{0 3}%note\n",
+    ],
+)
+@pytest.mark.parametrize("classes", ["{no, yes}", "{no yes}", "{'no' 'yes'}"])
+def test_rows_as_weka_takes_them(read, rows, classes):
+    data = read(HEAD.replace("{no, yes}", classes) + rows)
+    assert data.X.to_dict("list") == {"ship age": [0, 2, 3], "flag": ["b, c", "a", "a"]}
+    assert data.y.tolist() == [1, 0, 0]
+
+
+def test_keel_values_need_no_quotes(read):
+    head = "@relation r\n@attribute x {50%, O'Neil, New York}\n@attribute y {a, b}\n@data\n"
+    data = read(head + "50%, a % note\nO'Neil, b\nNew York, b,\n, b\n")
+    assert data.X["x"].cat.codes.tolist() == [0, 1, 2, -1]
+
+
+@pytest.mark.parametrize(
+    "values", ["a,A,b", "A,a,b", "1.1,1.10,2", "1.10,1.1,2", "'?',a,b", "'',a,b", "' a',a,b"]
+)
+def test_declared_values_are_distinct(tmp_path, values):
+    head = f"@relation r\n@attribute x {{{values}}}\n@attribute y {{{values}}}\n@data\n"
+    (tmp_path / "file").write_text(head + "".join(f"{v},{v}\n" for v in [*values.split(","), "?"]))
+    declared = [value.strip("'") for value in values.split(",")]
+    data = read_dataset(tmp_path / "file", pos_label=declared[0])
+    assert (data.X["x"].tolist(), data.y.tolist()) == (declared, [1, 0, 0])
+    assert data.X_unlabeled["x"].isna().tolist() == [True]
+
+
+@pytest.mark.parametrize("row", ["1,a,no,{5}", "1 a no {0.5} % note", "{0 1}, {5}"])
+def test_row_weights_are_named(read, row):
+    with pytest.raises(ValueError, match=r"line 8.*row weights"):
+        read(f"{HEAD}1,a,yes\n{row}\n")

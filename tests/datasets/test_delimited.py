@@ -33,6 +33,7 @@ SAVED = {
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
     "blank rows": "\n" + CLEAN.replace("\n", "\n\n,,,\n"),
+    "blank rows of other lengths": CLEAN.replace("\n", '\n,,,,,,,\n \n,\t\n""\n'),
     "title": "Inspections, spring\n\n" + CLEAN,
     "padded title": "Inspections,,,\n" + CLEAN,
     "spaces": CLEAN.replace(",", " , "),
@@ -94,9 +95,10 @@ def test_columns_can_be_dropped_or_kept_as_codes(read):
 def test_an_index_that_pandas_wrote_is_no_feature(read):
     text = pd.DataFrame({"x": [5.5, 6.5, 7.5], "y": list("abb")}).to_csv()
     assert list(read(text).X.columns) == ["x"]
+    assert_frame_equal(read(text + ",,\n").X, read(text).X)
 
 
-@pytest.mark.parametrize("at", [3, 250, 2**18, 2**18 + 1])
+@pytest.mark.parametrize("at", [3, 250])
 @pytest.mark.parametrize(
     ("row", "message"),
     [
@@ -162,13 +164,61 @@ def test_a_header_is_neither_invented_nor_skipped(read):
 
 @pytest.mark.parametrize("run", ["007", "TRUE", "1.50"])
 def test_a_long_run_among_words_keeps_its_spelling(read, run):
-    rows = "1,dry,yes\n2,oil,no\n" * 2_000 + f"3,{run},no\n" * 600_000
+    rows = "1,dry,yes\n2,oil,no\n" * 2_000 + f"3,{run},no\n" * 6_000
     cargo = read("age,cargo,detained\n" + rows, categorical="cargo").X["cargo"]
-    assert cargo.value_counts().to_dict() == {run: 600_000, "dry": 2_000, "oil": 2_000}
+    assert cargo.value_counts().to_dict() == {run: 6_000, "dry": 2_000, "oil": 2_000}
 
 
-def test_a_space_before_a_quote_is_seen_across_blocks(read):
-    head = "age,cargo,detained\n" + "1,dry,yes\n2,oil,no\n" * 13_000
-    text = head.ljust(2**18 - 3, "\n") + '3, "gas",no\n'
-    assert text.index('"') == 2**18
-    assert set(read(text).X["cargo"]) == {"dry", "oil", "gas"}
+def test_a_float_is_the_one_that_was_written(read):
+    cells = ["0.000000000000000012345", *(repr(1 - k * 2**-53) for k in range(1, 300))]
+    data = read("x,y\n" + "".join(f"{cell},{k % 2}\n" for k, cell in enumerate(cells)))
+    assert data.X["x"].tolist() == [1.2345e-17, *(1 - k * 2**-53 for k in range(1, 300))]
+
+
+@pytest.mark.parametrize("options", [{}, {"header": False}, {"sep": " ", "header": True}])
+def test_libsvm_is_named(read, options):
+    with pytest.raises(ValueError, match=r"LIBSVM.*load_svmlight_file"):
+        read("# heart\n+1 1:0.5 2:1 \n-1 1:-1e-3 3:1 # note\n-1\n", **options)
+
+
+@pytest.mark.parametrize("title", ["|1x3 Cross validator", "Ships, spring", "Ships,,"])
+def test_a_title_above_rows_without_a_header(read, title):
+    data = read(f"{title}\n25, 1, no\n38, 2, yes\n28, 3, no\n", header=False)
+    assert (data.X["column 1"].tolist(), len(data.X_unlabeled)) == ([25, 38, 28], 0)
+
+
+@pytest.mark.parametrize("first", ["25,oil", "25"])
+def test_a_short_first_row_is_no_title(read, first):
+    with pytest.raises(ValueError, match="line 1 has"):
+        read(f"{first}\n25,oil,no\n38,gas,yes\n28,oil,no\n", header=False)
+
+
+@pytest.mark.parametrize("sep", ",;\t")
+@pytest.mark.parametrize(
+    ("cells", "thousands"),
+    [
+        (["1,234.5", "12.5", "-1,000,000"], ","),
+        (["1.234,5", "12,5", "-1.000.000"], "."),
+        (["1 234,5", "12,5", "-1\u202f000\u00a0000"], " "),
+        (["1'234.5", "12.5", "-1'000'000"], "'"),
+    ],
+)
+def test_thousands_are_read_when_asked_for(read, cells, thousands, sep):
+    text = f"x{sep}y\n" + "".join(f'"{cell}"{sep}{k % 2}\n' for k, cell in enumerate(cells))
+    with pytest.raises(ValueError, match="thousands="):
+        read(text)
+    assert read(text, thousands=thousands).X["x"].tolist() == [1234.5, 12.5, -1e6]
+
+
+@pytest.mark.parametrize("cell", ["1,5", "0,123", "1_000"])
+def test_a_mark_that_groups_no_thousands_is_refused(read, cell):
+    with pytest.raises(ValueError, match=f"line 4.*{cell}"):
+        read(f"x;y\n1,234;0\n5;1\n{cell};0\n", thousands=",")
+
+
+def test_minority_is_the_rarer_class_unless_it_is_a_label(read):
+    assert read("x,y\n1,a\n2,b\n3,b\n", pos_label="minority").y.tolist() == [1, 0, 0]
+    text = "x,y\n1,other\n2,minority\n3,minority\n"
+    assert read(text, pos_label="minority").y.tolist() == [0, 1, 1]
+    with pytest.raises(ValueError, match="3 classes"):
+        read("x,y\n1,a\n2,b\n3,c\n", pos_label="minority")

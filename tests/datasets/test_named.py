@@ -1,13 +1,11 @@
-import pickle
 from importlib import metadata
 
-import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 from sklearn.utils import Bunch
 
-from costfront.datasets import Dataset, load_dataset, make_preprocessor, make_ships, named
+from costfront.datasets import Dataset, load_dataset, make_ships, named
 
 SIZES = {
     "australian": (690, 14, 307),
@@ -72,40 +70,8 @@ def test_hiding_labels_keeps_every_row_and_each_class_share():
     )
 
 
-@pytest.mark.parametrize("dtype", ["category", object, "string"])
-def test_the_preprocessor_uses_the_training_rows_only(dtype):
-    train = pd.DataFrame(
-        {"x": [0, 2, np.nan, 4], "flag": pd.Series(["a", "b", None, "a"], dtype=dtype)}
-    )
-    new = pd.DataFrame({"flag": pd.Series(["unseen", "b", None], dtype=dtype), "x": [np.nan, 4, 2]})
-    preprocessor = make_preprocessor().fit(train)
-    numbers = preprocessor.transform(new)
-    assert list(numbers) == ["x", "flag=?", "flag=a", "flag=b"]
-    np.testing.assert_allclose(numbers, [[0, 0, 0, 0], [2**0.5, 0, 0, 1], [0, 1, 0, 0]])
-    assert preprocessor.transform(new.iloc[:0]).shape == (0, 4)
-
-
-def test_categories_match_however_a_reader_typed_them():
-    text = pd.DataFrame({"code": ["1", "2"] * 10, "flag": ["TRUE", "FALSE"] * 10}, dtype="category")
-    typed = pd.DataFrame({"code": [1.0, 2.0] * 10, "flag": [True, False] * 10})
-    preprocessor = make_preprocessor().fit(text)
-    assert_frame_equal(preprocessor.transform(typed), preprocessor.transform(text))
-    with pytest.warns(UserWarning, match="No value of 'code' was seen"):
-        preprocessor.transform(typed.assign(code="one"))
-
-
 def test_a_dataset_made_by_hand_is_checked():
     X = pd.DataFrame({"x": [1.0, 2.0]}, index=[1, 0])
     assert Dataset(X, pd.Series([True, False], X.index), X.iloc[:0], "yes").y[0] == 1
     with pytest.raises(ValueError, match="a 0 or a 1"):
         Dataset(X, [-1, 1], X.iloc[:0], "1")
-
-
-@pytest.mark.filterwarnings("error")
-def test_a_stored_preprocessor_that_keeps_gaps_as_nan_still_works():
-    stored = pickle.loads(b"ccostfront.datasets.preprocess\n_one_gap\n.")
-    preprocessor = make_preprocessor().set_params(categories__functiontransformer__func=stored)
-    X = pd.DataFrame({"flag": [True, False, None] * 10})
-    numbers = preprocessor.fit(X).transform(X)
-    assert list(numbers) == ["flag=False", "flag=True", "flag=?"]
-    assert numbers.iloc[2].tolist() == [0, 0, 1]

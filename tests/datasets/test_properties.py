@@ -58,9 +58,7 @@ def test_a_written_table_reads_back(path, form, table):
     assert data.y.tolist() == [label == "yes" for *_, label in table if label]
     for frame, labeled in ((data.X, True), (data.X_unlabeled, False)):
         part = [row for row in table if bool(row[2]) == labeled]
-        np.testing.assert_allclose(
-            frame["x"], np.array([row[0] for row in part], float), rtol=1e-15
-        )
+        np.testing.assert_array_equal(frame["x"], np.array([row[0] for row in part], float))
         assert [w if isinstance(w, str) else None for w in frame["word"]] == [
             row[1] for row in part
         ]

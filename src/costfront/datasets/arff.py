@@ -5,23 +5,25 @@ differ in a few header words only, so one small grammar serves them all.
 """
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from costfront.datasets.cells import Cells, Table
+from costfront.datasets.cells import Cells
+from costfront.datasets.numerals import GAP, MISSING
 from costfront.datasets.roles import Request, check_width, find_column
-from costfront.datasets.source import Source
 from costfront.datasets.target import UNLABELED
 
 MAX_CELLS = 2 * 10**8  # Sparse rows are spread out, at 8 bytes a cell.
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
-_CELL = re.compile(rf"\s*+({_QUOTED}|(?!['\"])[^,]*+)\s*+(,|$|%.*)")
-_ENTRY = re.compile(rf"\s*+([0-9]{{1,18}})\s++({_QUOTED}|(?!['\"])[^,]++)\s*+(,|$)")
+_CELL = re.compile(rf",\s*+((?:{_QUOTED})(?=\s*+(?:,|$))|[^,]*+)")
+_TOKEN = re.compile(rf"{_QUOTED}|[^\s,]++")
+_ENTRY = re.compile(rf"(?:^|,)\s*+([0-9]{{1,18}})\s++({_QUOTED}|[^,]++)\s*+")
+_WEIGHT = re.compile(r"[\s,}]\{\s*[-+.\deE]+\s*\}$")
 _ATTRIBUTE = re.compile(rf"({_QUOTED}|[^\s{{]++)\s*+(?:\{{(.*)\}}\s*(?:%.*)?|([a-z]++).*)", re.I)
 _KEYWORD = re.compile(r"@([a-z]*)\s*(.*)", re.I)
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
@@ -29,25 +31,24 @@ _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 Lines = Iterator[tuple[int, str]]
 
 
-def is_arff(source: Source) -> bool:
+def is_arff(lines: list[str]) -> bool:
     """Whether the file declares attributes."""
-    head = source.head
-    return "@" in head and bool(re.search(r"(?im)^[ \t]*+@(attribute|relation)\b", head))
+    return bool(re.search(r"(?im)^[ \t]*+@(attribute|relation)\b", "".join(lines[:50_000])))
 
 
 @dataclass
 class _Header:
     names: list[str] = field(default_factory=list)
-    # For each attribute: None if numeric, the declared values if nominal, or [] for free text.
+    # For each attribute: None if numeric, the values as written if nominal, or [] for free text.
     values: list[list[str] | None] = field(default_factory=list)
     inputs: set[int] | None = None
     output: int | None = None
     end: int = 1
 
 
-def read_arff(source: Source, request: Request) -> Table:
-    """Read the header and the rows, and hold each column to its declaration."""
-    stripped = ((number, line.strip()) for number, line in enumerate(source.lines(), 1))
+def read_arff(text: list[str], request: Request) -> tuple[pd.DataFrame, Cells]:
+    """The features, each held to its declaration, and the target still as text."""
+    stripped = enumerate(map(str.strip, text), 1)
     lines = ((number, line) for number, line in stripped if line and line[0] != "%")
     header = _read_header(lines)
     roles = request.resolve(header.names, header.end, header.output)
@@ -59,28 +60,40 @@ def read_arff(source: Source, request: Request) -> Table:
             f"line {header.end}: {len(rows):,} rows of {len(header.names):,} columns are more than "
             f"{MAX_CELLS:,} cells, which is the limit. Select features first."
         )
+    for values in filter(None, header.values):
+        # {a b c} is three values in Weka, and one in KEEL, where a row then holds it whole.
+        if len(values) == 1 and not any(values[0] in map(str.strip, r.split(",")) for _, r in rows):
+            values[:] = _TOKEN.findall(values[0])
     table = _read_rows(rows, header)
 
     def cells(k: int) -> Cells:
-        return Cells.build(header.names[k], pd.factorize(table[:, k]), lambda row: rows[row][0])
+        return _column(
+            header.names[k], table[:, k], header.values[k] or [], lambda row: rows[row][0]
+        )
 
     columns: dict[str, Any] = {}
     for k in roles.features:
         if header.inputs is None or k in header.inputs or k == header.output:
             numeric = header.values[k] is None and k not in roles.categorical
-            column = cells(k).as_numbers() if numeric else cells(k).as_categories(header.values[k])
-            columns[header.names[k]] = column
+            columns[header.names[k]] = (
+                cells(k).as_numbers() if numeric else cells(k).as_categories()
+            )
     if not columns:
         raise ValueError(f"line {header.end}: the file has a target but no feature.")
     target = cells(roles.target)
-    if declared := header.values[roles.target]:
-        marks = [
-            word
-            for word in UNLABELED
-            if word not in declared and word in map(str.casefold, target.texts)
-        ]
-        target.as_categories([*declared, *marks])
-    return Table(pd.DataFrame(columns), target)
+    if target.declared:
+        marks = {text for text in target.texts if text.casefold() in UNLABELED}
+        replace(target, declared=[*target.declared, *marks - {*target.declared}]).as_categories()
+    return pd.DataFrame(columns), target
+
+
+def _column(name: str, written: Any, values: list[str], line_of: Callable[[int], int]) -> Cells:
+    codes, distinct = pd.factorize(written)
+    exact = {_unquote(value): None for value in values if value not in MISSING}
+    # Spaces inside quotes count only where they tell two values apart.
+    trim = str.strip if len(set(map(str.strip, exact))) == len(exact) else str
+    texts = [GAP if cell in MISSING else trim(_unquote(cell)) for cell in distinct]
+    return Cells.build(name, codes, texts, line_of, declared=list(map(trim, exact)))
 
 
 def _read_header(lines: Lines) -> _Header:
@@ -97,7 +110,8 @@ def _read_header(lines: Lines) -> _Header:
             _add_attribute(header, rest, number)
         elif word in ("input", "inputs", "output", "outputs"):
             label = f"line {number}: @{word}"
-            found = [find_column(label, name, header.names) for name in _split(rest, number)]
+            given = _split(_uncomment(rest), number)
+            found = [find_column(label, _unquote(name), header.names) for name in given]
             if word.startswith("input"):
                 header.inputs = set(found)
             else:
@@ -118,7 +132,7 @@ def _add_attribute(header: _Header, declaration: str, number: int) -> None:
         )
     values: list[str] | None = None if kind in known[:3] else []
     if kind == "nominal":
-        values = list(dict.fromkeys(filter(None, map(str.strip, _split(match[2], number)))))
+        values = list(filter(None, _split(match[2], number)))
     header.names.append(_unquote(match[1]))
     header.values.append(values)
     check_width(len(header.names), number)
@@ -129,12 +143,20 @@ def _read_rows(rows: list[tuple[int, str]], header: _Header) -> Any:
     # What a sparse row leaves out is 0, which for a nominal attribute is its first value.
     zeros = np.array(["0" if v is None else (v or ["?"])[0] for v in header.values], dtype=object)
     table = np.empty((len(rows), width), dtype=object)
-    for row, (number, line) in zip(table, rows, strict=True):
+    # Weka ends a row at any %. KEEL writes values such as 50% without quotes.
+    literal = any(v == [] or "%" in "".join(v or ()) for v in header.values)
+    for row, (number, written) in zip(table, rows, strict=True):
+        line = _uncomment(written, literal)
+        if _WEIGHT.search(line):
+            raise ValueError(
+                f"line {number} ends in a row weight, and row weights are not supported. "
+                "Delete them, or repeat each row as often as its weight says."
+            )
         if line[0] == "{":
             row[:] = zeros
             for index, value in _entries(line, number, width).items():
                 row[index] = value
-        elif len(cells := _split(line, number)) == width:
+        elif len(cells := _split(line, number, width)) == width:
             row[:] = cells
         else:
             raise ValueError(
@@ -144,18 +166,40 @@ def _read_rows(rows: list[tuple[int, str]], header: _Header) -> Any:
     return table
 
 
-def _split(line: str, number: int) -> list[str]:
-    if "'" not in line and '"' not in line:
-        return line.partition(" %")[0].split("," if "," in line else "\t")
-    return [_unquote(match[1]) for match in _scan(_CELL, line, number)]
+def _uncomment(line: str, literal: bool = True) -> str:
+    """The line without its comment. Where `literal`, a % inside a word starts none."""
+    if "%" not in line:
+        return line
+    comment = r"(?<![^\s'\"}])%" if literal else "%"
+    parts = re.finditer(rf"(?<![^\s,])(?:{_QUOTED})|({comment})", line)
+    return line[: next((part.start() for part in parts if part[1]), None)].rstrip()
+
+
+def _split(line: str, number: int, width: int | None = None) -> list[str]:
+    """The cells, with their quotes. KEEL's may be empty or hold spaces, and Weka's may not."""
+    cells = line.split("," if "," in line else "\t")
+    if "'" in line or '"' in line:
+        cells = _CELL.findall("," + line)
+    cells = [cell.strip() for cell in cells]
+    if width and not any(cells[width:]):
+        cells = cells[:width]
+    if (width and len(cells) != width) or any(map(_is_open, cells)):
+        cells = _TOKEN.findall(line)
+    if any(map(_is_open, cells)):
+        raise ValueError(f"line {number}: cannot read {line[:60]!r}. Close each quote.")
+    return cells
 
 
 def _entries(line: str, number: int, width: int) -> dict[int, str]:
-    if line[-1] != "}":
-        raise ValueError(f"line {number}: a sparse row must end with }}.")
-    matches = _scan(_ENTRY, line[1:-1], number) if line[1:-1].strip() else []
-    entries = {int(match[1]): _unquote(match[2]) for match in matches}
-    if len(entries) < len(matches) or max(entries, default=0) >= width:
+    found = _ENTRY.findall(line[1:-1])
+    entries = {int(index): value.strip() for index, value in found}
+    rest = _ENTRY.sub("", line[1:-1]).strip(", \t")
+    if line[-1] != "}" or rest or any(map(_is_open, entries.values())):
+        raise ValueError(
+            f"line {number}: cannot read {line[:60]!r}. Close each quote, and write a sparse row "
+            "as {index value, index value}."
+        )
+    if len(entries) < len(found) or max(entries, default=0) >= width:
         fault = "twice" if max(entries) < width else f"{max(entries):,}"
         raise ValueError(
             f"line {number} gives an index {fault}. There are {width:,} attributes: "
@@ -164,20 +208,11 @@ def _entries(line: str, number: int, width: int) -> dict[int, str]:
     return entries
 
 
-def _scan(pattern: re.Pattern[str], line: str, number: int) -> list[re.Match[str]]:
-    matches, position = [], 0
-    while match := pattern.match(line, position):
-        matches.append(match)
-        if match[pattern.groups] != ",":
-            return matches
-        position = match.end()
-    raise ValueError(
-        f"line {number}: cannot read {line[position : position + 40]!r}. Close each quote, and "
-        "write a sparse row as {index value, index value}."
-    )
+def _is_open(cell: str) -> bool:
+    return cell[:1] in ("'", '"') and not re.fullmatch(_QUOTED, cell)
 
 
 def _unquote(cell: str) -> str:
     if cell[:1] not in ("'", '"'):
-        return cell.strip()
+        return cell
     return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), cell[1:-1])

@@ -1,63 +1,61 @@
 """A column of text, and its reading as numbers or as categories."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple, NoReturn, Self
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NoReturn, Self
 
 import numpy as np
 import pandas as pd
 
 from costfront._checks import listing
 from costfront._typing import BoolArray, FloatArray, IntArray
+from costfront.datasets.numerals import MISSING, Notation, is_gap, spelling
 
-# Missing in any column, and missing among numbers only: NA is also Namibia.
-MISSING = ("", "?", "<null>")
-NOT_A_NUMBER = ("NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None")
-
-_NOT_A_NUMBER = {word.casefold() for word in MISSING + NOT_A_NUMBER}
-_NUMBER = re.compile(
-    r"[-+]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf(?:inity)?)", re.I
-)
-_DRESSED_NUMBER = re.compile(r"[-+−(]?[$€£¥]?\s?-?\d[\d.,'\s]*[%$€£¥)]?")
+_DRESSED_NUMBER = re.compile(r"[-+−(]?[$€£¥]?\s?-?\d[\d.,'\u2019\s]*[%$€£¥)]?")
 _WORD = re.compile(r"[^\W\d_]{2}|^\w+\+?$")  # "Other", "X" and "5+", but not "-" or "n.a."
-_SWAP_MARKS = str.maketrans(",.", ".,")
-
-
-def to_number(text: str, decimal: str = ".") -> float:
-    """The number that a cell spells, or NaN."""
-    text = text.translate(_SWAP_MARKS) if decimal == "," else text
-    return float(text) if _NUMBER.fullmatch(text) else np.nan
-
-
-def is_gap(text: str) -> bool:
-    """Whether a cell is missing, if its column is numeric."""
-    return text.casefold() in _NOT_A_NUMBER
 
 
 @dataclass(frozen=True)
 class Cells:
-    """A column as its distinct texts, so that each is examined once."""
+    """A column as `pd.factorize` gives it: each row's code, and the text of each code."""
 
     name: str
-    texts: list[str]
     codes: IntArray
+    texts: Sequence[str]
     line_of: Callable[[int], int]
+    notation: Notation = field(default_factory=Notation)
+    declared: Sequence[str] = ()
 
     @classmethod
-    def build(cls, name: str, factors: tuple[Any, Any], line_of: Callable[[int], int]) -> Self:
-        """Trim the cells, as `pd.factorize` gives them. None and NaN become empty ones."""
-        codes, distinct = factors
-        trimmed = [
-            cell.strip().replace("\r\n", "\n") if isinstance(cell, str) else f"{cell:.17g}"
-            for cell in distinct.tolist()
-        ] + [""] * bool(codes.min() < 0)
-        merged, texts = pd.factorize(np.array(trimmed, dtype=object))
-        return cls(name, texts.tolist(), merged[codes], line_of)
+    def build(cls, name: str, codes: Any, texts: list[str], *args: Any, **options: Any) -> Self:
+        """Merge the texts that trimming or unquoting has made equal."""
+        merged, distinct = pd.factorize(np.array(texts, dtype=object))
+        return cls(name, merged[codes], distinct.tolist(), *args, **options)
 
+    @cached_property
     def counts(self) -> IntArray:
         """How often each text occurs."""
         return np.bincount(self.codes, minlength=len(self.texts))
+
+    @cached_property
+    def numbers(self) -> FloatArray:
+        """The number that each text spells, or NaN."""
+        return np.fromiter(map(self.notation.read, self.texts), float)
+
+    @cached_property
+    def words(self) -> BoolArray:
+        """The texts that are neither numbers nor gaps."""
+        words = np.isnan(self.numbers)
+        words[words] = [not is_gap(self.texts[k]) for k in np.flatnonzero(words)]
+        return words
+
+    def keys(self, texts: Sequence[str]) -> list[float | str]:
+        """The value that each text names. Spellings that are declared apart stay apart."""
+        alike = Counter(map(spelling, self.declared))
+        return [text if alike[spelling(text)] > 1 else spelling(text) for text in texts]
 
     def where(self, test: Callable[[str], Any]) -> BoolArray:
         """The texts that pass a test."""
@@ -69,56 +67,40 @@ class Cells:
         text = self.texts[self.codes[row]][:60]
         raise ValueError(f"line {self.line_of(row)}, column {self.name!r}: {text!r} {reason}")
 
-    def as_numbers(self, decimal: str = ".", remedy: str = "Correct it or write ?.") -> FloatArray:
+    def as_numbers(self, remedy: str = "Correct it or write ?.") -> FloatArray:
         """The column as finite numbers and NaN."""
-        numbers = np.array([to_number(text, decimal) for text in self.texts])
-        if (bad := ~np.isfinite(numbers) & ~self.where(is_gap)).any():
+        if (bad := self.words | np.isinf(self.numbers)).any():
             self.refuse(bad, f"is not a finite number, but the column is numeric. {remedy}")
-        return numbers[self.codes]
+        return self.numbers[self.codes]
 
-    def as_categories(self, declared: Sequence[str] | None = None) -> pd.Categorical:
+    def as_categories(self) -> pd.Categorical:
         """The column as its sorted categories, or as those that the file declares."""
-        categories = declared or sorted(text for text in self.texts if text not in MISSING)
-        position = {text: k for k, text in enumerate(categories)}
-        if declared:
-            keys = pd.Series([spelling(text) for text in declared], dtype=object)
-            loose = {key: k for k, key in keys.drop_duplicates(keep=False).items()}
-            position = {t: position.get(t, loose.get(spelling(t), -1)) for t in self.texts}
-            if (bad := self.where(lambda text: position[text] < 0 and text not in MISSING)).any():
-                self.refuse(bad, f"is not declared. Correct it to one of {listing(declared)}.")
-        codes = np.array([position.get(text, -1) for text in self.texts], dtype=np.int64)
+        categories = self.declared or sorted(set(self.texts).difference(MISSING))
+        keys = self.keys if self.declared else list
+        position = {key: k for k, key in enumerate(keys(categories))}
+        codes = np.array([position.get(key, -1) for key in keys(self.texts)], dtype=np.int64)
+        if (bad := (codes < 0) & ~self.where(MISSING.__contains__)).any():
+            self.refuse(bad, f"is not declared. Correct it to one of {listing(categories)}.")
         return pd.Categorical.from_codes(codes[self.codes], categories)
 
-    def as_inferred(self, decimal: str) -> FloatArray | pd.Categorical:
+    def as_inferred(self) -> FloatArray | pd.Categorical:
         """Numbers or categories. A column that is nearly numeric is an error, not categories."""
-        numbers = np.array([to_number(text, decimal) for text in self.texts])
-        numeric = ~np.isnan(numbers)
-        words = ~numeric & ~self.where(is_gap)
-        counts = self.counts()
+        if not self.words.any():
+            return self.as_numbers("Correct it or leave it empty.")
+        numeric, words, counts = ~np.isnan(self.numbers), self.words, self.counts
         n_numbers, n_words = counts[numeric].sum(), counts[words].sum()
         remedy = f"If the column holds categories, pass categorical=[{self.name!r}]; or drop it."
-        # A few whole numbers beside words that are common, such as "Other", are codes.
-        few = numeric.sum() <= 20 and not np.modf(numbers[numeric])[0].any()
-        spelt = counts[words & self.where(_WORD.search)].sum()
-        codes = few and spelt >= max(5, n_numbers / 20)
-        mostly_numbers = n_numbers >= n_words or (not few and numeric.sum() > words.sum())
-        if mostly_numbers and not codes:
-            return self.as_numbers(decimal, f"Correct it or leave it empty. {remedy}")
         dressed = words & self.where(_DRESSED_NUMBER.fullmatch)
         if counts[dressed].sum() > n_words / 2:
-            plain = f"no unit, no thousands separator, and {decimal!r} as the decimal mark"
-            self.refuse(dressed, f"is not a plain number. Save numbers with {plain}. {remedy}")
+            remedy = (
+                f"Save numbers with no unit and with {self.notation.decimal!r} as the decimal "
+                f'mark. Pass thousands="," to read 1,234.5, or thousands="." for 1.234,5. {remedy}'
+            )
+        # A few whole numbers beside words that are common, such as "Other", are codes.
+        few = numeric.sum() <= 20 and not np.modf(self.numbers[numeric])[0].any()
+        codes = few and counts[words & self.where(_WORD.search)].sum() >= max(5, n_numbers / 20)
+        if not codes and (n_numbers >= n_words or (not few and numeric.sum() > words.sum())):
+            return self.as_numbers(f"Correct it or leave it empty. {remedy}")
+        if counts[dressed].sum() > n_words / 2:
+            self.refuse(dressed, f"is not a plain number. {remedy}")
         return self.as_categories()
-
-
-def spelling(text: str) -> float | str:
-    """What two spellings of one label share: "Yes" and "YES", or "1" and "1.0"."""
-    number = to_number(text.replace(",", "."))
-    return number if np.isfinite(number) else text.casefold()
-
-
-class Table(NamedTuple):
-    """What a reader found: typed features, and the target still as text."""
-
-    features: pd.DataFrame
-    target: Cells

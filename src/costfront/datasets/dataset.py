@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from costfront._checks import check_share
+from costfront._stored import Stored
 from costfront._typing import IntArray
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Dataset:
+class Dataset(Stored):
     """A two-class data set. `make_preprocessor` turns its rows into numbers.
 
     Attributes

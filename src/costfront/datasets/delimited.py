@@ -1,54 +1,110 @@
-"""CSV and its relatives: from parsed rows to typed columns."""
+"""CSV and its relatives: from rows to typed columns."""
 
-import re
+import csv
+import io
+from contextlib import suppress
+from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from costfront.datasets.body import Body
-from costfront.datasets.cells import Table
-from costfront.datasets.layout import Layout
+from costfront.datasets.cells import Cells
+from costfront.datasets.layout import Layout, records
 from costfront.datasets.roles import Request
-from costfront.datasets.source import Source
+
+# Older pandas rounds floats unless told not to, and 3.1 deprecates the telling.
+_ROUNDS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
+_EXACT = {"float_precision": "round_trip"} if _ROUNDS else {}
 
 
-def read_delimited(source: Source, layout: Layout, request: Request) -> Table:
-    """Read the rows, and give each column its type."""
-    named = [layout.names[k] or f"column {k + 1}" for k in range(len(layout.names))]
-    chosen = request.resolve(named, layout.header_line)
-    # A numeric target, or numeric codes, keep the file's spelling. So does the column that
-    # becomes the target if those after it turn out to be empty. Single digits have only one.
-    last_filled = max(k for _, cells in layout.sample for k, cell in enumerate(cells) if cell)
-    spelled = chosen.categorical | {
-        k
-        for k in (chosen.target, last_filled)
-        if not all(re.fullmatch(r"-?[0-9]|", cells[k]) for _, cells in layout.sample)
-    }
-    body = Body(source, layout, spelled)
+def read_delimited(
+    lines: list[str], layout: Layout, request: Request
+) -> tuple[pd.DataFrame, Cells]:
+    """The typed features, and the target still as text."""
+    first = layout.sample[0][0]
+    parse = partial(_parse, _checked_rows(lines, layout), layout)
+    frame = parse(range(len(layout.names)))
 
-    # Spreadsheets leave empty columns without a name at the edges.
-    width = len(named)
-    while not layout.names[width - 1] and body.is_empty(width - 1):
-        width -= 1
-    roles = request.resolve(named[:width], layout.header_line)
+    def line_of(row: int) -> int:
+        return next(islice((n for n, _ in records(lines, layout.sep) if n >= first), row, None))
 
-    columns: dict[int, Any] = {}
-    textual = [k for k in roles.features if not body.is_clean(k)]
-    text_of = body.cells(named, [roles.target, *textual])
-    index = None
+    # Spreadsheets leave empty columns without a name.
+    void = [
+        not name and not layout.sample[0][1][k] and _is_blank(frame[k]).all()
+        for k, name in enumerate(layout.names)
+    ]
+    width = len(void) - void[::-1].index(False)
+    names = [name or f"column {k + 1}" for k, name in enumerate(layout.names[:width])]
+    roles = request.resolve(names, layout.header_line)
+
+    # Whatever is not plain numbers is taken as it was written: pandas respells 007 and TRUE.
+    plain = {k for k, v in frame.items() if v.dtype.kind in "iuf" and not np.isinf(v).any()}
+    text = parse({roles.target, *roles.categorical, *set(roles.features) - plain}, dtype=object)
+    blank = _is_blank(text[roles.target])
+    for k in frame:
+        if blank.any():
+            blank[blank] = _is_blank(frame[k][blank])
+    frame, text = frame[~blank], text[~blank]
+
+    def cells(k: int) -> Cells:
+        codes, written = pd.factorize(text[k])
+        texts = [cell.strip() for cell in written] + [""] * bool(codes.min() < 0)
+        return Cells.build(names[k], codes, texts, line_of, notation=layout.notation)
+
+    columns: dict[str, Any] = {}
+    index, has_names = None, any(layout.names)
     for k in roles.features:
-        if not layout.names[k] and any(layout.names) and body.is_empty(k):
+        if has_names and void[k]:
             continue
-        if k == 0 and not layout.names[0] and any(layout.names) and body.frame[0].is_unique:
-            index = pd.Index(body.frame[0].to_numpy())  # row names, as pandas and R write them
-        elif k not in text_of:
-            columns[k] = body.frame[k].to_numpy(dtype=np.float64)
+        if has_names and k == 0 and not layout.names[0] and frame[0].is_unique:
+            # Row names, as pandas and R write them. A blank row has turned integers into floats.
+            whole = 0 in plain and (frame[0] % 1 == 0).all()
+            index = pd.Index(frame[0].to_numpy(np.int64 if whole else None))
         elif k in roles.categorical:
-            columns[k] = text_of[k].as_categories()
+            columns[names[k]] = cells(k).as_categories()
         else:
-            columns[k] = text_of[k].as_inferred(layout.decimal)
+            columns[names[k]] = frame[k].to_numpy(float) if k in plain else cells(k).as_inferred()
     if not columns:
         raise ValueError(f"line {layout.header_line}: the file has a target but no feature.")
-    features = pd.DataFrame({named[k]: column for k, column in columns.items()}, index, copy=False)
-    return Table(features, text_of[roles.target])
+    return pd.DataFrame(columns, index), cells(roles.target)
+
+
+def _checked_rows(lines: list[str], layout: Layout) -> bytes:
+    """The rows of data. pandas would pad a short one in silence, and knows no line numbers."""
+    first, widths = layout.sample[0][0], set()
+    rows = lines[first - 1 :]
+    with suppress(csv.Error):
+        # The added row is empty unless a quote is still open.
+        reader = csv.reader([*rows, "\n", "\n"], delimiter=layout.sep, skipinitialspace=True)
+        *counted, last = map(len, reader)
+        widths = set() if last else set(counted)
+    if widths - {0} != {len(layout.names)} or layout.sep == " ":
+        for line, row in records(lines, layout.sep):
+            if line >= first:
+                layout.check(line, row)
+    return "".join(rows).encode()
+
+
+def _parse(rows: bytes, layout: Layout, columns: Any, dtype: type | None = None) -> pd.DataFrame:
+    return pd.read_csv(
+        io.BytesIO(rows),
+        sep=r"\s+" if layout.sep == " " else layout.sep,
+        decimal=layout.notation.decimal,
+        header=None,
+        usecols=sorted(columns),
+        dtype=dtype,
+        na_values=[""],
+        keep_default_na=False,
+        skipinitialspace=True,
+        low_memory=False,
+        **_EXACT,
+    )
+
+
+def _is_blank(column: pd.Series) -> Any:
+    if column.dtype.kind != "O":
+        return np.array(column.isna())
+    codes, values = pd.factorize(column)
+    return np.array([*(not str(value).strip() for value in values), True])[codes]

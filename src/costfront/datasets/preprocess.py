@@ -1,6 +1,5 @@
 """From a table with categories and gaps to scaled numbers."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -9,42 +8,83 @@ from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from sklearn.utils.validation import check_is_fitted
 
 from costfront._checks import check_count, listing
+from costfront._stored import Stored
+from costfront._warnings import warn
+from costfront.datasets import tables
 
 
-class Preprocessor(ColumnTransformer):
-    """A `ColumnTransformer` that also takes no rows, as `Dataset.X_unlabeled` may have."""
+class Preprocessor(Stored, ColumnTransformer):
+    """What `make_preprocessor` returns.
+
+    A `ColumnTransformer` that checks its table, and also takes one with no rows, as
+    `Dataset.X_unlabeled` may be.
+    """
+
+    def fit_transform(self, X: Any, y: Any = None, **params: Any) -> Any:
+        """Decide which columns are numbers, fit to them and the others, and transform them."""
+        X = tables.as_table(X)
+        tables.refuse_times(X)
+        tables.convert_numbers(X, tables.find_numbers(X))
+        text = as_text(X.select_dtypes(exclude="number"))
+        tables.warn_of_identifiers(text)
+        for name, column in text.items():
+            tables.warn_of_twins(name, column.unique())
+        return super().fit_transform(X, y, **params)
 
     def transform(self, X: Any, **params: Any) -> Any:
+        """Transform rows, with each column of the kind that it had in fitting."""
         if X is None:
             return None
+        check_is_fitted(self)
         if len(X) == 0:
             return pd.DataFrame(columns=self.get_feature_names_out(), dtype=float)
+        # Release 0.1 took integer names for positions, and stored no names for them.
+        X = tables.as_table(X, rename=hasattr(self, "feature_names_in_"))
+        (_, _, numeric), (_, encode, names), *_ = self.transformers_
+        tables.refuse_times(X.loc[:, X.columns.isin([*numeric, *names])])
+        tables.convert_numbers(X, numeric)
         numbers = super().transform(X, **params)
-        _, encode, names = self.transformers_[1]
         for name, known in zip(names, getattr(encode[-1], "categories_", ()), strict=True):
-            if len(X) >= 20 and set(map(_spell, known)).isdisjoint(_as_text(X[[name]])[name]):
-                warnings.warn(
+            values = set(as_text(X[[name]])[name])
+            if len(X) >= 20 and values.isdisjoint(known):
+                warn(
                     f"No value of {name!r} was seen in fitting, so the column is ignored. Spell "
-                    f"its values as then, such as {listing(known[:3])}, or drop it.",
-                    stacklevel=3,
+                    f"its values as then, such as {listing(known[:3])}, or drop it."
                 )
+            else:
+                tables.warn_of_twins(name, values, known)
         return numbers
+
+    def _state(self) -> dict[str, Any]:
+        # scikit-learn cannot transform without its own private attributes.
+        return dict(ColumnTransformer.__getstate__(self))
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        ColumnTransformer.__setstate__(self, state)
 
 
 def make_preprocessor(*, max_categories: int = 50) -> ColumnTransformer:
     """A scikit-learn transformer from a DataFrame to a DataFrame of finite numbers.
 
-    A numeric column has its gaps filled with the median and is standardised. Any other is
-    one-hot encoded, with "missing" as a category. Fit it on the training rows, then transform
-    the test rows and the unlabeled rows with it.
+    A column of numbers has its gaps filled with the median and is standardised, also where they
+    are held as objects or text. Any other, and every `category` column, is one-hot encoded, with
+    "missing" as a category. Fit it on the training rows, then transform the test rows and the
+    unlabeled rows with it.
 
     Parameters
     ----------
     max_categories : int
         The most columns that one feature becomes. The rarest categories then share the last,
         together with those that were not seen in fitting. Otherwise an unseen one is all 0.
+
+    Warns
+    -----
+    UserWarning
+        Of a column that looks like IDs or dates, of words among numbers, and of categories that
+        differ only in letter case, outer spaces or Unicode form.
     """
     numbers = make_pipeline(
         SimpleImputer(strategy="median", keep_empty_features=True), StandardScaler()
@@ -53,10 +93,10 @@ def make_preprocessor(*, max_categories: int = 50) -> ColumnTransformer:
         handle_unknown="infrequent_if_exist",
         max_categories=check_count("max_categories", max_categories, 2),
         sparse_output=False,
-        feature_name_combiner=_feature_name,
+        feature_name_combiner=feature_name,
     )
     categories = make_pipeline(
-        FunctionTransformer(_as_text, feature_names_out="one-to-one"), encoder
+        FunctionTransformer(as_text, feature_names_out="one-to-one"), encoder
     )
     parts = [
         ("numbers", numbers, make_column_selector(dtype_include="number")),
@@ -65,10 +105,8 @@ def make_preprocessor(*, max_categories: int = 50) -> ColumnTransformer:
     return Preprocessor(parts, verbose_feature_names_out=False).set_output(transform="pandas")
 
 
-def _as_text(X: pd.DataFrame) -> pd.DataFrame:
+def as_text(X: pd.DataFrame) -> pd.DataFrame:
     """One spelling for each category and one for gaps, whichever reader typed the column."""
-    if dates := [name for name, dtype in X.dtypes.items() if dtype.kind in "mM"]:
-        raise ValueError(f"{listing(dates)} holds dates or times. Turn them into numbers.")
     columns = {}
     for name, column in X.items():
         codes, values = pd.factorize(column)
@@ -81,10 +119,10 @@ def _spell(value: Any) -> str:
     return text.lower() if text.lower() in ("true", "false") else text
 
 
-def _one_gap(X: pd.DataFrame) -> pd.DataFrame:
-    """NaN for every gap. Stored preprocessors may name this function, so it must stay."""
-    return X.astype(object).where(X.notna(), float("nan"))
+def feature_name(feature: str, category: Any) -> str:
+    """The name of a one-hot column."""
+    return f"{feature}={category}"
 
 
-def _feature_name(feature: str, category: Any) -> str:
-    return f"{feature}={'?' if pd.isna(category) else category}"
+# Preprocessors stored by release 0.1 know the two functions by these names.
+_as_text, _feature_name = as_text, feature_name

@@ -1,5 +1,7 @@
 """From a file to a `Dataset`."""
 
+import io
+import re
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
@@ -13,9 +15,11 @@ from costfront.datasets.arff import is_arff, read_arff
 from costfront.datasets.dataset import Dataset
 from costfront.datasets.delimited import read_delimited
 from costfront.datasets.layout import find_layout
+from costfront.datasets.numerals import THOUSANDS
 from costfront.datasets.roles import Column, Request
-from costfront.datasets.source import Source
 from costfront.datasets.target import read_target
+
+_LIBSVM = re.compile(r"\s*[-+.,\d]+((?:\s+(?:\d+|qid):[-+.\deE]+)*)\s*(#.*)?\s*")
 
 
 def read_dataset(
@@ -29,6 +33,7 @@ def read_dataset(
     header: bool | None = None,
     sep: str | None = None,
     decimal: str | None = None,
+    thousands: str | None = None,
     encoding: str = "utf-8",
 ) -> Dataset:
     """Read a CSV, TSV, KEEL or ARFF file. Its content tells which it is.
@@ -43,7 +48,8 @@ def read_dataset(
         the file declares, else the last.
     pos_label : optional
         The positive class, set against all others. Of two classes it defaults to the rarer,
-        or to the greater where they are equally common.
+        or to the greater where they are equally common. "minority" asks for that, unless it is
+        itself a label.
     drop : list of str or int
         Columns to leave out.
     unlabeled : list, optional
@@ -53,6 +59,8 @@ def read_dataset(
     header, sep, decimal : bool, str, str, optional
         For a delimited file: whether it has column names, its separator (" " for any run of
         spaces), and "." or ",". They are needed only where an error asks for them.
+    thousands : {",", ".", " ", "'"}, optional
+        For a delimited file: the mark between thousands, as in 1,234.5 or 1.234,5.
     encoding : str
         The file's text encoding, such as "cp1252" or "utf-16".
 
@@ -68,32 +76,45 @@ def read_dataset(
         check_choice("decimal", decimal, ".,")
     if sep is not None:
         check_choice("sep", sep, ",;\t|: ")
+    if thousands is not None and check_choice("thousands", thousands, THOUSANDS) == decimal:
+        raise ValueError(f"thousands and decimal are both {decimal!r}. Give two different marks.")
     try:
-        source = Source(path, encoding)
-        if is_arff(source):
-            table = read_arff(source, request)
+        lines = _read_lines(path, encoding)
+        _refuse_libsvm(lines)
+        if is_arff(lines):
+            X, labels = read_arff(lines, request)
         else:
-            table = read_delimited(source, find_layout(source, sep, decimal, header), request)
-        labeled, positive, name = read_target(table.target, pos_label, unlabeled)
+            layout = find_layout(lines, sep, decimal, thousands, header)
+            X, labels = read_delimited(lines, layout, request)
+        labeled, positive, name = read_target(labels, pos_label, unlabeled)
     except ValueError as error:
         raise ValueError(f"{path.name}: {error}") from error
-    columns, index = {k: column.array for k, column in table.features.items()}, table.features.index
-    del source, table
-    X, X_unlabeled = _split(columns, index, labeled)
+    parts = [X[labeled], X[~labeled]]
+    if isinstance(X.index, pd.RangeIndex):
+        parts = [part.reset_index(drop=True) for part in parts]
     y = positive[labeled].astype(np.int64)
-    return Dataset(X, y, X_unlabeled, name, path.stem, source=str(path))
+    return Dataset(parts[0], y, parts[1], name, path.stem, source=str(path))
 
 
-def _split(columns: dict[str, Any], index: pd.Index, chosen: Any) -> list[pd.DataFrame]:
-    """The chosen rows and the others. It empties `columns`, so that their memory is reused."""
-    rows = [slice(None) if chosen.all() else np.flatnonzero(chosen), np.flatnonzero(~chosen)]
-    parts: list[dict[str, Any]] = [{}, {}]
-    for name in list(columns):
-        column = columns.pop(name)
-        for part, these in zip(parts, rows, strict=True):
-            part[name] = column[these]
-    named = not isinstance(index, pd.RangeIndex)
-    return [
-        pd.DataFrame(part, index[these] if named else None, copy=False)
-        for part, these in zip(parts, rows, strict=True)
-    ]
+def _read_lines(path: Path, encoding: str) -> list[str]:
+    try:
+        text = path.read_text(encoding).removeprefix("\ufeff")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+    else:
+        if "\0" not in text:
+            return io.StringIO(text + "\n").readlines()
+        line = text.count("\n", 0, text.index("\0")) + 1
+    raise ValueError(
+        f"line {line} is not {encoding} text. Pass the file's encoding, such as "
+        'encoding="cp1252" or "utf-16"; unpack an archive, and save a workbook as CSV.'
+    )
+
+
+def _refuse_libsvm(lines: list[str]) -> None:
+    rows = [_LIBSVM.fullmatch(line) for line in lines[:50] if line.strip()[:1] not in "#"]
+    if all(rows) and any(row and row[1] for row in rows):
+        raise ValueError(
+            "line 1 onwards is in LIBSVM's format, label index:value. Read it with "
+            "sklearn.datasets.load_svmlight_file, and pass X.toarray() to the model."
+        )

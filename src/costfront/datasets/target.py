@@ -1,13 +1,14 @@
 """From the target's text to positive, negative and unlabeled rows."""
 
-import warnings
 from collections import Counter
 from typing import Any
 
 import numpy as np
 
 from costfront._typing import BoolArray
-from costfront.datasets.cells import MISSING, Cells, is_gap, spelling
+from costfront._warnings import warn
+from costfront.datasets.cells import Cells
+from costfront.datasets.numerals import MISSING, is_gap
 
 UNLABELED = (*MISSING, "unlabeled", "unlabelled")
 
@@ -18,17 +19,20 @@ Key = float | str
 
 def read_target(cells: Cells, pos_label: Any, unlabeled: Any) -> tuple[BoolArray, BoolArray, str]:
     """Which rows are labeled, which are positive, and the positive class's commonest spelling."""
-    keys = [spelling(text) for text in cells.texts]
-    wanted = None if pos_label is None else spelling(str(pos_label).strip())
+    keys = cells.keys(cells.texts)
+    label = str(pos_label) if str(pos_label) in cells.declared else str(pos_label).strip()
+    wanted = None if pos_label is None else cells.keys([label])[0]
+    if wanted == "minority" and wanted not in keys:
+        wanted = None
     marks = [unlabeled] if np.isscalar(unlabeled) else unlabeled or ()
-    spellings = {spelling(str(mark)) for mark in marks}
+    spellings = cells.keys([str(mark) for mark in marks])
     marked = np.array([key in spellings for key in keys])
     labeled = _labeled(cells, keys, wanted, marked)
     if wanted is not None and not labeled.any():  # new cases, to be decided
         return labeled[cells.codes], labeled[cells.codes], str(pos_label)
     sizes: Counter[Key] = Counter()
     names: dict[Key, str] = {}
-    counts = cells.counts().tolist()
+    counts = cells.counts.tolist()
     for k in sorted(np.flatnonzero(labeled), key=lambda k: (-counts[k], cells.texts[k])):
         sizes[keys[k]] += counts[k]
         names.setdefault(keys[k], cells.texts[k])
@@ -40,14 +44,13 @@ def read_target(cells: Cells, pos_label: Any, unlabeled: Any) -> tuple[BoolArray
         raise ValueError(
             f"line {cells.line_of(0)} onwards: {found} It needs labeled rows of two classes. "
             "If another column is the target, name it with target=. For a file of new cases, "
-            "with no label at all, pass pos_label."
+            "with no label at all, name the positive class with pos_label."
         )
     if wanted is None:
         if len(sizes) > 2:
             rarest = sizes.most_common()[-1][0]
-            line = cells.line_of(
-                int(np.array([key == rarest for key in keys])[cells.codes].argmax())
-            )
+            rows = np.array([key == rarest for key in keys])[cells.codes]
+            line = cells.line_of(int(rows.argmax()))
             raise ValueError(
                 f"{found} The rarest, {names[rarest]!r}, is first on line {line}. Pass pos_label "
                 "to set one class against the rest, or name another column with target=. "
@@ -60,18 +63,18 @@ def read_target(cells: Cells, pos_label: Any, unlabeled: Any) -> tuple[BoolArray
         raise ValueError(f"pos_label={pos_label!r} is on no line: {found} Choose one of them.")
     if unlabeled is None and len(sizes) > 2 and (doubtful := sizes.keys() & _DOUBTFUL - {wanted}):
         mark = names[doubtful.pop()]
-        warnings.warn(
+        warn(
             f"{mark!r} is read as a negative class: {found} Pass unlabeled=[{mark!r}] if it marks "
-            "rows without a label, or unlabeled=[] if it is a class.",
-            stacklevel=3,
+            "rows without a label, or unlabeled=[] if it is a class."
         )
     positive = np.array([key == wanted for key in keys])
     return labeled[cells.codes], positive[cells.codes], names[wanted]
 
 
 def _labeled(cells: Cells, keys: list[Key], wanted: Key | None, marked: BoolArray) -> BoolArray:
-    labeled = ~cells.where(lambda text: text.casefold() in UNLABELED) & ~marked
-    gaps = labeled & cells.where(lambda text: is_gap(text) and text.casefold() != "none")
+    literal = cells.where(set(MISSING).intersection(cells.declared).__contains__)
+    labeled = (literal | ~cells.where(lambda text: text.casefold() in UNLABELED)) & ~marked
+    gaps = labeled & ~literal & cells.where(lambda text: is_gap(text) and text.casefold() != "none")
     others = {key for key, other in zip(keys, labeled & ~gaps, strict=True) if other}
     if all(isinstance(key, float) for key in others):
         return labeled & ~gaps

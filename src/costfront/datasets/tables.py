@@ -1,0 +1,108 @@
+"""A user's DataFrame, made ready for the preprocessor."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from costfront._checks import listing
+from costfront._warnings import warn
+from costfront.datasets.cells import Cells
+from costfront.datasets.numerals import is_gap
+
+_TIMES = ("timedelta", "timedelta64", "datetime64")
+
+
+def as_table(X: Any, *, rename: bool = True) -> pd.DataFrame:
+    """A shallow copy whose column names are text: scikit-learn takes integers for positions."""
+    if not isinstance(X, pd.DataFrame | np.ndarray | list):
+        raise TypeError(f"X must be a pandas DataFrame, got {type(X).__name__}. Convert it first.")
+    X = pd.DataFrame(X).copy(deep=False)
+    if rename:
+        X.columns = [name if isinstance(name, str) else f"x{name}" for name in X.columns]
+    if X.columns.has_duplicates:
+        repeated = X.columns[X.columns.duplicated()].unique()
+        raise ValueError(f"Several columns are named {listing(repeated)}. Rename them.")
+    return X
+
+
+def refuse_times(X: pd.DataFrame) -> None:
+    """Refuse dates and durations, whose unit only the user can choose."""
+    if times := [name for name, column in X.items() if pd.api.types.infer_dtype(column) in _TIMES]:
+        raise ValueError(
+            f"{listing(times)} holds dates or times (datetime or timedelta). Turn them into "
+            "numbers, for example with .dt.year or .dt.total_seconds(), or drop them."
+        )
+
+
+def find_numbers(X: pd.DataFrame) -> list[str]:
+    """The text and object columns that hold only numbers and gaps."""
+    found = []
+    for name, column in X.items():
+        if column.dtype.kind not in "OU" or isinstance(column.dtype, pd.CategoricalDtype):
+            continue
+        cells = _cells(column)
+        numeric = ~np.isnan(cells.numbers)
+        # 007 and 01234 are codes.
+        if (
+            not numeric.any()
+            or cells.where(lambda text: text[:1] == "0" and text[1:].isdigit()).any()
+        ):
+            continue
+        if not cells.words.any():
+            found.append(name)
+        elif numeric.sum() > max(20, cells.words.sum()):
+            warn(
+                f"{name!r} is one-hot encoded, because it holds "
+                f"{listing(np.array(cells.texts)[cells.words], 3)} among its numbers. Use "
+                'pd.to_numeric(column, errors="coerce"), or column.astype("category") for codes.'
+            )
+    return found
+
+
+def convert_numbers(X: pd.DataFrame, names: Iterable[Any]) -> None:
+    """Turn these columns into floats, in place, where they are not yet numbers."""
+    for name in names:
+        if name in X and X[name].dtype.kind in "OU":
+            cells = _cells(X[name])
+            if cells.words.any():
+                raise ValueError(
+                    f"{name!r} held numbers in fitting, but now holds "
+                    f"{listing(np.array(cells.texts)[cells.words], 3)}. Correct those cells, or "
+                    'fit again with the column as astype("category").'
+                )
+            X[name] = cells.numbers[cells.codes]
+
+
+def warn_of_identifiers(text: pd.DataFrame) -> None:
+    """Point out the categorical columns in which nearly every row has a value of its own."""
+    filled = {name: column[~column.map(is_gap).astype(bool)] for name, column in text.items()}
+    if names := [k for k, v in filled.items() if len(v) >= 20 and v.nunique() > 0.9 * len(v)]:
+        warn(
+            f"Nearly all values of {listing(names)} differ, as IDs and dates do, so one-hot "
+            "encoding learns nothing from them. Drop IDs, and turn dates into numbers, for "
+            "example with pd.to_datetime(column).dt.year."
+        )
+
+
+def warn_of_twins(name: str, values: Iterable[str], known: Iterable[str] = ()) -> None:
+    """Point out values, not yet `known`, that differ from another only in how they were typed."""
+    groups, seen = defaultdict(set), set(known)
+    for text in {*values, *seen}:
+        groups[unicodedata.normalize("NFKC", str(text)).strip().casefold()].add(text)
+    if twins := sorted(
+        sorted(group) for group in groups.values() if len(group) > 1 and group - seen
+    ):
+        warn(
+            f"{name!r} has separate categories that differ only in letter case, outer spaces or "
+            f"Unicode form: {listing(twins, 3)}. Merge them with "
+            'column.str.normalize("NFKC").str.strip().str.casefold(), or rename those that differ.'
+        )
+
+
+def _cells(column: pd.Series) -> Cells:
+    codes, texts = pd.factorize(column.astype(object).where(column.notna(), "").map(str))
+    return Cells(str(column.name), codes, [text.strip() for text in texts], line_of=int)
