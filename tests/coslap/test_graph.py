@@ -7,8 +7,10 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose
 from scipy import sparse
+from sklearn.metrics.pairwise import rbf_kernel
 
 import costfront as cf
+from costfront.coslap import neighbors
 
 from oracles import dense_laplacian, table
 
@@ -73,10 +75,14 @@ def test_vanishing_weights_give_the_fit_without_a_graph(lambda_g):
     assert_allclose(fit.coef, cf.CosLapLRProblem(X, y, lambda_g=0).solve("newton").coef, atol=1e-9)
 
 
-def test_a_normalised_laplacian_is_used_as_given():
+@pytest.mark.parametrize("power", [1, 2, 3])
+@pytest.mark.parametrize("normalised", [False, True])
+def test_a_normalised_or_iterated_laplacian_is_used_as_given(normalised, power):
     X, y, _ = table()
     L = dense_laplacian(X, 3, 0.5)
-    L /= np.sqrt(np.outer(L.diagonal(), L.diagonal()))
+    if normalised:
+        L /= np.sqrt(np.outer(L.diagonal(), L.diagonal()))
+    L = np.linalg.matrix_power(L, power)
     assert_allclose(cf.CosLapLRProblem(X, y, laplacian=L).graph_matrix, X.T @ L @ X, atol=1e-11)
 
 
@@ -88,6 +94,11 @@ def test_a_normalised_laplacian_is_used_as_given():
         (np.triu, "not symmetric"),
         (np.negative, "D - W"),
         (lambda L: L * np.nan, "NaN"),
+        (lambda L: np.diag(L.diagonal()) - L + np.eye(60), "L = D - W"),
+        (lambda L: sparse.csr_array(np.abs(L)), "L = D - W"),
+        (lambda L: rbf_kernel(table()[0]), "L = D - W"),
+        (lambda L: rbf_kernel(1e4 * table()[0]), "L = D - W"),
+        (lambda L: np.ma.masked_less(L, 0), "masked"),
     ],
 )
 def test_a_bad_laplacian_is_named(spoil, message):
@@ -110,3 +121,41 @@ def test_a_shift_keeps_the_ties_of_decimal_data():
     X = np.random.default_rng(0).integers(0, 12, (200, 4))
     for rows in (X / 10, X / 10 + 1e6):
         assert_allclose(cf.knn_laplacian(rows, 5, 0).toarray(), dense_laplacian(X, 5, 0))
+
+
+def with_sentinels(n, columns):
+    X = table(n, 20)[0]
+    X[:, :columns][np.random.default_rng(1).random((n, columns)) < 1 / 3] = 999999999
+    return X
+
+
+@pytest.mark.parametrize("columns", [1, 3])
+def test_sentinels_change_no_neighbour(columns):
+    X = with_sentinels(400, columns)
+    assert_allclose(cf.knn_laplacian(X, 3, 0.5).toarray(), dense_laplacian(X, 3, 0.5), atol=1e-12)
+
+
+@pytest.mark.parametrize("columns", [1, 3])
+def test_sentinels_add_little_work(columns, monkeypatch):
+    pairs, measure = [], neighbors._squared_distances
+
+    def counting(X, rows, candidates):
+        pairs.append(candidates.size)
+        return measure(X, rows, candidates)
+
+    monkeypatch.setattr(neighbors, "_squared_distances", counting)
+    cf.knn_laplacian(with_sentinels(8000, columns))
+    assert sum(pairs) < 50 * 8000  # thousands a row if rounding hides the neighbours
+
+
+@pytest.mark.parametrize(
+    ("X", "message"),
+    [
+        (np.ma.masked_greater(table()[0], 2), "masked"),
+        (np.arange(6).reshape(3, 2).astype("m8[s]"), "timedelta"),
+        (np.array([[1.0], [np.datetime64("NaT", "s")]], dtype=object), "NaT"),
+    ],
+)
+def test_what_is_not_a_number_is_named(X, message):
+    with pytest.raises(ValueError, match=message):
+        cf.knn_laplacian(X)

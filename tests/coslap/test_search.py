@@ -1,4 +1,7 @@
+import pickle
+
 import numpy as np
+import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 from sklearn.model_selection import StratifiedKFold
@@ -70,6 +73,9 @@ def test_workers_and_labels_do_not_change_the_table():
     ("change", "message"),
     [
         ({"y": np.where(np.arange(90) < 2, "yes", "no")}, "'yes' has 2 examples"),
+        ({"X": np.ma.masked_greater(X, 2)}, "masked"),
+        ({"y": np.ma.masked_equal(y, 1)}, "masked"),
+        ({"X": pd.DataFrame({"wait": pd.to_timedelta(np.arange(90), "D")})}, "timedelta"),
         ({"grid": {"lambda": [1]}}, "Did you mean"),
         ({"grid": {"phi": []}}, "0 settings"),
         ({"grid": dict.fromkeys(["gamma", "lambda_h", "lambda_g"], range(1, 1001))}, "10,000,000"),
@@ -78,3 +84,42 @@ def test_workers_and_labels_do_not_change_the_table():
 def test_bad_input_is_named(change, message):
     with pytest.raises(ValueError, match=message):
         cf.grid_search(**{"X": X, "y": y} | change)
+
+
+@pytest.mark.parametrize("seed", [28, 1, 2])
+def test_a_singular_batch_equals_separate_fits(seed):
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(60, 3))
+    y = X[:, 0] + random.normal(size=60) > 0.5
+    X[:, 2] = X[:, 1] / 10
+    X = X * 1e6 + 1e6
+    grid = {"phi": 0.99, "n_neighbors": 3, "gamma": 0, "lambda_h": 1e-6, "lambda_g": [0, 1e-5, 10]}
+    rows = cf.grid_search(X, y, grid=grid).table
+    assert rows["tp"].iloc[-1] == y.sum()
+    check_against_separate_fits(rows, X, y, None)
+
+
+def test_minority_is_resolved_once_for_all_folds():
+    rare = np.arange(90) < 44
+    # The first fold's training part holds more of the rare class than of the other.
+    folds = [(np.arange(60), np.arange(60, 90)), (np.arange(30, 90), np.arange(30))]
+    found = cf.grid_search(X, np.where(rare, "a", "b"), grid=SMALL, cv=folds, pos_label="minority")
+    assert_frame_equal(found.table, cf.grid_search(X, rare, grid=SMALL, cv=folds).table)
+    assert found.best(0.9)["pos_label"] == "a"
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [(pd.Series(y)[::-1], "same index"), (np.where(y, "bad", "good"), "commoner")],
+)
+def test_doubtful_labels_get_one_warning(labels, message):
+    with pytest.warns(UserWarning, match=message) as caught:
+        cf.grid_search(pd.DataFrame(X), labels, grid=SMALL)
+    assert len(caught) == 1
+
+
+def test_a_pickle_keeps_the_table(search):
+    assert_frame_equal(pickle.loads(pickle.dumps(search)).table, search.table)
+    unversioned = object.__new__(type(search))
+    unversioned.__setstate__({"table": search.table, "fixed": {}})
+    assert unversioned.best(0.7) == search.best(0.7)

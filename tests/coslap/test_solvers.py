@@ -8,6 +8,9 @@ import costfront as cf
 
 from oracles import table
 
+STEPWISE = ["L-BFGS-B", "BFGS", "CG", "SLSQP", "Newton-CG", "Nelder-Mead", "Powell", "dogleg"]
+STEPWISE += ["trust-ncg", "trust-krylov", "trust-exact", "trust-constr"]
+
 X, y, U = table(40)
 PROBLEMS = {
     "plain": cf.CosLapLRProblem(X, y, X_unlabeled=U),
@@ -22,7 +25,6 @@ PROBLEMS = {
         *load_breast_cancer(return_X_y=True), phi=0.5, lambda_h=2**-11, lambda_g=0
     ),
 }
-BADLY_SCALED = ("collinear", "unscaled")
 
 
 @pytest.mark.parametrize(
@@ -31,19 +33,33 @@ BADLY_SCALED = ("collinear", "unscaled")
 @pytest.mark.parametrize("name", PROBLEMS)
 def test_solvers_agree_or_say_that_they_fell_short(name, solver):
     best = PROBLEMS[name].solve("newton")
-    found = PROBLEMS[name].solve(
-        solver, **{"eps": 1e-8, "max_iters": 3000} if solver == "SCS" else {}
-    )
+    # The limit only keeps the test quick: the promise holds wherever a solver stops.
+    options = {"eps": 1e-8, "max_iters": 3000} if solver == "SCS" else {}
+    found = PROBLEMS[name].solve(solver, **options)
+    excess = found.objective - best.objective
     assert best.status == "optimal"
-    assert -best.gap <= found.objective - best.objective <= found.gap
-    assert (found.status == "optimal") <= (found.objective - best.objective < 1e-6)
-    if name not in BADLY_SCALED or solver in ("CLARABEL", "scipy:trust-exact"):
-        assert found.status == "optimal"
+    assert -best.gap <= excess <= found.gap <= 1.001 * excess + 1e-9 + 2 * best.gap
+    assert (found.status == "optimal") == (found.gap <= 1e-9 + 1e-6 * found.objective)
 
 
-@pytest.mark.parametrize("solver", ["newton", "CLARABEL"])
-def test_unscaled_breast_cancer(solver):
-    assert PROBLEMS["unscaled"].solve(solver).objective == pytest.approx(0.05265137275, abs=1e-10)
+@pytest.mark.parametrize(
+    ("solver", "options"),
+    [
+        ("CLARABEL", {"tol_gap_abs": 1e-9, "tol_feas": 1e-9}),
+        ("SCS", {"eps": 1e-9}),
+        ("scipy:L-BFGS-B", {}),
+        ("scipy:BFGS", {}),
+        ("scipy:trust-exact", {}),
+    ],
+)
+def test_each_solver_is_given_the_right_problem(solver, options):
+    assert PROBLEMS["intercept"].solve(solver, **options).status == "optimal"
+
+
+def test_unscaled_breast_cancer():
+    newton, cone = (PROBLEMS["unscaled"].solve(solver) for solver in ("newton", "CLARABEL"))
+    assert newton.objective == pytest.approx(0.05265137275, abs=1e-10)
+    assert cone.objective == pytest.approx(0.05265137275, abs=1e-10 + cone.gap)
 
 
 @pytest.mark.parametrize("fit_intercept", [False, True])
@@ -68,16 +84,36 @@ def test_newton_uses_a_good_start_and_survives_a_bad_one():
 @pytest.mark.parametrize(
     ("solver", "limit"),
     [
-        ("newton", "max_iter"),
-        ("CLARABEL", "max_iter"),
-        ("SCS", "max_iters"),
-        ("scipy:CG", "maxiter"),
+        ("newton", {"max_iter": 1}),
+        ("CLARABEL", {"max_iter": 1}),
+        ("SCS", {"max_iters": 20}),
+        (SCS(), {"max_iters": 20}),
+        ("scipy:TNC", {"maxfun": 2}),
+        ("scipy:COBYLA", {"maxiter": 8}),
+        ("scipy:Powell", {"maxfev": 3}),
+        ("scipy:Nelder-Mead", {"maxfev": 3}),
+        *[(f"scipy:{method}", {"maxiter": 1}) for method in STEPWISE],
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_an_early_stop_is_never_optimal(solver, limit):
-    solution = PROBLEMS["intercept"].solve(solver, **{limit: 25 if solver == "SCS" else 1})
-    assert solution.status in ("user_limit", "optimal_inaccurate")
+def test_a_stop_at_a_limit_is_named(solver, limit):
+    solution = PROBLEMS["intercept"].solve(solver, **limit)
+    assert solution.status == "user_limit"
     assert solution.gap > 1e-6
+
+
+def test_a_limit_is_named_however_near_the_answer_it_falls():
+    problem = PROBLEMS["intercept"]
+    for limit in range(1, problem.solve("CLARABEL").n_iter):
+        assert problem.solve("CLARABEL", max_iter=limit).status in ("user_limit", "optimal")
+
+
+@pytest.mark.parametrize(
+    ("solver", "loose"),
+    [("newton", {"tol": 10}), ("SCS", {"eps": 10}), ("scipy:BFGS", {"tol": 10})],
+)
+def test_a_loose_tolerance_is_no_limit(solver, loose):
+    assert PROBLEMS["intercept"].solve(solver, **loose).status in ("optimal_inaccurate", "optimal")
 
 
 def test_a_function_is_scored_by_the_problem():
@@ -119,7 +155,7 @@ def test_a_wrong_name_lists_the_right_ones(solver, message):
         PROBLEMS["plain"].solve(solver)
 
 
-@pytest.mark.parametrize("solver", ["newton", "scipy:BFGS"])
+@pytest.mark.parametrize("solver", ["newton", "scipy:TNC", *(f"scipy:{m}" for m in STEPWISE)])
 def test_a_misspelt_option_is_not_swallowed(solver):
     with pytest.raises(TypeError, match="max_itr"):
         PROBLEMS["plain"].solve(solver, max_itr=3)

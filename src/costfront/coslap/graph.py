@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from costfront._tables import check_numbers
 from costfront._typing import FloatArray, IntArray
 from costfront.coslap.inputs import check_features, check_setting
 from costfront.coslap.neighbors import nearest_neighbors
@@ -101,6 +102,7 @@ def given_graph_matrix(X: FloatArray, laplacian: Any) -> FloatArray:
 
 
 def _check_laplacian(laplacian: Any, n: int) -> tuple[sparse.csr_array, float]:
+    check_numbers(laplacian, "laplacian")
     shape = np.shape(laplacian)
     if shape != (n, n):
         raise ValueError(

@@ -15,6 +15,8 @@ from sklearn.model_selection import StratifiedKFold, check_cv
 
 from costfront._checks import check_choice, check_count, check_flag, listing
 from costfront._parallel import run_tasks
+from costfront._stored import Stored
+from costfront._tables import check_aligned
 from costfront._typing import BoolArray, FloatArray, IntArray
 from costfront.coslap.graph import Edges, knn_edges
 from costfront.coslap.inputs import check_features, check_setting, check_unlabeled, column_names
@@ -36,7 +38,7 @@ Fold = tuple[IntArray, IntArray]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GridSearch:
+class GridSearch(Stored):
     """What `grid_search` found.
 
     Attributes
@@ -46,6 +48,7 @@ class GridSearch:
         over the folds; sensitivity, specificity; and decision_loss, φ·FN + (1 - φ)·FP (eq. 16).
     fixed : dict
         `fit_intercept` and `pos_label`, where they differ from `CosLapLR`'s defaults.
+        "minority" is stored as the label that it stood for in all of y.
     """
 
     table: pd.DataFrame
@@ -120,6 +123,7 @@ def grid_search(
     rows = check_features(X)
     unlabeled = check_unlabeled(X_unlabeled, rows.shape[1], column_names(X))
     positive, labels = encode_labels(y, len(rows), pos_label)
+    check_aligned(X=X, y=y)
     values = check_grid(grid, float(np.mean(~positive)))
     folds = _folds(cv, seed, rows, positive, labels)
 
@@ -146,7 +150,7 @@ def grid_search(
 
     scored = np.concatenate([positive[test] for _, test in folds])
     fixed = {} if fit_intercept else {"fit_intercept": False}
-    fixed |= {} if pos_label is None else {"pos_label": pos_label}
+    fixed |= {} if pos_label is None else {"pos_label": labels.positive}
     return GridSearch(_tabulate(values, hits.reshape(-1, 2), scored), fixed)
 
 

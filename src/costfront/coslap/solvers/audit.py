@@ -4,13 +4,13 @@ from contextlib import suppress
 
 import cvxpy as cp
 import numpy as np
-from scipy import sparse
 from scipy.special import expit
 
 from costfront._typing import FloatArray
-from costfront.coslap.solvers.terms import Loss, Split
+from costfront.coslap.solvers.terms import Loss, Split, flat
 
 _TOLERANCE = 1e-5  # of the loss: first-order solvers stop near this by default
+_STRUCTURES = ("diag", "symmetric", "PSD", "NSD", "sparsity")
 
 
 def is_beaten(terms: Split, loss: Loss, constraints: list[cp.Constraint]) -> bool:
@@ -19,8 +19,11 @@ def is_beaten(terms: Split, loss: Loss, constraints: list[cp.Constraint]) -> boo
     True is a proof. False is none where a constraint or a kink blocks every direction tried.
     """
     variables, rest = terms.variables(), terms.remainder()
+    # A variable's domain does not state these structures, so a step could leave them unnoticed.
+    if any(x.attributes.get(name, False) is not False for x in variables for name in _STRUCTURES):
+        return False
     held = [variable.value for variable in variables]
-    v = np.concatenate([np.ravel(value, order="F") for value in held])
+    v = np.concatenate([flat(value) for value in held])
     ends = np.cumsum([variable.size for variable in variables])[:-1]
     limits = [*constraints, *rest.domain, *(c for variable in variables for c in variable.domain)]
     z = loss.J @ v + loss.offset
@@ -63,4 +66,4 @@ def _gradient(rest: cp.Expression, variables: list[cp.Variable]) -> FloatArray:
     with suppress(NotImplementedError, TypeError, ValueError):
         known = {variable.id: block for variable, block in rest.grad.items() if block is not None}
     blocks = (known.get(variable.id, np.zeros(variable.size)) for variable in variables)
-    return np.concatenate([np.ravel(b.toarray() if sparse.issparse(b) else b) for b in blocks])
+    return np.concatenate([flat(block) for block in blocks])

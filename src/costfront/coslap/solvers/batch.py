@@ -93,7 +93,7 @@ class PathSolver:
             gradient += np.einsum("bij,bj->bi", P[active], W[active])
 
     def _unconverged(self, W: FloatArray, P: FloatArray, lambda_h: FloatArray) -> list[int]:
-        """The fits whose gradient is too large. A short step says nothing near a singular Hessian."""
+        """The fits with too large a gradient. Near a singular Hessian, short steps mislead."""
         alpha, push = self._slopes(W), np.einsum("bij,bj->bi", P, W)
         gradient = push - alpha @ self.pulls.T
         floor = alpha @ self.f.weights  # of the objective, since log(1 + e⁻ᵐ) ≥ α

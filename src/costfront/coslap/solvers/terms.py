@@ -75,7 +75,7 @@ class Split:
         for argument in self.arguments:
             copy = _substitute(argument, blanks)
             rows.append(sparse.vstack(_derivatives(copy, list(blanks.values()))).T)
-            offsets.append(_flat(copy.value))
+            offsets.append(flat(copy.value))
         J = sparse.vstack(rows, format="csr")
         J = J.toarray() if 4 * J.nnz > np.prod(J.shape) else J
         return Loss(np.concatenate(self.weights), J, np.concatenate(offsets))
@@ -98,7 +98,7 @@ def split(objective: cp.Expression) -> Split:
             }
             atom = expression.copy([blanks.get(k, arg) for k, arg in enumerate(expression.args)])
             if blanks and atom.is_affine():
-                found.rest.append(cp.Constant(weight @ _flat(atom.value)))
+                found.rest.append(cp.Constant(weight @ flat(atom.value)))
                 for k, derivative in zip(
                     blanks, _derivatives(atom, [*blanks.values()]), strict=True
                 ):
@@ -139,5 +139,6 @@ def _derivatives(expression: cp.Expression, variables: list[cp.Variable]) -> lis
     return [sparse.csc_array(b if sparse.issparse(b) else np.atleast_2d(b)) for b in blocks]
 
 
-def _flat(value: Any) -> FloatArray:
+def flat(value: Any) -> FloatArray:
+    """A value in the order of `cp.vec`. A diagonal variable's is a sparse matrix."""
     return np.ravel(value.toarray() if sparse.issparse(value) else value, order="F")
