@@ -11,7 +11,7 @@ problem = cf.get_problem("moba/page-blocks0")  # heavy-tailed scores
 directions = get_reference_directions("uniform", 2, n_partitions=19)
 print(problem, "has", problem.exact_front(), sep="\n")
 for name, algorithm, form in [
-    ("NSGA-II, as in the paper", cf.paper_nsga2(), "plain"),
+    ("NSGA-II, as in the paper", cf.paper_nsga2(), "unconstrained"),
     ("NSGA-II", cf.paper_nsga2(), "ranks"),
     ("SMS-EMOA", SMSEMOA(pop_size=20), "ranks"),
     ("SPEA2", SPEA2(pop_size=20), "ranks"),

@@ -13,15 +13,17 @@ import costfront as cf
 
 ROOT = Path(__file__).parents[1]
 SCRIPTS = {
-    "quickstart.py": r"(?s)'CLARABEL', status='optimal'.*'newton', status='optimal'.*Saved",
+    "quickstart.py": r"(?s)'CLARABEL'.*objective=0.21160.*'newton', status='optimal', "
+    r"objective=0.211605367.*lacks [0-4]\.\d+%.*G-mean 0\.[67]",
     "swap_solvers.py": "'newton', status='optimal', objective=0.05265137275",
-    "extend_model.py": "costfront.newton +optimal",
+    "extend_model.py": r"costfront.newton +optimal 0\.04826",
     "swap_algorithms.py": r"MOEA/D +\d+ rules",
-    "rule_for_costs.py": "Saved",
+    "rule_for_costs.py": r"confidence=0.95: .* costs 0\.676, and rejects 17\.2% and 12\.9%",
     "own_file.py ships.csv detained --drop beam": r"Test ROC AUC 0\.[6-9]",
-    "own_solver.py": "Saved",
-    "own_algorithm.py": r"(?s)mine +8 +0 .*Saved",
-    "papers/moba_paper.py --quick --n-jobs 1": "Saved",
+    "own_solver.py": r"(?s)coslap/pima +optimal .*newton +\d+ +0 ",
+    "own_algorithm.py": r"mine +8 +0 +0\.99",
+    "papers/moba_paper.py --quick --n-jobs 1": r"exact, rule picked on validation.*\n.*\n.*\n"
+    r"haberman +\d+ / \d+ / \d+(?s:.*)MOBA, exact +0\.[78]\d* +0\.[56]",
     "papers/coslaplr_paper.py --quick --n-jobs 1": "graph effect",
     "papers/coslaplr_paper.py ships.csv --quick --n-jobs 1": "graph effect",
     "papers/coslaplr_paper.py ships.csv --target detained --quick --n-jobs 1": "graph effect",

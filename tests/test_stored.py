@@ -1,9 +1,13 @@
 """What users stored with a release must open in every later one. Never regenerate these files."""
 
+import io
 import pickle
 from pathlib import Path
 
+import numpy as np
 import pytest
+import sklearn
+from sklearn.base import clone
 
 import costfront as cf
 
@@ -26,3 +30,75 @@ def test_problem_files_of_format_1():
         [[s] for s in SCORES[1:]], LABELS[1:], X_unlabeled=[[1]], phi=0.8, pos_label="ill"
     )
     assert cf.get_problem(str(STORED / "coslap.toml")).objective([0.3]) == direct.objective([0.3])
+
+
+def load(name):
+    return pickle.loads((STORED / name).read_bytes())
+
+
+def again(stored):
+    return pickle.loads(pickle.dumps(stored))
+
+
+@pytest.mark.parametrize("through", [lambda stored: stored, again], ids=["as stored", "again"])
+def test_models_of_version_0_1(through):
+    stored = through(load("models-0.1.pickle"))
+    X, y, expected = np.array(stored["X"]), stored["y"], stored["expected"]
+    assert stored["coslaplr"].predict_proba(X) == pytest.approx(np.array(expected["proba"]))
+    assert stored["coslaplr"].pos_label_ == "fraud"
+    assert stored["twinsvm"].decision_function(X) == pytest.approx(expected["twinsvm"])
+    moba = stored["moba"]
+    assert moba.decide(X).tolist() == expected["decide"]
+    assert moba.reselect("gmean").predict(X).tolist() == expected["predict"]
+    assert clone(moba).fit(X, y).decide(X).tolist() == expected["decide"]
+    assert stored["problem"].pareto_front().tolist() == expected["front"]
+    assert stored["problem"].pareto_set().tolist() == expected["set"]
+    assert stored["unconstrained"].evaluate(np.array(expected["set"])).tolist() == expected["front"]
+    assert stored["confident"].allowed_rejections == expected["allowed"]
+    assert (
+        stored["problem"].exact_front().best().evaluate(stored["scores"], y) == stored["confusion"]
+    )
+    coslap = stored["coslap"]
+    assert coslap.objective(np.ones(coslap.n_variables)) == pytest.approx(expected["objective"])
+    for front in stored["searched"].values():
+        last = front.history[-1]
+        F = last.problem.evaluate(last.pop.get("X"), return_values_of=["F"])
+        assert F.tolist() == last.pop.get("F").tolist()
+
+
+# These hold pandas' and scikit-learn's own objects, which an older release of theirs cannot open.
+@pytest.mark.filterwarnings("ignore:Trying to unpickle estimator")
+@pytest.mark.parametrize("through", [lambda stored: stored, again], ids=["as stored", "again"])
+def test_tables_and_preprocessors_of_version_0_1(through):
+    version = ".".join(sklearn.__version__.split(".")[:2])
+    name = f"tables-0.1-sklearn-{version}.pickle"
+    if not (STORED / name).exists():
+        pytest.skip(f"scikit-learn {version} does not promise to open another release's pickles.")
+    stored = through(load(name))
+    found = stored["preprocessor"].transform(stored["frame"]).to_numpy()
+    assert found == pytest.approx(np.array(stored["expected"]["X"]))
+    assert stored["search"].best(0.5) == stored["expected"]["best"]
+    assert (len(stored["dataset"].X), stored["dataset"].y.sum()) == (40, 8)
+
+
+class PublicOnly(pickle.Unpickler):
+    def find_class(self, module, name):
+        if module.startswith("costfront"):
+            assert name in cf.__all__
+        return super().find_class(module, name)
+
+
+def test_new_pickles_hold_public_classes_and_no_cache():
+    stored = load("objects-0.1.pickle") | load("models-0.1.pickle")
+    del stored["searched"], stored["unconstrained"]  # pymoo's snapshots hold the forms
+    stored["moba"].algorithm = None
+    PublicOnly(io.BytesIO(pickle.dumps(stored))).load()
+    problem = cf.MOBAProblem(stored["scores"], stored["y"], pos_label="fraud")
+    size = len(pickle.dumps(problem))
+    problem.gap(problem.solve(termination=("n_gen", 2), seed=0))
+    assert len(pickle.dumps(problem)) == size
+
+
+def test_a_later_format_is_refused():
+    with pytest.raises(ValueError, match=r"format 99.*Upgrade"):
+        cf.Rule(0, 1).__setstate__({"version": 99})

@@ -24,6 +24,7 @@ def run_tasks(
     backend, _ = get_active_backend()
     shared_pool = getattr(backend, "uses_threads", False) and effective_n_jobs(n_jobs) > 1
     with threadpool_limits(1 if shared_pool else None):
-        parallel = Parallel(n_jobs=n_jobs, return_as="generator")
+        streams = getattr(backend, "supports_return_generator", False)
+        parallel = Parallel(n_jobs=n_jobs, return_as="generator" if streams else "list")
         results = parallel(delayed(function)(*task) for task in tasks)
         return list(tqdm(results, total=len(tasks), desc=label, delay=2, disable=not progress))

@@ -1,4 +1,6 @@
 import pickle
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -99,3 +101,45 @@ def test_a_starting_population_holds_thresholds_in_every_form(form):
     problem = cf.MOBAProblem(scores[::4] + 100, y[::4])
     algorithm = NSGA2(500, sampling=problem.pareto_set())
     assert_array_equal(problem.solve(algorithm, ("n_gen", 1), form=form).F, problem.pareto_front())
+
+
+@pytest.mark.parametrize("n_gen", [1, 3])
+@pytest.mark.parametrize("form", ["ranks", "plain", "unconstrained"])
+def test_a_population_of_another_problem_is_scored_afresh(form, n_gen):
+    pop = minimize(cf.MOBAProblem(*gaussian_scores(90)), NSGA2(20), ("n_gen", 5), seed=1).pop
+    fronts = [
+        PROBLEM.solve(NSGA2(20, sampling=start), ("n_gen", n_gen), seed=0, form=form)
+        for start in (pop, pop.get("X"))
+    ]
+    assert_array_equal(fronts[0].thresholds, fronts[1].thresholds)
+
+
+@pytest.mark.parametrize("then", ["ranks", "plain"])
+@pytest.mark.parametrize("first", ["ranks", "plain"])
+def test_a_population_from_the_history_restarts_where_it_was(first, then):
+    pop = PROBLEM.solve(None, ("n_gen", 9), seed=0, form=first, save_history=True).history[-1].pop
+    again = PROBLEM.solve(NSGA2(20, sampling=pop), ("n_gen", 1), form=then, save_history=True)
+    restarted = again.history[0].pop
+    assert set(map(tuple, restarted.get("F"))) == set(map(tuple, pop.get("F")))
+    if first == then:
+        assert set(map(tuple, restarted.get("X"))) == set(map(tuple, pop.get("X")))
+
+
+def test_the_algorithms_own_seed_and_history_are_honoured():
+    front = PROBLEM.solve(NSGA2(10, seed=1, save_history=True), ("n_gen", 3))
+    assert len(front.history) == 3
+    assert_array_equal(front.F, PROBLEM.solve(NSGA2(10), ("n_gen", 3), seed=1).F)
+
+
+def test_the_front_is_that_of_the_whole_last_population():
+    algorithm = NSGA3(DIRECTIONS[::3], pop_size=40)
+    front = PROBLEM.solve(algorithm, ("n_gen", 12), seed=1, form="plain", save_history=True)
+    assert_array_equal(front.F, PROBLEM.front(front.history[-1].pop.get("X")).F)
+    assert len(front) > 4
+
+
+def test_runs_in_threads_leave_the_warning_filters_alone():
+    before, algorithm = list(warnings.filters), NSGA3(DIRECTIONS)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda n: PROBLEM.solve(algorithm, ("n_gen", n), seed=0), [2, 5, 3, 6] * 2))
+    assert warnings.filters == before

@@ -83,3 +83,10 @@ def test_a_reject_curve_runs_from_left_to_right():
     ).assign(method="MOBA", metric="gmean")
     (line,) = cf.plots.reject_curves(table).lines
     assert line.get_xydata() == pytest.approx(np.array([[0.05, 0.6], [0.15, 0.7], [0.2, 0.9]]))
+
+
+def test_the_pareto_plot_has_specificity_across_and_sensitivity_up():
+    rows = pd.DataFrame({"phi": 0.9, "specificity": [0.9, 0.6], "sensitivity": [0.1, 0.3]})
+    ax = cf.plots.pareto(rows)
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("specificity", "sensitivity")
+    assert ax.lines[0].get_xydata().tolist() == [[0.6, 0.3], [0.9, 0.1]]

@@ -70,3 +70,14 @@ def test_budgets_must_agree():
     assert len(summarize(table.assign(n_evals=[100, None]))) == 2
     with pytest.raises(ValueError, match="different budgets"):
         summarize(table.assign(n_evals=[100, 400]))
+
+
+def test_the_correction_is_holms_and_not_bonferronis():
+    # b loses to a on all 8 problems, and c on all but the one with the least difference.
+    step = np.arange(1, 9)
+    times = {"a": np.ones(8), "b": 100.0 + step, "c": np.r_[0.99, 1 + step[1:]]}
+    table = pd.DataFrame(times).rename_axis("problem").reset_index()
+    table = table.melt("problem", var_name="solver", value_name="solve_time")
+    p_values = summarize(table.assign(status="optimal"))["p_value"]
+    # The raw values are 2, 2 and 4 in 256. The greatest is multiplied by 1, then raised to 6.
+    assert p_values.to_dict() == pytest.approx({"a": 1, "c": 6 / 256, "b": 6 / 256})

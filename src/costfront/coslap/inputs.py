@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
 from costfront._checks import check_count, check_number, listing
+from costfront._tables import check_numbers
 from costfront._typing import FloatArray
 
 MAX_FEATURES = 10_000  # A d×d matrix is then 800 MB, and a fit holds four.
@@ -29,6 +30,7 @@ def check_width(X: Any, name: str = "X") -> None:
 def check_features(X: ArrayLike, name: str = "X", min_rows: int = 1) -> FloatArray:
     """Return a finite float64 matrix, which may share memory with the input."""
     check_width(X, name)
+    check_numbers(X, name)
     dtypes = X.dtypes.items() if hasattr(X, "columns") and hasattr(X, "iloc") else ()  # type: ignore[union-attr]
     if text := [column for column, dtype in dtypes if dtype.kind not in "biuf"]:
         raise ValueError(f"{name} has columns that are not numeric: {listing(text)}. {_PREPROCESS}")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from costfront._stored import Stored
 from costfront._typing import FloatArray
 
 
@@ -11,7 +12,7 @@ def proves_optimal(gap: float, objective: float) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Solution:
+class Solution(Stored):
     """A solver's point, scored by the problem.
 
     Attributes

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from costfront._checks import check_choice
+from costfront._stored import Stored
 from costfront._typing import FloatArray
 from costfront.decisions.costs import Costs, check_costs
 
@@ -23,7 +24,7 @@ def rate(count: Any, total: Any, empty: float) -> Any:
 
 
 @dataclass(frozen=True)
-class Confusion:
+class Confusion(Stored):
     """What a rule did with each class (Table 1 of the MOBA paper).
 
     Error rates and metrics count classified examples only. Reject rates and the expected

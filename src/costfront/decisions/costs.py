@@ -3,10 +3,11 @@
 from dataclasses import dataclass, fields
 
 from costfront._checks import check_number
+from costfront._stored import Stored
 
 
 @dataclass(frozen=True, kw_only=True)
-class Costs:
+class Costs(Stored):
     """The cost of each of the six outcomes. A negative cost is a gain.
 
     Parameters

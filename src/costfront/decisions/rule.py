@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from costfront._stored import Stored
+from costfront._tables import check_aligned
 from costfront.decisions.confusion import Confusion
 from costfront.decisions.labels import Labels, check_scores, encode_labels
 
 
 @dataclass(frozen=True)
-class Rule:
+class Rule(Stored):
     """Positive where score > t2, negative where score ≤ t1, otherwise reject (eq. 1).
 
     Parameters
@@ -36,6 +38,13 @@ class Rule:
         if self.labels is not None:
             object.__setattr__(self, "labels", Labels(*self.labels))
 
+    def _state(self) -> dict[str, Any]:
+        return vars(self) | {"labels": self.labels and tuple(self.labels)}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(state)
+        self.__post_init__()
+
     def decide(self, scores: ArrayLike) -> NDArray[np.int8]:
         """Return +1 for positive, -1 for negative and 0 for reject, whatever the labels are."""
         values = check_scores(np.atleast_1d(scores))
@@ -43,6 +52,7 @@ class Rule:
 
     def evaluate(self, scores: ArrayLike, y: ArrayLike, *, pos_label: Any = None) -> Confusion:
         """Count the outcomes on labeled scores. `pos_label` defaults to the rule's own."""
+        check_aligned(scores=scores, y=y)
         decisions = self.decide(scores)
         positive, _ = encode_labels(y, len(decisions), pos_label, self.labels)
         fn, rp, tp = np.bincount(decisions[positive] + 1, minlength=3).tolist()

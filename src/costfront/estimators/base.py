@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,26 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, assert_all_finite, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
+from costfront._stored import Stored
+from costfront._tables import check_aligned, check_unmasked
 from costfront._typing import BoolArray, FloatArray
 from costfront.decisions.labels import Labels, encode_labels
 
 
-class BinaryClassifier(ClassifierMixin, BaseEstimator):
+class Classifier(Stored, ClassifierMixin, BaseEstimator):
+    """A classifier whose pickles open in later releases, with new parameters at their defaults."""
+
+    def _state(self) -> dict[str, Any]:
+        return dict(vars(self))  # scikit-learn keeps a user's routing requests in a private name
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        for name, parameter in inspect.signature(type(self)).parameters.items():
+            if parameter.default is not parameter.empty:
+                state.setdefault(name, parameter.default)
+        super()._restore(state)
+
+
+class BinaryClassifier(Classifier):
     """`decision_function` is positive for `classes_[1]`, whichever class `pos_label` is."""
 
     def __sklearn_tags__(self) -> Tags:
@@ -30,16 +46,25 @@ class BinaryClassifier(ClassifierMixin, BaseEstimator):
         upper = self.decision_function(X) > 0
         return self.classes_[upper.astype(np.intp)]
 
-    def _read_labels(self, y: Any, n_rows: int, pos_label: Any = None) -> tuple[BoolArray, Labels]:
+    def _read_labels(self, X: Any, y: Any, pos_label: Any) -> tuple[BoolArray, Labels]:
         if y is None:
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
+        check_aligned(X=X, y=y)
+        check_unmasked(y, "y")
         column = column_or_1d(y, warn=True)
         if column.dtype.kind == "f" and not np.isnan(column).any():
             assert_all_finite(column, input_name="y")
             if len(np.unique(column)) > 2:
                 check_classification_targets(column)  # names a regression target as such
-        found = encode_labels(y if isinstance(y, list) else column, n_rows, pos_label)
+        found = encode_labels(y if isinstance(y, list) else column, count_rows(X), pos_label)
         self.classes_ = np.unique(column)
         return found
+
+
+def count_rows(X: Any) -> int:
+    """The rows of an array, a table, a sparse matrix or a list."""
+    return int(
+        X.shape[0] if hasattr(X, "shape") else len(X if hasattr(X, "__len__") else np.asarray(X))
+    )

@@ -38,6 +38,8 @@ class CosLapLR(BinaryClassifier):
         The objective, the gap and the status. Its `coef` is for the positive class.
     phi_, lambda_g_ : float
         The settings as numbers.
+    pos_label_ : label
+        The positive class.
     classes_ : ndarray of shape (2,)
     """
 
@@ -64,12 +66,19 @@ class CosLapLR(BinaryClassifier):
         self.solver = solver
         self.solver_options = solver_options
 
+    def _restore(self, state: dict[str, Any]) -> None:
+        if "coef_" in state and "pos_label_" not in state:  # as release 0.1 stored it
+            given = state["pos_label"]
+            state["pos_label_"] = state["classes_"].tolist()[1] if given is None else given
+        super()._restore(state)
+
     def fit(self, X: ArrayLike, y: ArrayLike, *, X_unlabeled: ArrayLike | None = None) -> Self:
         """Solve eq. 14. The unlabeled rows join the graph only."""
-        _, labels = self._read_labels(y, len(check_features(X)), self.pos_label)
-        settings = self.get_params(deep=False)
+        check_features(X)
+        positive, labels = self._read_labels(X, y, self.pos_label)
+        settings = self.get_params(deep=False) | {"pos_label": True}
         solver, options = settings.pop("solver"), settings.pop("solver_options") or {}
-        problem = CosLapLRProblem(X, y, X_unlabeled=X_unlabeled, **settings)
+        problem = CosLapLRProblem(X, positive, X_unlabeled=X_unlabeled, **settings)
         solution = problem.solve(solver, **options)
         if solution.status != "optimal":
             warnings.warn(
@@ -84,7 +93,7 @@ class CosLapLR(BinaryClassifier):
         self.coef_ = sign * solution.coef[None, :]
         self.intercept_ = np.array([sign * solution.intercept])
         self.solution_, self.phi_, self.lambda_g_ = solution, problem.phi, problem.lambda_g
-        self.n_features_in_ = problem.n_features
+        self.n_features_in_, self.pos_label_ = problem.n_features, labels.positive
         return self
 
     def decision_function(self, X: ArrayLike) -> FloatArray:

@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Sized
 from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import MetaEstimatorMixin, clone
+from sklearn import get_config
+from sklearn.base import MetaEstimatorMixin
 from sklearn.model_selection import StratifiedShuffleSplit, check_cv
 from sklearn.utils import Tags, _safe_indexing, get_tags, indexable
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.validation import check_is_fitted
 
 from costfront._checks import check_choice, check_number
+from costfront._tables import check_unmasked
 from costfront._typing import BoolArray, FloatArray, IntArray
 from costfront.decisions.confusion import Metric, merit
 from costfront.decisions.costs import Costs
 from costfront.decisions.labels import Labels, check_scores
 from costfront.estimators.base import BinaryClassifier
+from costfront.estimators.scorers import declared_label, with_label
 from costfront.moba.problem import MOBAProblem
 
 _METHODS = ("predict_proba", "decision_function")
@@ -46,7 +51,7 @@ class MOBAClassifier(MetaEstimatorMixin, BinaryClassifier):
     response_method : {"auto", "predict_proba", "decision_function"}
         Where the scores come from. "auto" takes the first of the two that there is.
     random_state : int or RandomState, optional
-        Seeds the split and the search.
+        Seeds the split, and the search unless the algorithm has a seed of its own.
 
     Attributes
     ----------
@@ -97,17 +102,17 @@ class MOBAClassifier(MetaEstimatorMixin, BinaryClassifier):
         """Fit the scorer, find the front and choose a rule.
 
         `fit_params` go to the scorer. Those with an entry per row are split like X, except
-        `X_unlabeled`, which is always passed whole. `groups` goes to the splitter.
+        `X_unlabeled`, which is always passed whole. `groups` goes to the splitter. With
+        metadata routing on, each goes to whichever of the two requests it.
         """
         if isinstance(self.algorithm, str):
             check_choice("algorithm", self.algorithm, ["exact"])
         method = self._method()
+        check_unmasked(X, "X")
         (X,) = indexable(X)
-        n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
         # One positive class for both: phi and the costs would otherwise weigh opposite classes.
-        inner = {k: v for k, v in self.estimator.get_params().items() if k.endswith("pos_label")}
-        given = [label for label in (self.pos_label, *inner.values()) if label is not None]
-        positive, labels = self._read_labels(y, n_rows, given[0] if given else None)
+        given = declared_label(self.estimator) if self.pos_label is None else self.pos_label
+        positive, labels = self._read_labels(X, y, given)
         target = self.classes_[(positive == (labels.positive == self.classes_[1])).astype(np.intp)]
         random = self.random_state
         if not isinstance(random, np.random.RandomState):
@@ -127,15 +132,13 @@ class MOBAClassifier(MetaEstimatorMixin, BinaryClassifier):
                     f"but y holds {self.classes_}. Spell the labels the same way."
                 )
         else:
-            train, held_out = self._split(
-                X, positive, labels, random, fit_params.pop("groups", None)
-            )
+            to_scorer, to_splitter = self._route(fit_params)
+            train, held_out = self._split(X, positive, labels, random, to_splitter)
             params = {
-                name: _safe_indexing(value, train) if _per_row(name, value, n_rows) else value
-                for name, value in fit_params.items()
+                name: _safe_indexing(value, train) if _per_row(name, value, len(target)) else value
+                for name, value in to_scorer.items()
             }
-            unset = {name: given[0] for name, label in inner.items() if given and label is None}
-            self.estimator_ = clone(self.estimator).set_params(**unset)
+            self.estimator_ = with_label(self.estimator, labels.positive, positive.mean() < 0.5)
             self.estimator_.fit(_safe_indexing(X, train), target[train], **params)
             X, target = _safe_indexing(X, held_out), target[held_out]
         for name in ("n_features_in_", "feature_names_in_"):
@@ -154,7 +157,10 @@ class MOBAClassifier(MetaEstimatorMixin, BinaryClassifier):
         if isinstance(self.algorithm, str):
             self.front_ = self.problem_.exact_front()
         else:
-            self.front_ = self.problem_.solve(self.algorithm, seed=int(random.randint(2**31 - 1)))
+            seed = getattr(self.algorithm, "seed", None)
+            if seed is None:
+                seed = int(random.randint(2**31 - 1))
+            self.front_ = self.problem_.solve(self.algorithm, seed=seed)
         return self.reselect(self.select)
 
     def reselect(self, select: Metric | Costs) -> Self:
@@ -175,6 +181,7 @@ class MOBAClassifier(MetaEstimatorMixin, BinaryClassifier):
     def score_samples(self, X: Any) -> FloatArray:
         """The scores that the rules apply to: the higher, the more likely positive."""
         check_is_fitted(self, "estimator_")
+        check_unmasked(X, "X")
         response = np.asarray(getattr(self.estimator_, self.response_method_)(X))
         column = list(self.estimator_.classes_).index(self.pos_label_)
         if response.ndim == 2 and response.shape[1] == 2:
@@ -199,6 +206,26 @@ class MOBAClassifier(MetaEstimatorMixin, BinaryClassifier):
             # A score at the threshold is negative, so it has to come out above 0.
             return np.nan_to_num(np.nextafter(self.threshold_, np.inf) - scores)
 
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Where `fit`'s extra arguments go once scikit-learn's metadata routing is on."""
+        return (
+            MetadataRouter(owner=type(self).__name__)
+            .add_self_request(self)
+            .add(
+                estimator=self.estimator,
+                method_mapping=MethodMapping().add(caller="fit", callee="fit"),
+            )
+            .add(splitter=self.cv, method_mapping=MethodMapping().add(caller="fit", callee="split"))
+        )
+
+    def _route(self, params: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The arguments of the scorer's `fit`, and those of the splitter's `split`."""
+        if get_config()["enable_metadata_routing"]:
+            routed = process_routing(self, "fit", **params)
+            return routed.estimator.fit, routed.splitter.split
+        groups = params.pop("groups", None)
+        return params, {"groups": groups}
+
     def _method(self) -> str:
         choice = check_choice("response_method", self.response_method, ("auto", *_METHODS))
         wanted = _METHODS if choice == "auto" else (choice,)
@@ -213,7 +240,7 @@ class MOBAClassifier(MetaEstimatorMixin, BinaryClassifier):
         positive: BoolArray,
         labels: Labels,
         random: np.random.RandomState,
-        groups: Any,
+        params: dict[str, Any],
     ) -> tuple[IntArray, IntArray]:
         counts = np.bincount(positive)
         too_few = ValueError(
@@ -227,7 +254,7 @@ class MOBAClassifier(MetaEstimatorMixin, BinaryClassifier):
             splitter = StratifiedShuffleSplit(1, test_size=share, random_state=random)
         else:
             splitter = check_cv(self.cv, positive, classifier=True)
-        splits = splitter.split(X, positive, groups)
+        splits = splitter.split(X, positive, **params)
         parts = next(splits)
         if next(splits, None) is not None:
             warnings.warn(
@@ -241,7 +268,10 @@ class MOBAClassifier(MetaEstimatorMixin, BinaryClassifier):
 
 
 def _per_row(name: str, value: Any, n_rows: int) -> bool:
-    if name.endswith("X_unlabeled") or isinstance(value, str | dict):
+    if name.endswith(("X_unlabeled", "eval_set", "X_val", "y_val")) or isinstance(
+        value, str | dict
+    ):
         return False
-    length = value.shape[:1] if hasattr(value, "shape") else np.shape(value)[:1]
-    return length == (n_rows,)
+    if hasattr(value, "shape"):
+        return bool(value.shape[:1] == (n_rows,))
+    return isinstance(value, Sized) and len(value) == n_rows

@@ -71,7 +71,9 @@ class TwinSVM(BinaryClassifier):
         """Solve the two quadratic programs."""
         kernel = check_choice("kernel", self.kernel, ("linear", "rbf"))
         rows = check_features(X)
-        upper, _ = self._read_labels(y, len(rows))
+        # The model is the same whichever class is positive, so any choice will do.
+        positive, labels = self._read_labels(X, y, "minority")
+        upper = positive == (labels.positive == self.classes_[1])
         self.X_fit_: FloatArray | None = None
         if kernel == "rbf":
             if len(rows) > MAX_KERNEL_ROWS:

@@ -1,8 +1,6 @@
 """The paper's NSGA-II, and a safe way to run any pymoo algorithm."""
 
 import copy
-import warnings
-from collections.abc import Callable
 from numbers import Real
 from typing import Any
 
@@ -19,11 +17,17 @@ from pymoo.optimize import minimize
 
 from costfront._checks import check_count
 from costfront._typing import FloatArray
+from costfront._warnings import restoring_filters
 
 
-class _SortThresholds(Repair):
+class SortThresholds(Repair):
+    """Swaps a pair of thresholds that has t1 > t2."""
+
     def _do(self, problem: Problem, X: FloatArray, **kwargs: Any) -> FloatArray:
         return np.clip(np.sort(X, axis=1), problem.xl, problem.xu)
+
+
+_SortThresholds = SortThresholds  # the name in pickles of release 0.1
 
 
 def paper_nsga2(pop_size: int = 20) -> NSGA2:
@@ -37,7 +41,7 @@ def paper_nsga2(pop_size: int = 20) -> NSGA2:
         pop_size=check_count("pop_size", pop_size, 2),
         crossover=SBX(prob=0.9, eta=20, prob_var=1.0),
         mutation=PM(prob=1.0, prob_var=0.5, eta=20),
-        repair=_SortThresholds(),
+        repair=SortThresholds(),
     )
     algorithm.tournament_type = "comp_by_rank_and_crowding"
     return algorithm
@@ -57,15 +61,29 @@ def check_algorithm(algorithm: Any) -> Algorithm:
     return algorithm
 
 
-def convert_start(algorithm: Any, convert: Callable[[FloatArray], FloatArray]) -> Any:
-    """The algorithm, or a copy of it whose given starting points are converted."""
+def convert_start(algorithm: Any, form: Any) -> Any:
+    """The algorithm, or a copy whose given start is in the form's variables and not yet scored."""
     start = getattr(getattr(algorithm, "initialization", None), "sampling", None)
     if not isinstance(start, np.ndarray):
         return algorithm
+    X = thresholds = start
+    if isinstance(start, Population):
+        X = thresholds = start.get("X")
+        if all(member.get("thresholds") is not None for member in start):
+            thresholds = start.get("thresholds")
     algorithm = copy.deepcopy(algorithm)
-    points = start.get("X") if isinstance(start, Population) else start
-    algorithm.initialization.sampling = convert(points)
+    if form is None:
+        X = thresholds
+    elif X is thresholds or not np.array_equal(form.thresholds(X), thresholds):
+        X = form.quantiles(thresholds)
+    algorithm.initialization.sampling = np.array(X, dtype=np.float64)
     return algorithm
+
+
+def last_points(algorithm: Algorithm) -> FloatArray:
+    """The last population, and whatever else the algorithm holds as its optimum."""
+    held = (algorithm.pop, algorithm.opt)
+    return np.array([member.X for members in held if members is not None for member in members])
 
 
 def run(problem: Problem, algorithm: Any, termination: Any, **options: Any) -> Result:
@@ -73,5 +91,5 @@ def run(problem: Problem, algorithm: Any, termination: Any, **options: Any) -> R
     if isinstance(termination, Real):
         raise TypeError(f'termination needs a unit: ("n_gen", {termination}) or ("n_eval", ...).')
     # Some algorithms switch all warnings off for good, or divide by a front's zero width.
-    with warnings.catch_warnings(), np.errstate(divide="ignore", invalid="ignore"):
+    with restoring_filters(), np.errstate(divide="ignore", invalid="ignore"):
         return minimize(problem, check_algorithm(algorithm), termination, **options)

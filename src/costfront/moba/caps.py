@@ -1,9 +1,10 @@
 """From a cap on a reject rate to the number of examples that may be rejected."""
 
-import warnings
 from bisect import bisect_left
 
 from scipy.special import bdtr
+
+from costfront._warnings import warn
 
 
 def allowed_count(cap: float, size: int) -> int:
@@ -27,11 +28,10 @@ def confident_counts(
             )
             if count < 1
         ]
-        warnings.warn(
+        warn(
             f"With confidence={confidence} the sample is too small to allow any rejection, so no "
             f"rule rejects. It would take {' and '.join(needs)}. Add examples, raise the caps or "
             "lower the confidence.",
-            stacklevel=3,
         )
     return 0, 0
 

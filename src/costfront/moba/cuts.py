@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from costfront._checks import read_only
 from costfront._typing import FloatArray, IntArray
 from costfront.decisions.confusion import Confusion
-from costfront.decisions.labels import Labels, check_scores, encode_labels
+from costfront.decisions.labels import Labels, labeled_scores
 from costfront.decisions.rule import Rule
 
 # Two different fractions with denominators up to 2²⁶ differ by 2⁻⁵² or more, so they round to
@@ -43,8 +43,7 @@ class Cuts:
         cls, scores: ArrayLike, y: ArrayLike, pos_label: Any = None, known: Labels | None = None
     ) -> Self:
         """Check and sort the user's scores."""
-        values = check_scores(scores)
-        positive, labels = encode_labels(y, len(values), pos_label, known)
+        values, positive, labels = labeled_scores(scores, y, pos_label, known)
         if (size := max(positive.sum(), (~positive).sum())) > MAX_CLASS_SIZE:
             raise ValueError(
                 f"One class has {size:,} scores, and the limit is {MAX_CLASS_SIZE:,}. Use a sample."

@@ -67,4 +67,6 @@ class Ranks(_Form):
         return pairs
 
     def _evaluate(self, X: FloatArray, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
-        out["F"] = np.column_stack(self.problem._cuts.objectives(*self._pairs(X).T))
+        cuts, pairs = self.problem._cuts, self._pairs(X)
+        out["F"] = np.column_stack(cuts.objectives(*pairs.T))
+        out["thresholds"] = cuts.thresholds(pairs)  # so that its population can start another run

@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from costfront._checks import check_share, read_only
+from costfront._stored import Stored
 from costfront._typing import FloatArray
 from costfront.decisions.confusion import Confusion, Metric, merit, tabulate
 from costfront.decisions.costs import Costs, check_costs
@@ -21,7 +22,7 @@ from costfront.moba.cuts import Cuts
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Front:
+class Front(Stored):
     """Feasible, non-dominated rules with distinct objectives, sorted by fpr. Never empty.
 
     A `MOBAProblem` makes these. `len`, indexing and iteration give its rules.
@@ -50,6 +51,13 @@ class Front:
     def __post_init__(self) -> None:
         for array in (self.thresholds, *vars(self.confusion).values()):
             read_only(array)
+
+    def _state(self) -> dict[str, Any]:
+        return vars(self) | {"labels": tuple(self.labels)}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(state | {"labels": Labels(*state["labels"])})
+        self.__post_init__()
 
     @property
     def F(self) -> FloatArray:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import warnings
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
@@ -13,10 +12,13 @@ from numpy.typing import ArrayLike
 from pymoo.core.problem import Problem
 
 from costfront._checks import check_choice, check_number, check_share
+from costfront._stored import Stored
+from costfront._tables import check_numbers
 from costfront._typing import FloatArray, IntArray
+from costfront._warnings import restoring_filters, warn
 from costfront.decisions.costs import Costs, check_costs
 from costfront.decisions.rule import Rule
-from costfront.moba.algorithms import convert_start, run
+from costfront.moba.algorithms import convert_start, last_points, run
 from costfront.moba.caps import allowed_count, confident_counts
 from costfront.moba.cheapest import cheapest_pair
 from costfront.moba.cuts import Cuts, efficient
@@ -26,10 +28,11 @@ from costfront.moba.front import Front, hypervolume
 
 FORMS: dict[str, Any] = {"ranks": Ranks, "plain": copy.copy, "unconstrained": Unconstrained}
 
+_DERIVED = {"_cuts", "_caps", "_confidence", "_limits", "_exact", "_reach", "_quantiles", "cache"}
 _BOUND = 1e300  # pymoo's operators add and subtract the bounds
 
 
-class MOBAProblem(Problem):
+class MOBAProblem(Stored, Problem):
     """Minimise (FP/(FP+TN), FN/(FN+TP)) subject to RP/P ≤ cap, RN/N ≤ cap and t1 ≤ t2 (eq. 5-6).
 
     A pymoo problem in the variables (t1, t2). A score above t2 is called positive, one at or
@@ -44,7 +47,7 @@ class MOBAProblem(Problem):
     max_reject_pos, max_reject_neg : float
         The share of each class that may be rejected, from 0 to 1.
     pos_label : optional
-        The positive class; by default the greater label.
+        The positive class, or "minority" for the rarer one; by default the greater label.
     confidence : float, optional
         Tighten the caps so that, with this probability, they hold on new data for every
         rule of a `Front`, and that of `cheapest`, at once.
@@ -114,6 +117,29 @@ class MOBAProblem(Problem):
 
     __str__ = __repr__
 
+    def _state(self) -> dict[str, Any]:
+        ours = vars(Problem()).keys() - {"xl", "xu", "data"} | _DERIVED
+        return {name: value for name, value in vars(self).items() if name not in ours} | {
+            "scores": self.scores,
+            "y": self.y,
+            "max_reject_pos": self.max_reject_pos,
+            "max_reject_neg": self.max_reject_neg,
+            "pos_label": self.pos_label,
+            "confidence": self.confidence,
+        }
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        if "scores" in state:
+            names = "scores", "y", "max_reject_pos", "max_reject_neg", "pos_label", "confidence"
+            with restoring_filters(ignore="The scores rank|With confidence"):
+                MOBAProblem.__init__(self, **{name: state.pop(name) for name in names})
+        self.__dict__.update(state)
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        twin.__dict__.update(vars(self))
+        return twin
+
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         # pymoo's history copies the problem in every generation. The scores never change.
         twin = copy.copy(self)
@@ -150,11 +176,12 @@ class MOBAProblem(Problem):
         callback, save_history, verbose
             pymoo's own. The history becomes `front.history`.
         """
-        options = {"seed": seed, "save_history": save_history, "verbose": verbose}
-        if callback is not None:
-            options["callback"] = callback
-        tried, result = self._search(algorithm, termination, form, **options)
-        found = tried if form == "ranks" else result.algorithm.opt.get("X")
+        # What is not given here is left to the algorithm object, as in `minimize`.
+        given = {"seed": seed, "callback": callback}
+        options = {name: value for name, value in given.items() if value is not None}
+        options |= {"save_history": True} if save_history else {}
+        tried, result = self._search(algorithm, termination, form, verbose=verbose, **options)
+        found = tried if form == "ranks" else last_points(result.algorithm)
         return replace(self.front(found), history=list(result.history or ()))
 
     def exact_front(self) -> Front:
@@ -167,15 +194,15 @@ class MOBAProblem(Problem):
         Infeasible and dominated points are dropped. If none is feasible (pymoo then gives None),
         it warns and returns the all-negative and the all-positive rule.
         """
+        check_numbers(X, "X")
         points = np.empty((0, 2)) if X is None else np.atleast_2d(np.asarray(X, dtype=np.float64))
         if points.shape[1:] != (2,) and points.size:
             raise ValueError(f"X must have a row (t1, t2) per point, got shape {points.shape}.")
         i, j = self._feasible_pairs(points.reshape(-1, 2))
         if not len(i):
-            warnings.warn(
+            warn(
                 "No point is feasible, so the front holds only the all-negative and all-positive "
                 'rules. solve(form="ranks") tries feasible points only.',
-                stacklevel=2,
             )
             i = j = np.array([0, len(self._cuts.values)])
         return self._front(*efficient(self._cuts, i, j))
@@ -235,8 +262,7 @@ class MOBAProblem(Problem):
     ) -> tuple[FloatArray, Any]:
         """The thresholds of every point that an algorithm tries, in order, and pymoo's result."""
         shown = FORMS[check_choice("form", form, FORMS)](self)
-        if form == "ranks":
-            algorithm = convert_start(algorithm, shown.quantiles)
+        algorithm = convert_start(algorithm, shown if form == "ranks" else None)
         shown.callback = log = _Log()
         result = run(shown, algorithm, termination, **options)
         shown.callback = None
@@ -282,8 +308,7 @@ def _bounds(cuts: Cuts) -> tuple[float, float]:
 def _warn_if_backwards(cuts: Cuts) -> None:
     noise = np.sqrt((cuts.n_pos + cuts.n_neg + 1) / (12 * cuts.n_pos * cuts.n_neg))
     if (auc := cuts.auc()) < 0.5 - min(3 * noise, 0.1):
-        warnings.warn(
+        warn(
             f"The scores rank the classes backwards (ROC AUC {auc:.2f} for the positive class "
             f"{cuts.labels.positive!r}). pos_label may be wrong, or the scores need negating.",
-            stacklevel=3,
         )

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from costfront.decisions.confusion import Confusion
-from costfront.decisions.labels import check_scores, encode_labels
+from costfront.decisions.labels import labeled_scores
 from costfront.decisions.rule import Rule
 from costfront.moba.front import Front
 from costfront.plots.style import COLORS, add_legend, new_axes
@@ -64,8 +64,7 @@ def scores(
 
     Infinite scores, and wild ones that would squeeze the others together, join the outer bins.
     """
-    values = check_scores(scores)
-    positive, labels = encode_labels(y, len(values), pos_label, rule.labels if rule else None)
+    values, positive, labels = labeled_scores(scores, y, pos_label, rule.labels if rule else None)
     low, high = _view(values)
     clipped = ((values < low) | (values > high)).sum()
     note = f" ({clipped:,} beyond the ends are in the outer bins)" if clipped else ""

@@ -1,6 +1,5 @@
 """The experiments of the MOBA paper: Table 4, and Figures 3 to 6."""
 
-import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import partial
@@ -13,6 +12,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 from costfront._typing import FloatArray, IntArray
+from costfront._warnings import restoring_filters
 from costfront.baselines import bounded_abstention, reject_condition, tortorella
 from costfront.datasets import Dataset, make_preprocessor
 from costfront.decisions.costs import Costs
@@ -54,7 +54,7 @@ def moba_costs(
     n_splits : int
         Random 60/20/20 splits. The paper has one.
     n_gen : int
-        The generations of NSGA-II, which runs in the paper's plain form.
+        The generations of NSGA-II, which runs in the paper's form, "unconstrained".
     scorer : classifier, optional
         By default a linear `TwinSVM`, with C chosen by cross-validation on the training part.
     seed, n_jobs, progress
@@ -110,8 +110,7 @@ def _held_out_scores(data: Dataset, seed: int, scorer: Any) -> tuple[Scored, Sco
     if scorer is None:
         scorer = GridSearchCV(TwinSVM(), {"C": [0.01, 0.1, 1, 10]}, scoring="roc_auc", cv=3)
     model = make_pipeline(make_preprocessor(), clone(scorer))
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".* got no plane")  # the search tries lower values of C
+    with restoring_filters(ignore=".* got no plane"):  # the search tries lower values of C
         model.fit(data.X.iloc[train], data.y[train])
 
     def scored(rows: IntArray) -> Scored:
@@ -126,11 +125,10 @@ def _held_out_scores(data: Dataset, seed: int, scorer: Any) -> tuple[Scored, Sco
 def _fronts(
     validation: Scored, caps: tuple[float, float], n_gen: int, seed: int
 ) -> dict[str, Front]:
-    with warnings.catch_warnings():
-        # A weak scorer, or a search that ends with no feasible point, is part of the result.
-        warnings.filterwarnings("ignore", "The scores rank|No point is feasible")
+    # A weak scorer, or a search that ends with no feasible point, is part of the result.
+    with restoring_filters(ignore="The scores rank|No point is feasible"):
         problem = MOBAProblem(*validation, max_reject_pos=caps[0], max_reject_neg=caps[1])
-        found = problem.solve(termination=("n_gen", n_gen), seed=seed, form="plain")
+        found = problem.solve(termination=("n_gen", n_gen), seed=seed, form="unconstrained")
     return {"nsga2": found, "exact": problem.exact_front()}
 
 

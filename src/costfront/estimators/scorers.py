@@ -1,0 +1,48 @@
+"""Which class a scikit-learn scorer takes as positive, however deeply it is wrapped."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import BaggingClassifier, StackingClassifier, VotingClassifier
+from sklearn.frozen import FrozenEstimator
+
+from costfront.estimators.base import BinaryClassifier
+
+# These may recode y to 0 and 1 before they fit their parts.
+_RECODERS = (BaggingClassifier, CalibratedClassifierCV, StackingClassifier, VotingClassifier)
+
+
+def declared_label(estimator: Any) -> Any:
+    """The first `pos_label` that is set in an estimator or its parts, or None."""
+    return next((label for label in _labels(estimator) if label is not None), None)
+
+
+def _labels(estimator: Any) -> Iterator[Any]:
+    estimator = getattr(estimator, "best_estimator_", estimator)
+    parameters = estimator.get_params()
+    for part in (estimator, *parameters.values()):
+        if isinstance(part, FrozenEstimator):  # it hides the parameters of what it holds
+            yield from _labels(part.estimator)
+        elif hasattr(part, "get_params") and getattr(part, "pos_label", None) is not None:
+            yield getattr(part, "pos_label_", part.pos_label)
+
+
+def with_label(estimator: Any, label: Any, is_rarer: bool) -> Any:
+    """A clone in which each part that has no `pos_label` of its own takes this one."""
+    twin = clone(estimator)
+    parameters = twin.get_params()
+    recoders = [
+        name + "__" * bool(name)
+        for name, part in {"": twin, **parameters}.items()
+        if isinstance(part, _RECODERS)
+    ]
+    for name, value in parameters.items():
+        path, _, last = name.rpartition("__")
+        if last == "pos_label" and value is None:
+            if not name.startswith(tuple(recoders)):
+                twin.set_params(**{name: label})
+            elif is_rarer and isinstance(parameters[path], BinaryClassifier):
+                twin.set_params(**{name: "minority"})
+    return twin
