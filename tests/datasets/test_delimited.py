@@ -33,7 +33,7 @@ SAVED = {
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
     "blank rows": "\n" + CLEAN.replace("\n", "\n\n,,,\n"),
-    "blank rows of other lengths": CLEAN.replace("\n", '\n,,,,,,,\n \n,\t\n""\n'),
+    "blank rows of other lengths": CLEAN.replace("\n", '\n,,,,,,,\n \n, \n""\n'),
     "title": "Inspections, spring\n\n" + CLEAN,
     "padded title": "Inspections,,,\n" + CLEAN,
     "spaces": CLEAN.replace(",", " , "),
@@ -164,9 +164,15 @@ def test_a_header_is_neither_invented_nor_skipped(read):
 
 @pytest.mark.parametrize("run", ["007", "TRUE", "1.50"])
 def test_a_long_run_among_words_keeps_its_spelling(read, run):
-    rows = "1,dry,yes\n2,oil,no\n" * 2_000 + f"3,{run},no\n" * 6_000
+    rows = "1,dry,yes\n2,oil,no\n" * 2_000 + f"3,{run},no\n" * 600_000
     cargo = read("age,cargo,detained\n" + rows, categorical="cargo").X["cargo"]
-    assert cargo.value_counts().to_dict() == {run: 6_000, "dry": 2_000, "oil": 2_000}
+    assert cargo.value_counts().to_dict() == {run: 600_000, "dry": 2_000, "oil": 2_000}
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_late_gap_among_numbers_gives_no_warning(read):
+    x = read("x,y\n" + "1,0\n" * 300_000 + "NA,1\n").X["x"]
+    assert (x.sum(), x.isna().sum()) == (300_000, 1)
 
 
 def test_a_float_is_the_one_that_was_written(read):

@@ -14,7 +14,7 @@ import pandas as pd
 
 from costfront.datasets.cells import Cells
 from costfront.datasets.numerals import GAP, MISSING
-from costfront.datasets.roles import Request, check_width, find_column
+from costfront.datasets.roles import Request, find_column
 from costfront.datasets.target import UNLABELED
 
 MAX_CELLS = 2 * 10**8  # Sparse rows are spread out, at 8 bytes a cell.
@@ -33,7 +33,7 @@ Lines = Iterator[tuple[int, str]]
 
 def is_arff(lines: list[str]) -> bool:
     """Whether the file declares attributes."""
-    return bool(re.search(r"(?im)^[ \t]*+@(attribute|relation)\b", "".join(lines[:50_000])))
+    return bool(re.search(r"(?im)^[ \t]*+@(attribute|relation)\b", "".join(lines[:10_000])))
 
 
 @dataclass
@@ -71,15 +71,12 @@ def read_arff(text: list[str], request: Request) -> tuple[pd.DataFrame, Cells]:
             header.names[k], table[:, k], header.values[k] or [], lambda row: rows[row][0]
         )
 
-    columns: dict[str, Any] = {}
-    for k in roles.features:
-        if header.inputs is None or k in header.inputs or k == header.output:
-            numeric = header.values[k] is None and k not in roles.categorical
-            columns[header.names[k]] = (
-                cells(k).as_numbers() if numeric else cells(k).as_categories()
-            )
-    if not columns:
-        raise ValueError(f"line {header.end}: the file has a target but no feature.")
+    def read(k: int) -> Any:
+        numeric = header.values[k] is None and k not in roles.categorical
+        return cells(k).as_numbers() if numeric else cells(k).as_categories()
+
+    inputs = {*(header.inputs or roles.features), header.output}
+    columns = {header.names[k]: read(k) for k in roles.features if k in inputs}
     target = cells(roles.target)
     if target.declared:
         marks = {text for text in target.texts if text.casefold() in UNLABELED}
@@ -135,7 +132,6 @@ def _add_attribute(header: _Header, declaration: str, number: int) -> None:
         values = list(filter(None, _split(match[2], number)))
     header.names.append(_unquote(match[1]))
     header.values.append(values)
-    check_width(len(header.names), number)
 
 
 def _read_rows(rows: list[tuple[int, str]], header: _Header) -> Any:
@@ -195,16 +191,10 @@ def _entries(line: str, number: int, width: int) -> dict[int, str]:
     entries = {int(index): value.strip() for index, value in found}
     rest = _ENTRY.sub("", line[1:-1]).strip(", \t")
     if line[-1] != "}" or rest or any(map(_is_open, entries.values())):
-        raise ValueError(
-            f"line {number}: cannot read {line[:60]!r}. Close each quote, and write a sparse row "
-            "as {index value, index value}."
-        )
-    if len(entries) < len(found) or max(entries, default=0) >= width:
-        fault = "twice" if max(entries) < width else f"{max(entries):,}"
-        raise ValueError(
-            f"line {number} gives an index {fault}. There are {width:,} attributes: "
-            f"give each index from 0 to {width - 1:,} at most once."
-        )
+        raise ValueError(f"line {number}: close each quote, and write {{index value, ...}}.")
+    if len(entries) < len(found) or (top := max(entries, default=0)) >= width:
+        fault = "an index twice" if len(entries) < len(found) else f"the index {top:,}"
+        raise ValueError(f"line {number} gives {fault}. Give each of 0 to {width - 1:,} once.")
     return entries
 
 

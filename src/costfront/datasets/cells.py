@@ -24,7 +24,7 @@ class Cells:
 
     name: str
     codes: IntArray
-    texts: Sequence[str]
+    texts: list[str]
     line_of: Callable[[int], int]
     notation: Notation = field(default_factory=Notation)
     declared: Sequence[str] = ()
@@ -94,7 +94,7 @@ class Cells:
         if counts[dressed].sum() > n_words / 2:
             remedy = (
                 f"Save numbers with no unit and with {self.notation.decimal!r} as the decimal "
-                f'mark. Pass thousands="," to read 1,234.5, or thousands="." for 1.234,5. {remedy}'
+                f'mark. Pass thousands="," for 1,234.5, "." for 1.234,5 or " " for 1 234. {remedy}'
             )
         # A few whole numbers beside words that are common, such as "Other", are codes.
         few = numeric.sum() <= 20 and not np.modf(self.numbers[numeric])[0].any()

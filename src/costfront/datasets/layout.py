@@ -5,11 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import chain, islice
+from typing import NamedTuple
 
 from costfront.datasets.numerals import Notation, is_gap, is_number
-from costfront.datasets.roles import check_width
 
 _SEPARATORS = "\t;|,"  # Decimal commas can pass for separators, so a tie goes to the others.
 _SAMPLE_ROWS = 200
@@ -39,8 +38,7 @@ def records(lines: Iterable[str], sep: str) -> Iterator[Record]:
         raise ValueError(f"line {line}: a cell does not end ({error}). Close its quote.") from error
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     """What the first rows say about the file."""
 
     sep: str
@@ -73,7 +71,6 @@ def find_layout(
     if len(sample) < start + 1 + (header is not False):
         raise ValueError(f"line {sample[-1][0] if sample else 1}: the file has no rows of data.")
     (line, names), body = sample[start], sample[start + (header is not False) :]
-    check_width(len(names), line)
     decimal = decimal or {",": ".", ".": ","}.get(thousands or "")
     notation = Notation(decimal or _find_decimal(lines, sep, body), thousands)
     layout = Layout(sep, notation, line, [""] * len(names) if header is False else names, body)

@@ -86,6 +86,8 @@ def read_dataset(
         else:
             layout = find_layout(lines, sep, decimal, thousands, header)
             X, labels = read_delimited(lines, layout, request)
+        if X.columns.empty:
+            raise ValueError("line 1 onwards: the file has a target but no feature.")
         labeled, positive, name = read_target(labels, pos_label, unlabeled)
     except ValueError as error:
         raise ValueError(f"{path.name}: {error}") from error

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -21,8 +20,7 @@ class Roles(NamedTuple):
     categorical: set[int]
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(NamedTuple):
     """The columns that the user named."""
 
     target: Column | None
@@ -31,6 +29,8 @@ class Request:
 
     def resolve(self, names: Sequence[str], line: int, declared: int | None = None) -> Roles:
         """Match the request to the names, which the file gives at this line."""
+        if len(names) > MAX_COLUMNS:
+            raise ValueError(f"line {line}: {MAX_COLUMNS:,} columns is the limit. Select features.")
         if repeated := [name for name, count in Counter(names).items() if count > 1]:
             raise ValueError(f"line {line}: several columns are named {listing(repeated)}. Rename.")
         dropped = _find_all("drop", self.drop, names)
@@ -44,15 +44,6 @@ class Request:
         target = kept[-1] if declared is None else declared
         features = [k for k in kept if k != target]
         return Roles(target, features, _find_all("categorical", self.categorical, names))
-
-
-def check_width(width: int, line: int) -> None:
-    """Refuse a file that is too wide, before its rows are read."""
-    if width > MAX_COLUMNS:
-        raise ValueError(
-            f"line {line}: the file has more than {MAX_COLUMNS:,} columns, which is the limit. "
-            "Select features first."
-        )
 
 
 def find_column(argument: str, column: Column, names: Sequence[str]) -> int:
