@@ -31,5 +31,5 @@ with TemporaryDirectory() as folder:
     for title, table in tables.items():
         table.to_csv(path, index=False)
         ours = partial(cf.datasets.read_dataset, path)
-        times = race({"pandas.read_csv": partial(pd.read_csv, path), "read_dataset": ours}, 9)
+        times = race({"pandas.read_csv": partial(pd.read_csv, path), "read_dataset": ours}, 5)
         report(f"{n:,} rows, {title}", times, ours)

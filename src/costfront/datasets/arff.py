@@ -7,12 +7,14 @@ differ in a few header words only, so one small grammar serves them all.
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from costfront.datasets.cells import Cells
+from costfront.datasets.layout import lines_of
 from costfront.datasets.numerals import GAP, MISSING
 from costfront.datasets.roles import Request, find_column
 from costfront.datasets.target import UNLABELED
@@ -31,9 +33,11 @@ _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 Lines = Iterator[tuple[int, str]]
 
 
-def is_arff(lines: list[str]) -> bool:
+def is_arff(text: str) -> bool:
     """Whether the file declares attributes."""
-    return bool(re.search(r"(?im)^[ \t]*+@(attribute|relation)\b", "".join(lines[:10_000])))
+    return bool(
+        re.search(r"(?im)^[ \t]*+@(attribute|relation)\b", "".join(islice(lines_of(text), 10_000)))
+    )
 
 
 @dataclass

@@ -1,8 +1,6 @@
 """CSV and its relatives: from rows to typed columns."""
 
-import csv
 import io
-from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -12,6 +10,7 @@ import pandas as pd
 from costfront._warnings import restoring_filters
 from costfront.datasets.cells import Cells
 from costfront.datasets.layout import Layout, records
+from costfront.datasets.numerals import is_number
 from costfront.datasets.roles import Request
 
 _AS_IS: dict[str, Any] = {"na_values": [""], "keep_default_na": False}
@@ -19,27 +18,38 @@ if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):  # later ones are ex
     _AS_IS["float_precision"] = "round_trip"
 
 
-def read_delimited(
-    lines: list[str], layout: Layout, request: Request
-) -> tuple[pd.DataFrame, Cells]:
+def read_delimited(text: str, layout: Layout, request: Request) -> tuple[pd.DataFrame, Cells]:
     """The typed features, and the target still as text."""
     first, line = layout.sample[0][0], layout.header_line
     names = [name or f"column {k + 1}" for k, name in enumerate(layout.names)]
-    request.resolve(names, line)  # to refuse a wrong request before a long wait
-    rows = _checked_rows(lines, layout)
+    asked = request.resolve(names, line)  # to refuse a wrong request before a long wait
+    rows = text.split("\n", first - 1)[-1].encode()
 
-    def parse(columns: Any, dtype: type | None = None) -> pd.DataFrame:
+    def parse(as_text: set[int], columns: Any = None) -> pd.DataFrame:
         sep, decimal = layout.sep.replace(" ", r"\s+"), layout.notation.decimal
-        options = {"sep": sep, "decimal": decimal, "usecols": sorted(columns), "dtype": dtype}
+        options = {"sep": sep, "decimal": decimal, "dtype": dict.fromkeys(as_text, object)}
         return pd.read_csv(
-            io.BytesIO(rows), header=None, skipinitialspace=True, **options, **_AS_IS
+            io.BytesIO(rows),
+            header=None,
+            skipinitialspace=True,
+            usecols=columns,
+            **options,
+            **_AS_IS,
         )
 
-    with restoring_filters(ignore="Columns .* have mixed types"):  # they are taken as text below
-        frame = parse(range(len(layout.names)))
+    words = {k for k, cell in enumerate(layout.sample[0][1]) if cell and not is_number(cell)}
+    written = {asked.target, *asked.categorical, *words}
+    try:
+        with restoring_filters(ignore="Columns .* have mixed types"):  # they are text below
+            frame = parse(written)
+    except pd.errors.ParserError:  # a long row, or an open quote
+        _check_rows(text, layout)
+        frame = parse(written, range(len(names)))  # only blank rows were long
+    if not _is_full(frame, rows, layout):
+        _check_rows(text, layout)
 
     def line_of(row: int) -> int:
-        return next(islice((n for n, _ in records(lines, layout.sep) if n >= first), row, None))
+        return next(islice((n for n, _ in records(text, layout.sep) if n >= first), row, None))
 
     # Spreadsheets leave empty columns without a name.
     void = [not name and _is_blank(frame[k]).all() for k, name in enumerate(layout.names)]
@@ -48,14 +58,16 @@ def read_delimited(
 
     # Whatever is not plain numbers is taken as it was written: pandas respells 007 and TRUE.
     plain = {k for k, v in frame.items() if v.dtype.kind in "iuf" and not np.isinf(v).any()}
-    text = parse({roles.target, *roles.categorical, *set(roles.features) - plain}, dtype=object)
-    blank = _is_blank(text[roles.target])
+    as_written = frame
+    if again := {roles.target, *set(roles.features) - plain} - written:
+        as_written = parse(written | again, written | again)
+    blank = _is_blank(as_written[roles.target])
     for k in frame:
         blank[blank] = _is_blank(frame[k][blank])
-    frame, text = frame[~blank], text[~blank]
+    frame, as_written = frame[~blank], as_written[~blank]
 
     def cells(k: int) -> Cells:
-        codes, written = pd.factorize(text[k])
+        codes, written = pd.factorize(as_written[k])
         texts = [cell.strip() for cell in written] + [""] * bool(codes.min() < 0)
         return Cells.build(names[k], codes, texts, line_of, notation=layout.notation)
 
@@ -68,7 +80,7 @@ def read_delimited(
             # Row names, as pandas and R write them. A blank row has turned integers into floats.
             whole = 0 in plain and (frame[0] % 1 == 0).all()
             index = pd.Index(
-                (frame if 0 in plain else text)[0].to_numpy(np.int64 if whole else None)
+                (frame if 0 in plain else as_written)[0].to_numpy(np.int64 if whole else None)
             )
         elif k in roles.categorical:
             columns[names[k]] = cells(k).as_categories()
@@ -77,20 +89,22 @@ def read_delimited(
     return pd.DataFrame(columns, index), cells(roles.target)
 
 
-def _checked_rows(lines: list[str], layout: Layout) -> bytes:
-    """The rows of data. pandas would pad a short one in silence, and knows no line numbers."""
-    first, widths = layout.sample[0][0], set()
-    rows = lines[first - 1 :]
-    with suppress(csv.Error):
-        # The added row is empty unless a quote is still open.
-        reader = csv.reader([*rows, "\n", "\n"], delimiter=layout.sep, skipinitialspace=True)
-        *counted, last = map(len, reader)
-        widths = set() if last else set(counted)
-    if widths - {0} != {len(layout.names)} or layout.sep == " ":
-        for line, row in records(lines, layout.sep):
-            if line >= first:
-                layout.check(line, row)
-    return "".join(rows).encode()
+def _is_full(frame: pd.DataFrame, rows: bytes, layout: Layout) -> bool:
+    """Whether the separators prove that no row is short. pandas pads such a row in silence."""
+    if layout.sep in (" ", layout.notation.decimal) or frame.shape[1] != len(layout.names):
+        return False
+    texts = (column.value_counts() for _, column in frame.items() if column.dtype.kind == "O")
+    spare = rows.count(layout.sep.encode()) - len(frame) * (frame.shape[1] - 1)
+    if b'"' in rows:
+        spare -= sum(n * str(cell).count(layout.sep) for held in texts for cell, n in held.items())
+    return not spare
+
+
+def _check_rows(text: str, layout: Layout) -> None:
+    """Name the line of a row that has the wrong length."""
+    for line, row in records(text, layout.sep):
+        if line >= layout.sample[0][0]:
+            layout.check(line, row)
 
 
 def _is_blank(column: pd.Series) -> Any:

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from typing import NamedTuple
@@ -19,8 +19,14 @@ _END = "\0"
 Record = tuple[int, list[str]]
 
 
-def records(lines: Iterable[str], sep: str) -> Iterator[Record]:
+def lines_of(text: str) -> Iterator[str]:
+    """The lines with their ends, one at a time: most questions need only the first few."""
+    return (line[0] for line in re.finditer(".*\n", text))
+
+
+def records(text: str, sep: str) -> Iterator[Record]:
     """The line number and trimmed cells of each row that is not blank."""
+    lines = lines_of(text)
     if sep == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
     reader = csv.reader(chain(lines, [_END]), delimiter=sep, skipinitialspace=True)
@@ -58,21 +64,21 @@ class Layout(NamedTuple):
 
 
 def find_layout(
-    lines: list[str],
+    text: str,
     sep: str | None,
     decimal: str | None,
     thousands: str | None,
     header: bool | None,
 ) -> Layout:
     """Work out whatever the user has not given."""
-    sep = sep or _find_separator(lines)
-    sample = _sample(lines, sep)
+    sep = sep or _find_separator(text)
+    sample = _sample(text, sep)
     start = _count_titles(sample) if header is False else _find_header(sample)
     if len(sample) < start + 1 + (header is not False):
         raise ValueError(f"line {sample[-1][0] if sample else 1}: the file has no rows of data.")
     (line, names), body = sample[start], sample[start + (header is not False) :]
     decimal = decimal or {",": ".", ".": ","}.get(thousands or "")
-    notation = Notation(decimal or _find_decimal(lines, sep, body), thousands)
+    notation = Notation(decimal or _find_decimal(text, sep, body), thousands)
     layout = Layout(sep, notation, line, [""] * len(names) if header is False else names, body)
     for record in body:
         layout.check(*record)
@@ -84,8 +90,8 @@ def find_layout(
     return layout
 
 
-def _sample(lines: list[str], sep: str) -> list[Record]:
-    return list(islice(records(lines, sep), _SAMPLE_ROWS))
+def _sample(text: str, sep: str) -> list[Record]:
+    return list(islice(records(text, sep), _SAMPLE_ROWS))
 
 
 def _usual_width(sample: list[Record]) -> tuple[int, int]:
@@ -94,15 +100,15 @@ def _usual_width(sample: list[Record]) -> tuple[int, int]:
     return widths.most_common(1)[0] if widths else (1, 0)
 
 
-def _find_separator(lines: list[str]) -> str:
+def _find_separator(text: str) -> str:
     support = dict.fromkeys(_SEPARATORS, 0)
     for sep in _SEPARATORS:
         with suppress(ValueError):  # quotes pair up under the right separator only
-            support[sep] = _usual_width(_sample(lines, sep))[1]
+            support[sep] = _usual_width(_sample(text, sep))[1]
     best = max(support, key=support.__getitem__)
     if support[best] > 1:
         return best
-    return " " if _usual_width(_sample(lines, " "))[1] > max(support[best], 1) else best
+    return " " if _usual_width(_sample(text, " "))[1] > max(support[best], 1) else best
 
 
 def _count_titles(sample: list[Record]) -> int:
@@ -134,12 +140,12 @@ def _find_header(sample: list[Record]) -> int:
     return first
 
 
-def _find_decimal(lines: list[str], sep: str, sample: list[Record]) -> str:
+def _find_decimal(text: str, sep: str, sample: list[Record]) -> str:
     cells = [(line, cell) for line, row in sample for cell in row if "," in cell or "." in cell]
     commas = [(line, cell) for line, cell in cells if "," in cell and is_number(cell, ",")]
     points = [cell for _, cell in cells if is_number(cell, ".")]
     if len(commas) <= len(points):
-        later = sep == ";" and not points and re.search(r",\d+ *[;\n]", "".join(lines))
+        later = sep == ";" and not points and re.search(r",\d+ *[;\n]", text)
         return "," if later else "."
     if sep != ";" and all(_THOUSANDS.fullmatch(cell) for _, cell in commas):
         raise ValueError(

@@ -1,8 +1,8 @@
 """From a file to a `Dataset`."""
 
-import io
 import re
 from collections.abc import Iterable
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from costfront._checks import check_choice, check_flag
 from costfront.datasets.arff import is_arff, read_arff
 from costfront.datasets.dataset import Dataset
 from costfront.datasets.delimited import read_delimited
-from costfront.datasets.layout import find_layout
+from costfront.datasets.layout import find_layout, lines_of
 from costfront.datasets.numerals import THOUSANDS
 from costfront.datasets.roles import Column, Request
 from costfront.datasets.target import read_target
@@ -79,13 +79,13 @@ def read_dataset(
     if thousands is not None and check_choice("thousands", thousands, THOUSANDS) == decimal:
         raise ValueError(f"thousands and decimal are both {decimal!r}. Give two different marks.")
     try:
-        lines = _read_lines(path, encoding)
-        _refuse_libsvm(lines)
-        if is_arff(lines):
-            X, labels = read_arff(lines, request)
+        text = _read_text(path, encoding)
+        _refuse_libsvm(text)
+        if is_arff(text):
+            X, labels = read_arff(text.split("\n"), request)
         else:
-            layout = find_layout(lines, sep, decimal, thousands, header)
-            X, labels = read_delimited(lines, layout, request)
+            layout = find_layout(text, sep, decimal, thousands, header)
+            X, labels = read_delimited(text, layout, request)
         if X.columns.empty:
             raise ValueError("line 1 onwards: the file has a target but no feature.")
         labeled, positive, name = read_target(labels, pos_label, unlabeled)
@@ -98,14 +98,14 @@ def read_dataset(
     return Dataset(parts[0], y, parts[1], name, path.stem, source=str(path))
 
 
-def _read_lines(path: Path, encoding: str) -> list[str]:
+def _read_text(path: Path, encoding: str) -> str:
     try:
         text = path.read_text(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
     else:
         if "\0" not in text:
-            return io.StringIO(text + "\n").readlines()
+            return text + "\n"
         line = text.count("\n", 0, text.index("\0")) + 1
     raise ValueError(
         f"line {line} is not {encoding} text. Pass the file's encoding, such as "
@@ -113,8 +113,12 @@ def _read_lines(path: Path, encoding: str) -> list[str]:
     )
 
 
-def _refuse_libsvm(lines: list[str]) -> None:
-    rows = [_LIBSVM.fullmatch(line) for line in lines[:50] if line.strip()[:1] not in "#"]
+def _refuse_libsvm(text: str) -> None:
+    rows = [
+        _LIBSVM.fullmatch(line)
+        for line in islice(lines_of(text), 50)
+        if line.strip()[:1] not in "#"
+    ]
     if all(rows) and any(row and row[1] for row in rows):
         raise ValueError(
             "line 1 onwards is in LIBSVM's format, label index:value. Read it with "
