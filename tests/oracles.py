@@ -21,6 +21,11 @@ def gaussian_scores(n, separation=1.5, seed=0):
     return random.normal(separation * y), y
 
 
+def class_scores(n, n_classes, seed=0):
+    y = np.arange(n) % n_classes
+    return np.random.default_rng(seed).normal(np.eye(n_classes)[y]), y
+
+
 def dense_laplacian(X, k, gamma):
     distance = np.linalg.norm(X[:, None] - X, axis=2)
     W = np.zeros_like(distance)
@@ -77,9 +82,12 @@ def feasible_rules(scores, y, cap_pos=1, cap_neg=1):
 
 
 def true_front(scores, y, cap_pos, cap_neg):
+    return front_of(feasible_rules(scores, y, cap_pos, cap_neg))
+
+
+def front_of(rules):
     """Each efficient objective vector, by rising fpr, with the fewest rejections that reach it."""
     front, best = {}, 2
-    rules = feasible_rules(scores, y, cap_pos, cap_neg)
     for point, fewest in sorted((objectives(c), rejected(c)) for c in rules):
         if point[1] < best:
             front[float(point[0]), float(point[1])], best = fewest, point[1]

@@ -36,6 +36,11 @@ def check_share(name: str, value: Any) -> float:
     return check_number(name, value, 0, 1, hint="It is a share: write 20% as 0.2.")
 
 
+def check_confidence(value: Any) -> float:
+    """Return a probability strictly between 0 and 1."""
+    return check_number("confidence", value, 0, 1, strict=True, hint="Write 95% as 0.95.")
+
+
 def check_count(name: str, value: Any, low: int = 1) -> int:
     """Return a whole number of at least `low`."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < low:

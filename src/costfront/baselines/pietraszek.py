@@ -11,8 +11,8 @@ from costfront._checks import check_number, check_share
 from costfront.decisions.costs import Costs
 from costfront.decisions.rule import Rule
 from costfront.moba.caps import allowed_count
-from costfront.moba.cheapest import cheapest_in_windows
-from costfront.moba.cuts import Cuts, furthest
+from costfront.moba.cheapest import cheapest_within
+from costfront.moba.cuts import Cuts
 
 
 def bounded_abstention(
@@ -39,14 +39,14 @@ def bounded_abstention(
     cuts = Cuts.build(scores, y, pos_label)
     below, n = cuts.pos + cuts.neg, cuts.n_pos + cuts.n_neg
     limit = min(allowed_count(cap, n), n - 1)
-    reach, block = furthest(below, limit), below // (limit + 1)
+    reach = cuts.reach(n, n, limit)
 
     # Dinkelbach's method: price a rejection at the best ratio so far, and find the cheapest rule.
     # Its ratio is lower, unless that one was the least.
     least, price, pair = np.inf, max(cost_ratio, 1.0), (0, 0)
     while True:
         costs = Costs(fn=cost_ratio, fp=1, rp=price, rn=price)
-        i, j = cheapest_in_windows(cuts, costs, reach, block)
+        i, j = cheapest_within(cuts, costs, reach)
         ratio = (cost_ratio * cuts.pos[i] + (cuts.n_neg - cuts.neg[j])) / (n - below[j] + below[i])
         if ratio >= least:
             return cuts.rule(*((i, j) if ratio == least else pair))

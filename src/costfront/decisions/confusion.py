@@ -111,7 +111,7 @@ class Confusion(Stored):
         return rate(total, self._classified + self.rp + self.rn, 0.0)
 
 
-Metric = str | Callable[[Confusion], float]
+Metric = str | Callable[[Any], float]
 
 
 def tabulate(confusion: Confusion) -> pd.DataFrame:
@@ -119,14 +119,17 @@ def tabulate(confusion: Confusion) -> pd.DataFrame:
     return pd.DataFrame({name: getattr(confusion, name) for name in RATES + METRICS + COUNTS})
 
 
-def merit(confusion: Confusion, criterion: Metric | Costs) -> FloatArray:
+def merit(confusion: Any, criterion: Metric | Costs) -> FloatArray:
     """A value per rule, the higher the better."""
     if isinstance(criterion, Costs):
+        if not isinstance(confusion, Confusion):
+            raise TypeError("Costs price two classes. For more, pass a function of the confusion.")
         return -confusion.expected_cost(criterion)
     if not callable(criterion):
         return getattr(confusion, check_choice("metric", criterion, METRICS))
-    rows = zip(*(getattr(confusion, name).tolist() for name in COUNTS), strict=True)
-    values = np.array([float(criterion(Confusion(*row))) for row in rows])
+    fields = (list(part) if part.ndim > 1 else part.tolist() for part in vars(confusion).values())
+    rules = (type(confusion)(*row) for row in zip(*fields, strict=True))
+    values = np.array([float(criterion(rule)) for rule in rules])
     if np.isnan(values).any():
         raise ValueError("The metric returned NaN. Make it return -inf for a rule to avoid.")
     return values

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from costfront._checks import listing
+from costfront._checks import listing, read_only
 from costfront._tables import check_aligned, check_numbers, check_unmasked
-from costfront._typing import BoolArray, FloatArray
+from costfront._typing import BoolArray, FloatArray, IntArray
 from costfront._warnings import warn
 
 
@@ -66,12 +66,24 @@ def label_column(y: ArrayLike, n_rows: int, name: str = "y") -> NDArray[Any]:
     return values
 
 
+def sorted_labels(y: ArrayLike, n_rows: int, name: str = "y") -> tuple[IntArray, NDArray[Any]]:
+    """Each row's position among the distinct labels, and those labels in sorted order."""
+    codes, found = pd.factorize(label_column(y, n_rows, name))
+    try:
+        order = np.argsort(found)
+    except TypeError as error:
+        raise ValueError(f"{name} mixes types of label: {listing(found)}. Use one type.") from error
+    labels = pd.Index(found[order], tupleize_cols=False).infer_objects()
+    return np.argsort(order)[codes], read_only(labels.to_numpy(copy=True))
+
+
 def check_known(classes: Iterable[Any], known: Sequence[Any]) -> None:
     """Refuse labels that a rule was not found for."""
     if strangers := [label for label in classes if label not in known]:
         raise ValueError(
             f"y holds {listing(strangers)}, but the rule was found for the classes "
-            f"{listing(known)}. Spell the labels the same way, or pass pos_label."
+            f"{listing(known)}. Spell the labels the same way"
+            + (", or pass pos_label." if isinstance(known, Labels) else ".")
         )
 
 

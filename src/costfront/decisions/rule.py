@@ -10,12 +10,37 @@ from numpy.typing import ArrayLike, NDArray
 
 from costfront._stored import Stored
 from costfront._tables import check_aligned
+from costfront._typing import FloatArray
 from costfront.decisions.confusion import Confusion
 from costfront.decisions.labels import Labels, check_scores, encode_labels
 
 
+class BaseRule(Stored):
+    """A frozen dataclass that checks itself in `__post_init__`, and may hold arrays."""
+
+    def __post_init__(self) -> None:
+        raise NotImplementedError
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and self._key() == other._key()
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def _key(self) -> tuple[Any, ...]:
+        held = (value for name, value in vars(self).items() if name != "labels")
+        return tuple(tuple(np.ravel(value).tolist()) for value in held)
+
+    def _state(self) -> dict[str, Any]:
+        return {name: tuple(v) if isinstance(v, Labels) else v for name, v in vars(self).items()}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(state)
+        self.__post_init__()
+
+
 @dataclass(frozen=True)
-class Rule(Stored):
+class Rule(BaseRule):
     """Positive where score > t2, negative where score ≤ t1, otherwise reject (eq. 1).
 
     Parameters
@@ -38,23 +63,26 @@ class Rule(Stored):
         if self.labels is not None:
             object.__setattr__(self, "labels", Labels(*self.labels))
 
-    def _state(self) -> dict[str, Any]:
-        return vars(self) | {"labels": self.labels and tuple(self.labels)}
-
-    def _restore(self, state: dict[str, Any]) -> None:
-        super()._restore(state)
-        self.__post_init__()
-
     def decide(self, scores: ArrayLike) -> NDArray[np.int8]:
         """Return +1 for positive, -1 for negative and 0 for reject, whatever the labels are."""
-        values = check_scores(np.atleast_1d(scores))
-        return (values > self.t2).astype(np.int8) - (values <= self.t1).astype(np.int8)
+        return decisions_between(check_scores(np.atleast_1d(scores)), self.t1, self.t2)
 
     def evaluate(self, scores: ArrayLike, y: ArrayLike, *, pos_label: Any = None) -> Confusion:
         """Count the outcomes on labeled scores. `pos_label` defaults to the rule's own."""
         check_aligned(scores=scores, y=y)
-        decisions = self.decide(scores)
-        positive, _ = encode_labels(y, len(decisions), pos_label, self.labels)
-        fn, rp, tp = np.bincount(decisions[positive] + 1, minlength=3).tolist()
-        tn, rn, fp = np.bincount(decisions[~positive] + 1, minlength=3).tolist()
-        return Confusion(tp=tp, fn=fn, rp=rp, fp=fp, tn=tn, rn=rn)
+        return count_decisions(self.decide(scores), y, pos_label, self.labels)
+
+
+def decisions_between(scores: FloatArray, t1: Any, t2: Any) -> NDArray[np.int8]:
+    """+1 above t2, -1 at or below t1, and 0 between."""
+    return (scores > t2).astype(np.int8) - (scores <= t1).astype(np.int8)
+
+
+def count_decisions(
+    decisions: NDArray[np.int8], y: ArrayLike, pos_label: Any, known: Labels | None
+) -> Confusion:
+    """What the decisions did with each class."""
+    positive, _ = encode_labels(y, len(decisions), pos_label, known)
+    fn, rp, tp = np.bincount(decisions[positive] + 1, minlength=3).tolist()
+    tn, rn, fp = np.bincount(decisions[~positive] + 1, minlength=3).tolist()
+    return Confusion(tp=tp, fn=fn, rp=rp, fp=fp, tn=tn, rn=rn)

@@ -24,6 +24,7 @@ from costfront.decisions.costs import Costs
 from costfront.decisions.labels import Labels, check_scores
 from costfront.estimators.base import BinaryClassifier
 from costfront.estimators.scorers import declared_label, with_label
+from costfront.moba.cuts import Cuts
 from costfront.moba.problem import MOBAProblem
 
 _METHODS = ("predict_proba", "decision_function")
@@ -170,7 +171,7 @@ class MOBAClassifier(MetaEstimatorMixin, BinaryClassifier):
             self.rule_ = self.problem_.cheapest(select)
         else:
             self.rule_ = self.front_.best(select)
-        cuts = self.problem_._cuts
+        cuts = Cuts.build(self.problem_.scores, self.problem_.y, self.pos_label_)
         low, high = cuts.locate(np.array([self.rule_.t1, self.rule_.t2]))
         band = np.arange(low, high + 1)
         values = merit(cuts.confusion(band, band), select)

@@ -24,23 +24,32 @@ class SortThresholds(Repair):
     """Swaps a pair of thresholds that has t1 > t2."""
 
     def _do(self, problem: Problem, X: FloatArray, **kwargs: Any) -> FloatArray:
-        return np.clip(np.sort(X, axis=1), problem.xl, problem.xu)
+        if getattr(getattr(problem, "problem", problem), "paired", problem.n_var == 2):
+            X = np.sort(X.reshape(len(X), problem.n_var // 2, 2)).reshape(X.shape)
+        return np.clip(X, problem.xl, problem.xu)
 
 
 _SortThresholds = SortThresholds  # the name in pickles of release 0.1
 
 
+class PaperMutation(PM):
+    """Polynomial mutation of each of v variables with probability at most 1/v, as in the paper."""
+
+    def get_prob_var(self, problem: Problem, **kwargs: Any) -> Any:
+        return np.minimum(super().get_prob_var(problem, **kwargs), 1 / problem.n_var)
+
+
 def paper_nsga2(pop_size: int = 20) -> NSGA2:
     """NSGA-II with the operators and settings of the MOBA paper's Algorithm 1.
 
-    Crossover has probability 0.9 and mutation 1/2 per variable, both with η = 20, and the
+    Crossover has probability 0.9, and mutation 1/v for each of v variables. Both have η = 20. The
     tournament goes by rank and crowding. pymoo's operators are the bounded variants, and a child
     with t1 > t2 has them swapped, where the paper draws it again.
     """
     algorithm = NSGA2(
         pop_size=check_count("pop_size", pop_size, 2),
         crossover=SBX(prob=0.9, eta=20, prob_var=1.0),
-        mutation=PM(prob=1.0, prob_var=0.5, eta=20),
+        mutation=PaperMutation(prob=1.0, prob_var=0.5, eta=20),
         repair=SortThresholds(),
     )
     algorithm.tournament_type = "comp_by_rank_and_crowding"
@@ -72,7 +81,7 @@ def convert_start(algorithm: Any, form: Any) -> Any:
         if all(member.get("thresholds") is not None for member in start):
             thresholds = start.get("thresholds")
     algorithm = copy.deepcopy(algorithm)
-    if form is None:
+    if not hasattr(form, "quantiles"):
         X = thresholds
     elif X is thresholds or not np.array_equal(form.thresholds(X), thresholds):
         X = form.quantiles(thresholds)

@@ -1,10 +1,68 @@
 """From a cap on a reject rate to the number of examples that may be rejected."""
 
 from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
 
+import numpy as np
 from scipy.special import bdtr
 
+from costfront._checks import check_confidence, check_share
+from costfront._typing import BoolArray, FloatArray, IntArray
 from costfront._warnings import warn
+
+
+@dataclass(frozen=True, eq=False)
+class Limits:
+    """A problem's caps. `counts` has an entry per class, and one more for `max_reject`."""
+
+    caps: tuple[float, ...]
+    max_reject: float | None
+    confidence: float | None
+    class_sizes: IntArray
+    counts: IntArray
+
+    @classmethod
+    def build(
+        cls, caps: Sequence[float], sizes: Any, max_reject: Any, confidence: Any = None
+    ) -> Self:
+        """Count what checked caps of the classes, and an unchecked cap on all, allow."""
+        shares, of = list(caps), [int(size) for size in sizes]
+        if max_reject is not None:
+            max_reject = check_share("max_reject", max_reject)
+            shares, of = [*shares, max_reject], [*of, sum(of)]
+        if confidence is None:
+            counts = list(map(allowed_count, shares, of))
+        else:
+            confidence = check_confidence(confidence)
+            counts = confident_counts(shares, of, confidence)
+        return cls(tuple(caps), max_reject, confidence, np.array(sizes), np.array(counts))
+
+    @property
+    def total(self) -> int:
+        """How many examples may be rejected in all."""
+        return int(self.counts.sum() if self.max_reject is None else self.counts[-1])
+
+    def per_class(self) -> list[int]:
+        """How many of each class may be rejected, under all the caps."""
+        return np.minimum(self.counts[: len(self.caps)], self.total).tolist()
+
+    def usage(self, rejected: IntArray) -> IntArray:
+        """What counts against each cap, from the rejections of each class."""
+        if self.max_reject is None:
+            return rejected
+        return np.concatenate([rejected, rejected.sum(axis=-1, keepdims=True)], axis=-1)
+
+    def allows(self, rejected: IntArray) -> BoolArray:
+        """Whether each row of rejections is within the caps."""
+        return (self.usage(rejected) <= self.counts).all(axis=1)
+
+    def excess(self, rejected: IntArray) -> FloatArray:
+        """Each reject rate less its cap, which is at most 0 exactly where `allows`."""
+        sizes = self.usage(self.class_sizes)
+        caps: Any = [*self.caps, self.max_reject][: len(sizes)]
+        return self.usage(rejected) / sizes - (self.counts / sizes if self.confidence else caps)
 
 
 def allowed_count(cap: float, size: int) -> int:
@@ -12,28 +70,28 @@ def allowed_count(cap: float, size: int) -> int:
     return bisect_left(range(size + 1), True, key=lambda k: k / size > cap) - 1
 
 
-def confident_counts(
-    caps: tuple[float, float], sizes: tuple[int, int], confidence: float
-) -> tuple[int, int]:
-    """The positives and negatives that may be rejected if the caps are to hold on new data."""
-    risk = (1 - confidence) / 2  # for each class
+def confident_counts(caps: Sequence[float], sizes: Sequence[int], confidence: float) -> list[int]:
+    """How many may be rejected if the caps are to hold on new data.
+
+    The caps are those of the positives, of the negatives and, if there is a third, of all examples.
+    """
+    risk = (1 - confidence) / len(caps)
     counts = [_confident_count(cap, size, risk) for cap, size in zip(caps, sizes, strict=True)]
-    if min(counts) >= 0 and max(counts) > 0:
-        return counts[0], counts[1]
+    if min(counts) >= 0 and max(counts[:2]) > 0 and all(counts[2:]):
+        return counts
     if min(caps) > 0:
+        names = "positives", "negatives", "examples in all"
         needs = [
             f"{_needed_size(cap, risk):,} {name} (there are {size:,})"
-            for name, cap, size, count in zip(
-                ("positives", "negatives"), caps, sizes, counts, strict=True
-            )
+            for name, cap, size, count in zip(names, caps, sizes, counts, strict=False)
             if count < 1
         ]
         warn(
             f"With confidence={confidence} the sample is too small to allow any rejection, so no "
             f"rule rejects. It would take {' and '.join(needs)}. Add examples, raise the caps or "
-            "lower the confidence.",
+            "lower the confidence."
         )
-    return 0, 0
+    return [0] * len(caps)
 
 
 def _risk(k: int, size: int, cap: float) -> float:

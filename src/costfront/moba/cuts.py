@@ -1,7 +1,7 @@
-"""Labeled scores as a sorted list, in which a rule is a pair of cuts.
+"""Scores of two classes as a sorted list, in which a rule is a pair of cuts.
 
-Cut i has the i lowest distinct scores below it. The rule (i, j), i ≤ j, calls those negative,
-calls the scores above cut j positive, and rejects the rest.
+The rule (i, j), i ≤ j, calls the scores below cut i negative, calls those above cut j positive,
+and rejects the rest.
 """
 
 from dataclasses import dataclass
@@ -10,23 +10,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from costfront._checks import read_only
-from costfront._typing import FloatArray, IntArray
+from costfront._typing import BoolArray, FloatArray, IntArray
 from costfront.decisions.confusion import Confusion
 from costfront.decisions.labels import Labels, labeled_scores
 from costfront.decisions.rule import Rule
-
-# Two different fractions with denominators up to 2²⁶ differ by 2⁻⁵² or more, so they round to
-# different floats. Comparing error rates as floats is then the same as comparing the counts.
-MAX_CLASS_SIZE = 2**26
-
-_LARGEST = np.finfo(np.float64).max
-
-
-def error_rate(wrong: Any, right: Any) -> FloatArray:
-    """wrong / (wrong + right), or 1 where both are 0."""
-    total = wrong + right
-    return np.divide(wrong, total, out=np.ones(total.shape), where=total > 0)
+from costfront.moba.line import error_rate, midpoints, outer_thresholds, sort_scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,16 +31,13 @@ class Cuts:
         cls, scores: ArrayLike, y: ArrayLike, pos_label: Any = None, known: Labels | None = None
     ) -> Self:
         """Check and sort the user's scores."""
-        values, positive, labels = labeled_scores(scores, y, pos_label, known)
-        if (size := max(positive.sum(), (~positive).sum())) > MAX_CLASS_SIZE:
-            raise ValueError(
-                f"One class has {size:,} scores, and the limit is {MAX_CLASS_SIZE:,}. Use a sample."
-            )
-        order = np.argsort(values)
-        values = values[order]
-        below = np.flatnonzero(np.r_[True, values[1:] != values[:-1], True])[: len(values) + 1]
-        pos = np.r_[0, np.cumsum(positive[order])][below]
-        return cls(read_only(values[below[:-1]]), read_only(pos), read_only(below - pos), labels)
+        return cls.sort(*labeled_scores(scores, y, pos_label, known))
+
+    @classmethod
+    def sort(cls, scores: FloatArray, positive: BoolArray, labels: Labels) -> Self:
+        """Sort scores that have been checked."""
+        values, below = sort_scores(scores, positive, 2)
+        return cls(values, below[:, 1], below[:, 0], labels)
 
     @property
     def n_pos(self) -> int:
@@ -70,20 +55,27 @@ class Cuts:
         """A threshold for each cut, midway between its neighbouring scores."""
         low = self.values[np.maximum(cut - 1, 0)]
         high = self.values[np.minimum(cut, len(self.values) - 1)]
-        middle = low / 2 + high / 2
-        # The midpoint of neighbouring floats can round up, to the wrong side of the cut.
-        middle = np.where((low <= middle) & (middle < high), middle, low)
         first, last = self.ends()
-        return np.where(cut == 0, first, np.where(cut == len(self.values), last, middle))
+        inner = np.where(cut == len(self.values), last, midpoints(low, high))
+        return np.where(cut == 0, first, inner)
 
     def ends(self) -> tuple[float, float]:
-        """Thresholds below and above all scores, by half their mean gap."""
-        low, high = self.values[0], self.values[-1]
-        pad = (high / 2 - low / 2) / (len(self.values) - 1) if high > low else 0.5
-        with np.errstate(over="ignore"):
-            first = min(max(low - pad, -_LARGEST), np.nextafter(low, -np.inf))
-            last = min(max(high + pad, np.nextafter(high, np.inf)), _LARGEST)
-        return float(first), float(last)
+        """Thresholds below and above all scores."""
+        return outer_thresholds(self.values)
+
+    def rows(self) -> tuple[FloatArray, Any]:
+        """The scores in rising order, and their labels."""
+        counts = np.column_stack([np.diff(self.neg), np.diff(self.pos)])
+        labels = np.repeat(np.tile(self.labels, len(counts)), counts.ravel())
+        return np.repeat(self.values, counts.sum(axis=1)), labels
+
+    def useful(self) -> tuple[IntArray, IntArray]:
+        """The lower cuts that have a positive next above, and the upper with a negative below.
+
+        Any other cut can move so as to reject less and lose nothing. The ends count as useful.
+        """
+        lower, upper = np.r_[np.diff(self.pos) > 0, True], np.r_[True, np.diff(self.neg) > 0]
+        return np.flatnonzero(lower), np.flatnonzero(upper)
 
     def rule(self, i: int, j: int) -> Rule:
         """The rule for one pair of cuts."""
@@ -108,9 +100,10 @@ class Cuts:
             tp=self.n_pos - pos, fn=fn, rp=pos - fn, fp=self.n_neg - neg, tn=tn, rn=neg - tn
         )
 
-    def reach(self, limits: tuple[int, int]) -> IntArray:
-        """For each i, the furthest j that rejects at most so many positives and negatives."""
-        return np.minimum(furthest(self.pos, limits[0]), furthest(self.neg, limits[1]))
+    def reach(self, pos: int, neg: int, total: int | None = None) -> IntArray:
+        """For each i, the furthest j that rejects at most so many of each class, and in all."""
+        reach = np.minimum(_furthest(self.pos, pos), _furthest(self.neg, neg))
+        return reach if total is None else np.minimum(reach, _furthest(self.pos + self.neg, total))
 
     def auc(self) -> float:
         """The area under the ROC curve."""
@@ -118,19 +111,7 @@ class Cuts:
         return float(outranked.sum() / (2 * self.n_pos * self.n_neg))
 
 
-def furthest(counts: IntArray, limit: int) -> IntArray:
+def _furthest(counts: IntArray, limit: int) -> IntArray:
     """For each i, the last j with counts[j] - counts[i] ≤ limit, in linear time."""
     last_with_at_most = np.cumsum(np.bincount(counts)) - 1
     return last_with_at_most[np.minimum(counts + limit, counts[-1])]
-
-
-def efficient(cuts: Cuts, i: IntArray, j: IntArray) -> tuple[IntArray, IntArray]:
-    """The non-dominated pairs by rising fpr. Of equal ones, that which rejects least."""
-    fpr, fnr = cuts.objectives(i, j)
-    order = np.argsort(fpr)
-    order = order[fnr[order] == np.minimum.accumulate(fnr[order])]  # few are left to sort fully
-    i, j, fpr, fnr = i[order], j[order], fpr[order], fnr[order]
-    order = np.lexsort((i, cuts.rejected(i, j), fnr, fpr))
-    least = np.minimum.accumulate(fnr[order])
-    order = order[np.r_[True, least[1:] < least[:-1]]]
-    return i[order], j[order]

@@ -10,7 +10,9 @@ and a block whose bounds are dominated is dropped whole.
 import numpy as np
 
 from costfront._typing import BoolArray, FloatArray, IntArray
-from costfront.moba.cuts import Cuts, efficient, error_rate
+from costfront.moba.cuts import Cuts
+from costfront.moba.indicators import efficient
+from costfront.moba.line import error_rate
 
 _BATCH = 2**13  # blocks split at once: their arrays stay in the cache
 
@@ -43,9 +45,7 @@ class _Staircase:
 def exact_pairs(cuts: Cuts, reach: IntArray) -> tuple[IntArray, IntArray]:
     """The efficient pairs among all (i, j) with i ≤ j ≤ reach[i]."""
     m = len(cuts.values)
-    gains_pos, gains_neg = np.diff(cuts.pos) > 0, np.diff(cuts.neg) > 0
-    # A cut that can move to reject less and lose nothing is never the one that is kept.
-    lower, upper = np.flatnonzero(np.r_[gains_pos, True]), np.flatnonzero(np.r_[True, gains_neg])
+    lower, upper = cuts.useful()
     first_to_reach = np.r_[0, np.cumsum(np.bincount(reach, minlength=m + 1))]
     i = np.r_[0, m, lower, first_to_reach[upper]]
     j = np.r_[0, m, reach[lower], upper]
@@ -55,9 +55,9 @@ def exact_pairs(cuts: Cuts, reach: IntArray) -> tuple[IntArray, IntArray]:
     stairs.add(fpr, fnr)
     stairs.settle()
     keep = stairs.admits(fpr, fnr)
-    corners = np.flatnonzero(np.r_[True, gains_neg] & np.r_[gains_pos, True])
+    corners = np.intersect1d(lower, upper, assume_unique=True)
     a, b = _search(cuts, corners, reach, stairs)
-    return efficient(cuts, np.r_[i[keep], a], np.r_[j[keep], b])
+    return _efficient(cuts, np.r_[i[keep], a], np.r_[j[keep], b])
 
 
 def _search(
@@ -98,6 +98,11 @@ def _search(
             found_j.append(corners[b])
             n_found += len(a)
             if n_found > room:  # keeps memory linear in the scores and the front
-                i, j = efficient(cuts, np.concatenate(found_i), np.concatenate(found_j))
+                i, j = _efficient(cuts, np.concatenate(found_i), np.concatenate(found_j))
                 found_i, found_j, n_found, room = [i], [j], 0, max(room, 2 * len(i))
     return np.concatenate([origin, *found_i]), np.concatenate([origin, *found_j])
+
+
+def _efficient(cuts: Cuts, i: IntArray, j: IntArray) -> tuple[IntArray, IntArray]:
+    rows = efficient(np.column_stack(cuts.objectives(i, j)), cuts.rejected(i, j), i)
+    return i[rows], j[rows]

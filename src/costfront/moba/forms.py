@@ -1,72 +1,115 @@
-"""The ways in which a pymoo algorithm can be shown the problem."""
+"""The ways in which an optimiser can be shown a problem."""
 
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pymoo.core.problem import Problem
 
-from costfront._typing import FloatArray
+from costfront._stored import Stored
+from costfront._tables import check_numbers
+from costfront._typing import FloatArray, IntArray
+from costfront.moba.space import RuleSpace
 
-if TYPE_CHECKING:
-    from costfront.moba.problem import MOBAProblem
+
+def check_points(X: ArrayLike | None, n_var: int) -> FloatArray:
+    """A row per point. pymoo gives None where no point is feasible."""
+    check_numbers(X, "X")
+    points = np.empty((0, n_var)) if X is None else np.atleast_2d(np.asarray(X, dtype=np.float64))
+    if points.shape[1:] != (n_var,) and points.size:
+        raise ValueError(
+            f"X must have a row of {n_var} variables per point, got shape {points.shape}."
+        )
+    return points.reshape(-1, n_var)
 
 
-class _Form(Problem):
-    """MOBA with the same front and no constraints."""
+class Form(Stored, Problem):
+    """A pymoo problem with the same front as `problem`, in other variables or constraints."""
 
-    def __init__(self, problem: "MOBAProblem", xl: Any, xu: Any) -> None:
-        super().__init__(n_var=2, n_obj=2, xl=xl, xu=xu, vtype=float)
-        self.problem = problem
+    form_name: ClassVar[str]
+
+    def __init__(self, problem: Any, space: RuleSpace, **shape: Any) -> None:
+        super().__init__(n_var=problem.n_var, n_obj=problem.n_obj, vtype=float, **shape)
+        self.problem, self._space = problem, space
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self  # pymoo's history would copy the scores in every generation
 
-    def _calc_pareto_front(self, *args: Any, **kwargs: Any) -> FloatArray:
+    def _state(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("problem", "xl", "xu")}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(vars(state["problem"].form(self.form_name)) | state)
+
+    def pareto_front(self, *args: Any, **kwargs: Any) -> FloatArray | None:
+        """The exact front's objectives."""
         return self.problem.pareto_front()
 
 
-class Unconstrained(_Form):
-    """The paper's form: the variables are (t1, t2), and an infeasible rule scores (1, 1)."""
+class Unconstrained(Form):
+    """The paper's form: the variables are thresholds, and an infeasible rule scores 1 in all."""
 
-    def __init__(self, problem: "MOBAProblem") -> None:
-        super().__init__(problem, problem.xl, problem.xu)
+    form_name = "unconstrained"
 
-    def thresholds(self, X: FloatArray) -> FloatArray:
-        """(t1, t2) for each decision vector."""
-        return X
+    def __init__(self, problem: Any, space: RuleSpace) -> None:
+        super().__init__(problem, space, xl=problem.xl, xu=problem.xu)
 
-    def _evaluate(self, X: FloatArray, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
-        F, G = self.problem._score(X)
-        out["F"] = np.where((G > 0).any(axis=1, keepdims=True), 1.0, F)
+    def thresholds(self, X: ArrayLike | None) -> FloatArray:
+        """The thresholds of each point."""
+        return self.problem.thresholds(X)
 
-    def _calc_pareto_set(self, *args: Any, **kwargs: Any) -> FloatArray:
+    def pareto_set(self, *args: Any, **kwargs: Any) -> FloatArray | None:
+        """The exact front's variables, row for row with `pareto_front`."""
         return self.problem.pareto_set()
 
+    def _evaluate(self, X: FloatArray, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
+        F, G = self._space.score(check_points(X, self.n_var))
+        out["F"] = np.where((G > 0).any(axis=1, keepdims=True), 1.0, F)
 
-class Ranks(_Form):
-    """The variables are two quantiles of the scores, with both classes weighing the same.
 
-    They are sorted, and the upper one is pulled back to the furthest cut that the caps allow.
-    So every point is feasible, and the search is the same under any monotone map of the scores.
+class Quantiles(Form):
+    """Each threshold is a quantile of its scores, and pairs are sorted. The caps are constraints.
+
+    The search is then the same under any monotone map of the scores.
     """
 
-    def __init__(self, problem: "MOBAProblem") -> None:
-        super().__init__(problem, 0.0, 1.0)
+    form_name = "quantiles"
+    has_caps: ClassVar[bool] = True
 
-    def thresholds(self, X: FloatArray) -> FloatArray:
-        """(t1, t2) for each decision vector."""
-        return self.problem._cuts.thresholds(self._pairs(X))
+    def __init__(self, problem: Any, space: RuleSpace) -> None:
+        n_caps = len(space.limits.counts) if self.has_caps else 0
+        super().__init__(problem, space, xl=0.0, xu=1.0, n_ieq_constr=n_caps)
 
-    def quantiles(self, thresholds: FloatArray) -> FloatArray:
-        """The decision vector for each (t1, t2)."""
-        return np.append(self.problem._quantiles, 1.0)[self.problem._cuts.locate(thresholds)]
+    def thresholds(self, X: ArrayLike | None) -> FloatArray:
+        """The thresholds of each point."""
+        thresholds = self._space.thresholds(self._cuts(X))
+        return thresholds[0] if np.ndim(X) == 1 and len(thresholds) else thresholds  # type: ignore[arg-type]
 
-    def _pairs(self, X: FloatArray) -> Any:
-        pairs = self.problem._quantiles.searchsorted(np.sort(X, axis=1))
-        pairs[:, 1] = np.minimum(pairs[:, 1], self.problem._reach[pairs[:, 0]])
-        return pairs
+    def quantiles(self, thresholds: ArrayLike) -> FloatArray:
+        """The point for each row of thresholds."""
+        return self._space.quantiles(self._space.locate(check_points(thresholds, self.n_var)))
+
+    def pareto_set(self, *args: Any, **kwargs: Any) -> FloatArray | None:
+        """The exact front's variables, row for row with `pareto_front`."""
+        thresholds = self.problem.pareto_set()
+        return None if thresholds is None else self.quantiles(thresholds)
+
+    def _cuts(self, X: ArrayLike | None) -> IntArray:
+        return self._space.at_quantiles(check_points(X, self.n_var))
 
     def _evaluate(self, X: FloatArray, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
-        cuts, pairs = self.problem._cuts, self._pairs(X)
-        out["F"] = np.column_stack(cuts.objectives(*pairs.T))
-        out["thresholds"] = cuts.thresholds(pairs)  # so that its population can start another run
+        space, cuts = self._space, self._cuts(X)
+        out["F"] = space.objectives(cuts)
+        out["thresholds"] = space.thresholds(cuts)  # so that a population can start another run
+        if self.has_caps:
+            out["G"] = space.limits.excess(space.rejected(cuts))
+
+
+class Ranks(Quantiles):
+    """Quantiles whose reject bands are narrowed until the caps hold: every point is feasible."""
+
+    form_name = "ranks"
+    has_caps = False
+
+    def _cuts(self, X: ArrayLike | None) -> IntArray:
+        return self._space.narrow(super()._cuts(X))

@@ -8,18 +8,15 @@ from typing import Any, NamedTuple
 import joblib
 import numpy as np
 import pandas as pd
-from pymoo.indicators.hv import HV
-from pymoo.indicators.igd_plus import IGDPlus
 
 from costfront._checks import check_choice, check_count
 from costfront._parallel import run_tasks
 from costfront._typing import FloatArray
-from costfront.moba.cuts import efficient
-from costfront.moba.problem import FORMS, MOBAProblem
+from costfront.moba.algorithms import convert_start, run
+from costfront.moba.family import FORMS, AbstentionProblem
+from costfront.moba.indicators import Yardstick, efficient
 from costfront.studies.fingerprint import fingerprint
 from costfront.studies.runs import Cache, Row, attempt, build_problems, labelled
-
-_REFERENCE = np.array([1.1, 1.1])
 
 
 class _Plan(NamedTuple):
@@ -76,7 +73,7 @@ def compare_algorithms(
     budgets = [n_evals * step // steps for step in range(1, steps + 1)]
     plan = _Plan(check_choice("form", form, FORMS), budgets, cache)
     named = labelled("algorithms", algorithms, lambda algorithm: type(algorithm).__name__)
-    built = build_problems(problems, MOBAProblem)
+    built = build_problems(problems, AbstentionProblem)
     for problem in built.values():
         problem.pareto_front()  # once, here, and not in every worker
     keys = {label: cache and fingerprint(algorithm) for label, algorithm in named.items()}
@@ -92,37 +89,32 @@ def compare_algorithms(
     return table.drop(columns="n_evals") if checkpoints is None else table
 
 
-def _run(labels: Row, problem: MOBAProblem, algorithm: Any, plan: _Plan, key: Any) -> list[Row]:
+def _run(
+    labels: Row, problem: AbstentionProblem, algorithm: Any, plan: _Plan, key: Any
+) -> list[Row]:
     def search() -> list[Row]:
         budget = "n_eval", plan.budgets[-1]
         started = perf_counter()
-        tried, _ = problem._search(algorithm, budget, plan.form, seed=labels["seed"])
+        task, batches = problem.form(plan.form), []
+        task.callback = lambda X, out: batches.append(np.array(X, ndmin=2))
+        run(task, convert_start(algorithm, task), budget, seed=labels["seed"])
+        tried = task.thresholds(np.vstack(batches))
         elapsed = perf_counter() - started
         return [
             {"n_evals": n, **_indicators(problem, tried[:n]), "solve_time": elapsed}
             for n in plan.budgets
         ]
 
-    data = problem._cuts, problem.allowed_rejections, problem._caps, problem.xl, problem.xu
+    data = problem.__getstate__()
     if plan.cache:
         key = key, labels, joblib.hash(data, coerce_mmap=True), plan.form, plan.budgets
     failed = [{"n_evals": n} for n in plan.budgets]
     return [labels | row for row in attempt(plan.cache, key, search, failed)]
 
 
-def _indicators(problem: MOBAProblem, thresholds: FloatArray) -> Row:
-    cuts, (i, j) = problem._cuts, problem._feasible_pairs(thresholds)
-    if not len(i):  # pymoo would give an empty set the best IGD+
-        return {"hv_ratio": 0.0, "igd_plus": np.inf}
-    exact, found = problem.pareto_front(), np.column_stack(cuts.objectives(*efficient(cuts, i, j)))
-    # A front of one point has no width, so the unit is at least one error.
-    ideal, unit = (
-        exact.min(axis=0),
-        np.maximum(np.ptp(exact, axis=0), [1 / cuts.n_neg, 1 / cuts.n_pos]),
-    )
-    exact, found = (exact - ideal) / unit, (found - ideal) / unit
-    volume = HV(ref_point=_REFERENCE)
-    # pymoo holds all distances at once, so a long exact front goes in parts.
-    parts = np.array_split(exact, -(-len(exact) // 4096))
-    distance = sum(IGDPlus(part)(found) * len(part) for part in parts) / len(exact)
-    return {"hv_ratio": min(float(volume(found) / volume(exact)), 1.0), "igd_plus": float(distance)}
+def _indicators(problem: AbstentionProblem, thresholds: FloatArray) -> Row:
+    F, G = problem.evaluate(thresholds)
+    F = F[(G <= 0).all(axis=1)]
+    F = F[efficient(F)] if len(F) else F
+    yardstick = Yardstick(problem.pareto_front(), 1 / np.array(problem.class_sizes))
+    return {"hv_ratio": yardstick.hv_ratio(F), "igd_plus": yardstick.igd_plus(F)}

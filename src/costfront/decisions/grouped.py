@@ -1,0 +1,108 @@
+"""The rule with a pair of thresholds for each group."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from costfront._checks import listing, read_only
+from costfront._tables import check_aligned
+from costfront._typing import FloatArray, IntArray
+from costfront.decisions.confusion import Confusion
+from costfront.decisions.labels import Labels, check_scores, label_column
+from costfront.decisions.rule import BaseRule, Rule, count_decisions, decisions_between
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GroupedRule(BaseRule):
+    """A `Rule` for each group. `rule[group]` gives one of them.
+
+    Parameters
+    ----------
+    groups : array-like of shape (n_groups,)
+        The groups' names.
+    thresholds : array-like of shape (n_groups, 2)
+        t1 ≤ t2 of each.
+    labels : tuple, optional
+        The negative and the positive label. A rule that a problem finds has them.
+    """
+
+    groups: NDArray[Any]
+    thresholds: FloatArray
+    labels: Labels | None = field(default=None, kw_only=True)
+
+    def __post_init__(self) -> None:
+        groups, thresholds = np.array(self.groups), np.array(self.thresholds, dtype=np.float64)
+        if thresholds.shape != (len(groups), 2) or not pd.Index(groups).is_unique:
+            raise ValueError(
+                f"A rule needs one row (t1, t2) for each of {len(set(groups))} distinct groups, "
+                f"got thresholds of shape {thresholds.shape} for {len(groups)} groups."
+            )
+        if (crossed := ~(thresholds[:, 0] <= thresholds[:, 1])).any():
+            raise ValueError(f"A rule needs t1 <= t2, which fails for {listing(groups[crossed])}.")
+        labels = self.labels and Labels(*self.labels)
+        vars(self).update(groups=read_only(groups), thresholds=read_only(thresholds), labels=labels)
+
+    def __repr__(self) -> str:
+        return f"GroupedRule(thresholds for {listing(self.groups, 5)})"
+
+    def __getitem__(self, group: Any) -> Rule:
+        t1, t2 = self.thresholds[find_groups([group], 1, self.groups)[0]]
+        return Rule(t1, t2, labels=self.labels)
+
+    def to_frame(self) -> pd.DataFrame:
+        """t1 and t2, a row per group."""
+        return pd.DataFrame(
+            self.thresholds.copy(), pd.Index(self.groups, name="group"), ["t1", "t2"]
+        )
+
+    def decide(self, scores: ArrayLike, groups: ArrayLike) -> NDArray[np.int8]:
+        """Decide each row by its group's thresholds.
+
+        Parameters
+        ----------
+        scores, groups : array-like of shape (n,)
+            A group that the rule has not seen is refused, by name.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            +1 for positive, -1 for negative and 0 for reject, whatever the labels are.
+        """
+        check_aligned(scores=scores, groups=groups)
+        values = check_scores(np.atleast_1d(scores))
+        codes = find_groups([groups] if np.isscalar(groups) else groups, len(values), self.groups)
+        return decisions_between(values, *self.thresholds[codes].T)
+
+    def evaluate(
+        self, scores: ArrayLike, y: ArrayLike, groups: ArrayLike, *, pos_label: Any = None
+    ) -> Confusion:
+        """Count the outcomes on labeled scores.
+
+        Parameters
+        ----------
+        scores, y, groups : array-like of shape (n,)
+        pos_label : optional
+            By default the rule's own.
+
+        Returns
+        -------
+        Confusion
+            Pooled over the groups.
+        """
+        check_aligned(scores=scores, y=y)
+        return count_decisions(self.decide(scores, groups), y, pos_label, self.labels)
+
+
+def find_groups(groups: Any, n_rows: int, known: NDArray[Any]) -> IntArray:
+    """Each row's position among the known groups."""
+    values = label_column(groups, n_rows, "groups")
+    codes = pd.Index(known, dtype=object).get_indexer(pd.Index(values, dtype=object))
+    if (codes < 0).any():
+        raise ValueError(
+            f"The rule has no thresholds for the groups {listing(pd.unique(values[codes < 0]))}. "
+            f"It knows {listing(known)}. Check the spelling, or decide those rows by a pooled rule."
+        )
+    return codes

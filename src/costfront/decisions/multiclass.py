@@ -1,0 +1,164 @@
+"""The rule with a threshold for each predicted class, and what it does with each true class."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from costfront._checks import listing, read_only
+from costfront._stored import Stored
+from costfront._tables import check_aligned, check_numbers
+from costfront._typing import FloatArray, IntArray
+from costfront.decisions.confusion import rate
+from costfront.decisions.labels import check_known, check_scores, sorted_labels
+from costfront.decisions.rule import BaseRule
+
+
+@dataclass(frozen=True, eq=False)
+class MulticlassConfusion(Stored):
+    """What a rule did with each class. Error rates and metrics count classified examples only.
+
+    Inside a front, each field has a first axis more, with an entry per rule.
+
+    Attributes
+    ----------
+    matrix : ndarray of shape (n_classes, n_classes)
+        The classified examples, by true class (rows) and predicted class (columns).
+    rejected : ndarray of shape (n_classes,)
+        The rejected examples of each true class.
+    """
+
+    matrix: IntArray
+    rejected: IntArray
+
+    @property
+    def error_rates(self) -> FloatArray:
+        """Each true class's share of wrong answers, or 1 where none of it is classified."""
+        return rate(self._classified - self._right, self._classified, 1.0)
+
+    @property
+    def reject_rates(self) -> FloatArray:
+        """The share of each true class that is rejected."""
+        return rate(self.rejected, self._classified + self.rejected, 0.0)
+
+    @property
+    def reject_rate(self) -> Any:
+        """The share of all examples rejected."""
+        return rate(self.rejected.sum(-1), (self._classified + self.rejected).sum(-1), 0.0)
+
+    @property
+    def accuracy(self) -> Any:
+        """The share of classified examples that are right."""
+        return rate(self._right.sum(-1), self._classified.sum(-1), 0.0)
+
+    @property
+    def balanced_accuracy(self) -> Any:
+        """The mean over the classes of 1 - error rate."""
+        return (1 - self.error_rates).mean(-1)
+
+    @property
+    def gmean(self) -> Any:
+        """The geometric mean over the classes of 1 - error rate."""
+        return ((1 - self.error_rates) ** (1 / self.rejected.shape[-1])).prod(-1)
+
+    @property
+    def f1(self) -> Any:
+        """The mean of the classes' F1 scores."""
+        return rate(2 * self._right, self._classified + self.matrix.sum(-2), 0.0).mean(-1)
+
+    @property
+    def _right(self) -> IntArray:
+        return self.matrix.diagonal(axis1=-2, axis2=-1)
+
+    @property
+    def _classified(self) -> IntArray:
+        return self.matrix.sum(-1)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MulticlassRule(BaseRule):
+    """Predict the class k of the highest score, or reject where that score is ≤ t_k.
+
+    Of equal scores the first counts as the highest.
+
+    Parameters
+    ----------
+    classes : array-like of shape (n_classes,)
+        The labels, in the order of the columns of the scores.
+    thresholds : array-like of shape (n_classes,)
+    """
+
+    classes: NDArray[Any]
+    thresholds: FloatArray
+
+    def __post_init__(self) -> None:
+        classes, thresholds = np.array(self.classes), np.array(self.thresholds, dtype=np.float64)
+        if thresholds.shape != (len(classes),) or np.isnan(thresholds).any():
+            raise ValueError(
+                f"A rule needs a number for each of {len(classes)} classes, got {thresholds}."
+            )
+        vars(self).update(classes=read_only(classes), thresholds=read_only(thresholds))
+
+    def __repr__(self) -> str:
+        pairs = zip(self.classes.tolist(), self.thresholds, strict=True)
+        return f"MulticlassRule({', '.join(f'{label!r}: {t:.4g}' for label, t in pairs)})"
+
+    def decide(self, scores: ArrayLike) -> IntArray:
+        """Decide each row.
+
+        Parameters
+        ----------
+        scores : array-like of shape (n, n_classes)
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            The index of the predicted class in `classes`, or -1 for reject.
+        """
+        values = check_class_scores(scores, self.classes)
+        predicted = values.argmax(axis=1)
+        return np.where(values.max(axis=1) > self.thresholds[predicted], predicted, -1)
+
+    def evaluate(self, scores: ArrayLike, y: ArrayLike) -> MulticlassConfusion:
+        """Count the outcomes on labeled scores.
+
+        Parameters
+        ----------
+        scores : array-like of shape (n, n_classes)
+        y : array-like of shape (n,)
+
+        Returns
+        -------
+        MulticlassConfusion
+        """
+        check_aligned(scores=scores, y=y)
+        decisions, n_classes = self.decide(scores), len(self.classes)
+        counts = np.zeros((n_classes, n_classes + 1), dtype=np.int64)
+        np.add.at(counts, (find_classes(y, len(decisions), self.classes), decisions), 1)
+        return MulticlassConfusion(counts[:, :-1], counts[:, -1])
+
+
+def find_classes(y: ArrayLike, n_rows: int, classes: NDArray[Any]) -> IntArray:
+    """Each row's position among the known classes."""
+    codes, found = sorted_labels(y, n_rows)
+    known = classes.tolist()
+    check_known(found.tolist(), known)
+    return np.array([known.index(label) for label in found.tolist()], dtype=np.int64)[codes]
+
+
+def check_class_scores(scores: Any, classes: NDArray[Any]) -> FloatArray:
+    """A column of scores per class. A table whose columns name the classes is matched by name."""
+    check_numbers(scores, "scores")
+    shape, names = np.shape(scores), list(map(str, classes))
+    if len(shape) != 2 or shape[1] != len(classes):
+        raise ValueError(
+            f"scores has shape {shape}, and there are {len(classes)} classes: {listing(classes)}. "
+            "Pass a column for each, as predict_proba gives, and examples of every class."
+        )
+    # pandas' default columns 0, 1, 2 name nothing, and are in order anyway.
+    if isinstance(scores, pd.DataFrame) and sorted(map(str, scores)) == sorted(names):
+        scores = scores.rename(columns=str)[names]
+    columns = np.asarray(scores).T
+    return np.column_stack([check_scores(column) for column in columns])

@@ -1,0 +1,1 @@
+"""MOBA with a pair of thresholds for each group."""

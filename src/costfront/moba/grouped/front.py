@@ -1,0 +1,68 @@
+"""The front of a grouped problem."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from costfront._tables import check_aligned
+from costfront._typing import FloatArray
+from costfront.decisions.confusion import Confusion
+from costfront.decisions.grouped import GroupedRule, find_groups
+from costfront.decisions.labels import labeled_scores
+from costfront.moba.cuts import Cuts
+from costfront.moba.front import BinaryFront
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GroupedFront(BinaryFront[GroupedRule]):
+    """Feasible, non-dominated rules of a `GroupedMOBAProblem`, sorted by fpr. Never empty.
+
+    `len`, indexing and iteration give its rules.
+
+    Attributes
+    ----------
+    thresholds : ndarray of shape (n_rules, 2 × n_groups)
+        t1 and t2 of each group in turn.
+    groups : ndarray
+        The groups, sorted.
+    confusion, max_reject_pos, max_reject_neg, max_reject, labels, history
+        As in `Front`. The counts are pooled over the groups.
+    """
+
+    groups: NDArray[Any] = field(kw_only=True)
+
+    def evaluate(
+        self, scores: ArrayLike, y: ArrayLike, groups: ArrayLike, *, pos_label: Any = None
+    ) -> pd.DataFrame:
+        """Try every rule on other scores.
+
+        Parameters
+        ----------
+        scores, y, groups : array-like of shape (n,)
+            A group that the front has not seen is refused.
+        pos_label : optional
+            By default the front's own.
+
+        Returns
+        -------
+        DataFrame
+            As from `Front.evaluate`.
+        """
+        check_aligned(scores=scores, groups=groups)
+        values, positive, labels = labeled_scores(scores, y, pos_label, self.labels)
+        codes = find_groups(groups, len(values), self.groups)
+        counts = np.zeros((6, len(self)), dtype=np.int64)
+        for k, rows in pd.Series(codes).groupby(codes).indices.items():
+            cuts = Cuts.sort(values[rows], positive[rows], labels)
+            pairs = cuts.locate(self.thresholds[:, 2 * k : 2 * k + 2])
+            counts += list(vars(cuts.confusion(*pairs.T)).values())
+        return self._checked_table(Confusion(*counts))
+
+    def _rule(self, thresholds: FloatArray) -> GroupedRule:
+        return GroupedRule(self.groups, thresholds.reshape(-1, 2), labels=self.labels)
+
+    def _threshold_names(self) -> list[str]:
+        return [f"{name}[{group}]" for group in self.groups for name in ("t1", "t2")]

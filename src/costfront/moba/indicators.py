@@ -1,0 +1,61 @@
+"""Dominance, and how near a set of objective vectors comes to the exact front."""
+
+from typing import Any
+
+import moocore
+import numpy as np
+
+from costfront._typing import FloatArray, IntArray
+
+# Exact hypervolume takes time exponential in the objectives. Past five it is estimated along fixed
+# directions, which is repeatable and never rates a dominated set higher.
+MAX_EXACT_OBJECTIVES = 5
+_DIRECTIONS = 2**13
+
+
+def efficient(F: FloatArray, *ties: Any) -> IntArray:
+    """The rows of F that are not dominated, in sorted order. Of equal rows, the least in `ties`."""
+    rows = np.flatnonzero(moocore.is_nondominated(F, keep_weakly=True))
+    rows = rows[np.lexsort([*(tie[rows] for tie in ties[::-1]), *F[rows].T[::-1]])]
+    return rows[np.r_[True, np.diff(F[rows], axis=0).any(axis=1)]]
+
+
+def hypervolume(F: FloatArray, reference: float = 1.0) -> float:
+    """The volume that the rows dominate, up to `reference` in every objective."""
+    F, corner = F[(reference > F).all(axis=1)], np.full(F.shape[1], reference)
+    if not F.size:
+        return 0.0
+    if F.shape[1] == 1:
+        return float(reference - F.min())
+    if F.shape[1] <= MAX_EXACT_OBJECTIVES:
+        return float(moocore.hypervolume(F, ref=corner))
+    return float(moocore.hv_approx(F, ref=corner, nsamples=_DIRECTIONS, method="DZ2019-HW"))
+
+
+class Yardstick:
+    """An exact front, scaled to span the unit cube, against which other points are measured.
+
+    An objective in which the front is narrower than `least_width` is scaled by that instead.
+    """
+
+    def __init__(self, exact: FloatArray, least_width: Any = 0.0) -> None:
+        width = np.maximum(np.ptp(exact, axis=0), least_width)
+        self.ideal, self.unit = exact.min(axis=0), np.where(width > 0, width, 1.0)
+        self.exact = self._scaled(exact)
+        self.volume = hypervolume(self.exact, 1.1)
+
+    def hv_ratio(self, F: FloatArray) -> float:
+        """The share of the exact front's hypervolume that F reaches, up to 1.1."""
+        return min(hypervolume(self._scaled(F), 1.1) / self.volume, 1.0)
+
+    def igd_plus(self, F: FloatArray) -> float:
+        """The mean distance by which the exact front's points are better than F's nearest."""
+        return float(moocore.igd_plus(self._scaled(F), ref=self.exact)) if len(F) else np.inf
+
+    def recall(self, F: FloatArray) -> float:
+        """The share of the exact front's points that are in F."""
+        found = set(map(tuple, self._scaled(F).tolist()))
+        return float(np.mean([tuple(point) in found for point in self.exact.tolist()]))
+
+    def _scaled(self, F: FloatArray) -> FloatArray:
+        return (F - self.ideal) / self.unit

@@ -1,0 +1,1 @@
+"""MOBA with a threshold for each predicted class."""

@@ -1,0 +1,131 @@
+"""The multi-class MOBA problem."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from costfront._checks import check_share, listing, read_only
+from costfront._tables import check_aligned
+from costfront._typing import FloatArray, IntArray
+from costfront._warnings import warn
+from costfront.decisions.labels import sorted_labels
+from costfront.decisions.multiclass import check_class_scores
+from costfront.moba.caps import Limits
+from costfront.moba.family import AbstentionProblem
+from costfront.moba.multiclass.front import MulticlassFront
+from costfront.moba.multiclass.space import ClassSpace, class_lines
+
+
+class MulticlassMOBAProblem(AbstentionProblem[MulticlassFront]):
+    """MOBA for any number of classes, with a threshold for each predicted class.
+
+    A row's predicted class k has the highest score, the first of equals. The row is rejected where
+    that score is ≤ t_k (Fumera, Roli and Giacinto, 2000). Each true class has an objective, its
+    error rate among its classified rows (1 if there are none), and a cap on its rejections.
+
+    Parameters
+    ----------
+    scores : array-like of shape (n, n_classes)
+        A column for each class in sorted order, as from `predict_proba`. Columns that are named
+        after the classes are matched by name. Use rows that the model was not fitted on.
+    y : array-like of shape (n,)
+    max_reject_class : float or dict
+        The share of each true class that may be rejected: one for all, or `{label: cap}`.
+    max_reject : float, optional
+        The share of all examples that may be rejected. The caps above hold as well.
+
+    Attributes
+    ----------
+    classes : ndarray
+        The sorted labels: the order of the columns, the variables and the objectives.
+    scores, y : ndarray
+        Read-only copies.
+    max_reject_class : dict
+        Each class's cap.
+    allowed_rejections : tuple of int
+        How many of each class a rule may reject, and with `max_reject` how many in all.
+    """
+
+    _space: _ScoredSpace
+
+    def __init__(
+        self,
+        scores: ArrayLike,
+        y: ArrayLike,
+        *,
+        max_reject_class: float | Mapping[Any, float] = 0.2,
+        max_reject: float | None = None,
+    ) -> None:
+        check_aligned(scores=scores, y=y)
+        true, classes = sorted_labels(y, len(np.atleast_1d(scores)))
+        if len(classes) < 2:
+            raise ValueError(f"y holds only one class, {listing(classes)}. It needs two or more.")
+        values = read_only(check_class_scores(scores, classes))
+        limits = Limits.build(_class_caps(max_reject_class, classes), np.bincount(true), max_reject)
+        _warn_if_shuffled(values, true, classes)
+        super().__init__(_ScoredSpace(values, true, classes, limits))
+
+    _rebuild = __init__
+
+    classes = property(lambda self: self._space.classes)
+    scores = property(lambda self: self._space.scores)
+    y = property(lambda self: self._space.classes[self._space.true])
+
+    @property
+    def max_reject_class(self) -> dict[Any, float]:
+        return dict(zip(self.classes.tolist(), self._space.limits.caps, strict=True))
+
+    def __repr__(self) -> str:
+        caps = self.max_reject_class
+        shown = f"{max(caps.values()):g}" if len(set(caps.values())) == 1 else caps
+        total = "" if self.max_reject is None else f", max_reject={self.max_reject:g}"
+        return (
+            f"MulticlassMOBAProblem({len(self.scores)} rows, {len(caps)} classes, "
+            f"max_reject_class={shown}{total})"
+        )
+
+    def _front(self, cuts: IntArray) -> MulticlassFront:
+        found = self._space.thresholds(cuts), self._space.confusion(cuts)
+        return MulticlassFront(*found, self.classes, self.max_reject_class, self.max_reject)
+
+    def _arguments(self) -> dict[str, Any]:
+        return {
+            name: getattr(self, name) for name in ("scores", "y", "max_reject_class", "max_reject")
+        }
+
+
+class _ScoredSpace(ClassSpace):
+    """The space, with the rows that it was made from."""
+
+    def __init__(
+        self, scores: FloatArray, true: IntArray, classes: NDArray[Any], limits: Limits
+    ) -> None:
+        super().__init__(class_lines(scores, true), limits)
+        self.scores, self.true, self.classes = scores, true, classes
+
+
+def _class_caps(caps: Any, classes: NDArray[Any]) -> list[float]:
+    if not hasattr(caps, "items"):
+        return [check_share("max_reject_class", caps)] * len(classes)
+    given, labels = dict(caps.items()), classes.tolist()
+    if set(given) != set(labels):
+        raise ValueError(
+            f"max_reject_class has caps for {listing(given)}, but the classes are "
+            f"{listing(labels)}. Give a cap for each class, or one number for all."
+        )
+    return [check_share(f"max_reject_class[{label!r}]", given[label]) for label in labels]
+
+
+def _warn_if_shuffled(scores: FloatArray, true: IntArray, classes: NDArray[Any]) -> None:
+    sizes, chance = np.bincount(true), 1 / len(classes)
+    recall = (np.bincount(true, scores.argmax(axis=1) == true) / sizes).mean()
+    noise = np.sqrt((chance * (1 - chance) / sizes).sum()) * chance
+    if recall < chance - 3 * noise:
+        warn(
+            f"The scores rank the classes worse than chance (balanced accuracy {recall:.2f}). "
+            f"Their columns must be in the order {listing(classes)}, and higher must mean likelier."
+        )
