@@ -7,6 +7,8 @@ nav:
   - Getting started: index.md
   - CosLapLR: coslaplr.md
   - MOBA: moba.md
+  - Grouped MOBA: grouped.md
+  - Multi-class MOBA: multiclass.md
   - Choosing a solver: solvers.md
   - Comparing: comparing.md
   - Data and limits: data.md

@@ -29,6 +29,7 @@ SCRIPTS = {
     "papers/coslaplr_paper.py ships.csv --target detained --quick --n-jobs 1": "graph effect",
     "benchmarks/coslap_speed.py --quick": "costfront.newton",
     "benchmarks/moba_speed.py --quick": "BNH",
+    "benchmarks/family_speed.py --quick": r"(?s)150 rows, \d+ rules.*grouped/\S+ +4 +0\.\d+",
     "benchmarks/moba_quality.py --quick": "confidence=0.95",
     "benchmarks/read_speed.py --quick": "read_dataset",
     "benchmarks/suite.py --quick": r"random search +2 +0 ",

@@ -56,7 +56,7 @@ class Limits:
 
     def allows(self, rejected: IntArray) -> BoolArray:
         """Whether each row of rejections is within the caps."""
-        return (self.usage(rejected) <= self.counts).all(axis=1)
+        return np.all(self.usage(rejected) <= self.counts, axis=1)
 
     def excess(self, rejected: IntArray) -> FloatArray:
         """Each reject rate less its cap, which is at most 0 exactly where `allows`."""

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from costfront._typing import FloatArray, IntArray
+from costfront._typing import IntArray
 from costfront.decisions.costs import Costs
 from costfront.moba.cuts import Cuts
 
@@ -37,7 +39,7 @@ def cheapest_within(cuts: Cuts, costs: Costs, reach: IntArray) -> tuple[int, int
     return int(best), int(partner[best])
 
 
-def _window_argmin(values: FloatArray, reach: IntArray) -> IntArray:
+def _window_argmin(values: NDArray[Any], reach: IntArray) -> IntArray:
     """For each i, the first position of the least of values[i : reach[i] + 1].
 
     A window is the union of two runs whose length is a power of two, and the least of every such

@@ -32,15 +32,15 @@ def front_pairs(groups: Sequence[Cuts], limits: Limits) -> IntArray:
     _check_size("The exact front", groups, (n_pos + 1) * (most[0] + 1) * (most[1] + 1), dtype)
 
     def choose(table: Table) -> IntArray:
-        fn, rp = np.indices(table.shape[:2])
-        rn, fpr = np.zeros_like(fn), np.empty(fn.shape)
         rejected = np.arange(table.shape[2])
-        over = np.add.outer(rp[0], rejected) > limits.total
+        over = np.add.outer(np.arange(table.shape[1]), rejected) > limits.total
+        best_rn, least = np.empty(table.shape[:2], dtype=np.int64), np.empty(table.shape[:2])
         for depth, above in enumerate(table):
             rates = error_rate(above - rejected, n_neg - above.astype(np.int64))
             rates[over | (above > n_neg)] = np.inf
-            rn[depth], fpr[depth] = rates.argmin(axis=1), rates.min(axis=1)
-        fn, rp, rn, fpr = (part[np.isfinite(fpr)] for part in (fn, rp, rn, fpr))
+            best_rn[depth], least[depth] = rates.argmin(axis=1), rates.min(axis=1)
+        fn, rp = np.nonzero(np.isfinite(least))
+        rn, fpr = best_rn[fn, rp], least[fn, rp]
         negative = fn + n_neg - table[fn, rp, rn].astype(np.int64)
         F = np.column_stack([fpr, error_rate(fn, n_pos - fn - rp)])
         return np.column_stack([fn, rp, rn])[

@@ -18,7 +18,7 @@ from costfront.moba.cuts import Cuts
 Table = NDArray[Any]
 
 _KEPT_BYTES = 400 * 2**20  # Past this, tables are computed again in place of being kept.
-_SLAB_BYTES = 2**18  # The walk's three tables then stay in the cache.
+_SLAB_BYTES = 2**20  # The walk's three tables then stay in the cache.
 
 
 class Walk(NamedTuple):

@@ -6,6 +6,7 @@ its scores, or just past a wrong answer. Those choices are combined class by cla
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -70,7 +71,8 @@ class ClassSpace(RuleSpace):
     def _combinations(self) -> tuple[IntArray, IntArray]:
         """Every feasible choice of useful cuts, with the rejections of each class."""
         n_classes = len(self.lines)
-        cuts, rejected = np.empty((1, 0), np.int32), np.zeros((1, n_classes), np.int32)
+        cuts: Any = np.empty((1, 0), np.int32)
+        rejected: Any = np.zeros((1, n_classes), np.int32)
         for k, (_, below, _) in enumerate(self.lines):
             wrong = below.sum(axis=1) - below[:, k]
             useful = np.flatnonzero(np.r_[True, np.diff(wrong) > 0])
