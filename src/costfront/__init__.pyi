@@ -18,6 +18,7 @@ from .decisions.multiclass import MulticlassRule as MulticlassRule
 from .decisions.rule import Rule as Rule
 from .estimators.coslaplr import CosLapLR as CosLapLR
 from .estimators.moba import MOBAClassifier as MOBAClassifier
+from .estimators.multiclass import MulticlassMOBAClassifier as MulticlassMOBAClassifier
 from .estimators.twinsvm import TwinSVM as TwinSVM
 from .moba.algorithms import paper_nsga2 as paper_nsga2
 from .moba.front import Front as Front

@@ -1,5 +1,5 @@
 import pytest
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import costfront as cf
@@ -14,6 +14,8 @@ import costfront as cf
         cf.TwinSVM(),
         cf.TwinSVM(kernel="rbf"),
         cf.MOBAClassifier(LogisticRegression(), algorithm="exact", random_state=0),
+        cf.MulticlassMOBAClassifier(LogisticRegression(), algorithm="exact", random_state=0),
+        cf.MulticlassMOBAClassifier(RidgeClassifier(), algorithm="exact", random_state=0),
     ]
 )
 def test_scikit_learn_checks(estimator, check):

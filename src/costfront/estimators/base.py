@@ -1,4 +1,4 @@
-"""What the three binary classifiers share."""
+"""What all the classifiers share, and what the binary ones do."""
 
 from __future__ import annotations
 
@@ -29,6 +29,20 @@ class Classifier(Stored, ClassifierMixin, BaseEstimator):
                 state.setdefault(name, parameter.default)
         super()._restore(state)
 
+    def _read_target(self, X: Any, y: Any) -> NDArray[Any]:
+        if y is None:
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        check_aligned(X=X, y=y)
+        check_unmasked(y, "y")
+        column = column_or_1d(y, warn=True)
+        if column.dtype.kind == "f" and not np.isnan(column).any():
+            assert_all_finite(column, input_name="y")
+            if len(np.unique(column)) > 2:
+                check_classification_targets(column)  # names a regression target as such
+        return column
+
 
 class BinaryClassifier(Classifier):
     """`decision_function` is positive for `classes_[1]`, whichever class `pos_label` is."""
@@ -47,17 +61,7 @@ class BinaryClassifier(Classifier):
         return self.classes_[upper.astype(np.intp)]
 
     def _read_labels(self, X: Any, y: Any, pos_label: Any) -> tuple[BoolArray, Labels]:
-        if y is None:
-            raise ValueError(
-                f"{type(self).__name__} requires y to be passed, but the target y is None."
-            )
-        check_aligned(X=X, y=y)
-        check_unmasked(y, "y")
-        column = column_or_1d(y, warn=True)
-        if column.dtype.kind == "f" and not np.isnan(column).any():
-            assert_all_finite(column, input_name="y")
-            if len(np.unique(column)) > 2:
-                check_classification_targets(column)  # names a regression target as such
+        column = self._read_target(X, y)
         found = encode_labels(y if isinstance(y, list) else column, count_rows(X), pos_label)
         self.classes_ = np.unique(column)
         return found

@@ -1,4 +1,4 @@
-"""Which class a scikit-learn scorer takes as positive, however deeply it is wrapped."""
+"""What a scikit-learn scorer takes as positive and what it scores, however it is wrapped."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,6 +7,7 @@ from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import BaggingClassifier, StackingClassifier, VotingClassifier
 from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
 
 from costfront.estimators.base import BinaryClassifier
 
@@ -46,3 +47,14 @@ def with_label(estimator: Any, label: Any, is_rarer: bool) -> Any:
             elif is_rarer and isinstance(parameters[path], BinaryClassifier):
                 twin.set_params(**{name: "minority"})
     return twin
+
+
+def scores_pairs(estimator: Any) -> bool:
+    """Whether a fitted estimator's `decision_function` has a column for each pair of classes."""
+    if isinstance(estimator, FrozenEstimator):
+        return scores_pairs(estimator.estimator)
+    if isinstance(estimator, Pipeline):
+        return scores_pairs(estimator[-1])
+    if hasattr(estimator, "best_estimator_"):
+        return scores_pairs(estimator.best_estimator_)
+    return getattr(estimator, "decision_function_shape", None) == "ovo"

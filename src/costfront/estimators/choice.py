@@ -1,0 +1,59 @@
+"""How `MOBAClassifier` chooses its rule."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from costfront._warnings import warn
+from costfront.decisions.confusion import Metric, merit
+from costfront.decisions.costs import Costs
+from costfront.decisions.grouped import GroupedRule
+from costfront.decisions.rule import Rule
+from costfront.moba.cuts import Cuts
+from costfront.moba.grouped.front import GroupedFront
+from costfront.moba.grouped.problem import GroupedMOBAProblem
+from costfront.moba.problem import MOBAProblem
+from costfront.moba.space import TooLargeError
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What the user asks of a rule, beyond the problem's caps."""
+
+    select: Metric | Costs
+
+    def rule(self, problem: Any, front: Any) -> Any:
+        """The best rule of the front, or for costs the cheapest of all feasible ones."""
+        if isinstance(self.select, Costs):
+            return problem.cheapest(self.select)
+        return self._best(front)
+
+    def grouped_rule(
+        self, problem: GroupedMOBAProblem, front: GroupedFront, pooled: Rule
+    ) -> GroupedRule:
+        """As `rule`, or past the exact limit the best that is known."""
+        try:
+            return self.rule(problem, front)
+        except TooLargeError as error:
+            warn(
+                f"{error} The rule is the cheapest of the front and the pooled rule instead, and "
+                "a cheaper one may exist."
+            )
+        # The objectives do not count rejections, so the cheapest pair need not be on the front.
+        pairs = np.tile([pooled.t1, pooled.t2], (len(problem.groups), 1))
+        known = GroupedRule(problem.groups, pairs, labels=pooled.labels), self._best(front)
+        rows = problem.scores, problem.y, problem.row_groups
+        return max(known, key=lambda rule: float(merit(rule.evaluate(*rows), self.select)))
+
+    def cut(self, problem: MOBAProblem, rule: Rule) -> float:
+        """The best single threshold from t1 to t2."""
+        cuts = Cuts.build(problem.scores, problem.y, problem.pos_label)
+        low, high = cuts.locate(np.array([rule.t1, rule.t2]))
+        band = np.arange(low, high + 1)
+        values = merit(cuts.confusion(band, band), self.select)
+        tied = band[values == values.max()]
+        return float(cuts.thresholds(tied[len(tied) // 2]))
+
+    def _best(self, front: Any) -> Any:
+        return front.best(self.select)

@@ -1,0 +1,111 @@
+"""Which rows share a pair of thresholds: all, or those that agree in a column of X.
+
+These objects hold nothing fitted and are made when needed, so that no pickle names them.
+"""
+
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from costfront._checks import listing
+from costfront._warnings import warn
+from costfront.decisions.grouped import GroupedRule
+from costfront.decisions.labels import sorted_labels
+from costfront.decisions.rule import Rule
+from costfront.estimators.abstaining import Search
+from costfront.estimators.choice import Choice
+from costfront.moba.front import Front
+from costfront.moba.grouped.problem import GroupedMOBAProblem
+from costfront.moba.problem import MOBAProblem
+
+
+class OnePair:
+    """Every row gets the pooled rule."""
+
+    def check(self, X: Any, confidence: float | None) -> None:
+        """Refuse what cannot work, before anything is fitted."""
+
+    def refine(
+        self, pooled: MOBAProblem, front: Front, search: Search, X: Any, **arguments: Any
+    ) -> tuple[Any, Any]:
+        """The problem and its front, from the pooled ones and the arguments that posed them."""
+        return pooled, front
+
+    def choose(self, choice: Choice, problem: Any, front: Any, pooled: Rule) -> Any:
+        """The rule, given the pooled one."""
+        return pooled
+
+    def bands(self, X: Any, rule: Rule, pooled: Rule) -> tuple[Any, Any]:
+        """t1 and t2 for the rows of X."""
+        return rule.t1, rule.t2
+
+
+@dataclass(frozen=True)
+class PairPerGroup:
+    """Each value of the column `by` has its own pair. The methods are those of `OnePair`."""
+
+    by: Any
+
+    def check(self, X: Any, confidence: float | None) -> None:
+        if confidence is not None:
+            raise ValueError(
+                f"confidence={confidence!r} cannot be used with by={self.by!r}: its bound covers "
+                "one pair of thresholds only. Drop one of the two."
+            )
+        groups = self._column(X)
+        sorted_labels(groups, len(groups), f"The column by={self.by!r}")
+
+    def refine(
+        self, pooled: MOBAProblem, front: Front, search: Search, X: Any, **arguments: Any
+    ) -> tuple[Any, Any]:
+        problem = GroupedMOBAProblem(groups=self._column(X), **arguments)
+        found = search(problem)
+        # A search in many variables can miss what one in two finds.
+        shared = np.tile(front.thresholds, len(problem.groups))
+        merged = problem.front(np.vstack([found.thresholds, shared]))
+        return problem, replace(merged, history=found.history)
+
+    def choose(self, choice: Choice, problem: Any, front: Any, pooled: Rule) -> Any:
+        return choice.grouped_rule(problem, front, pooled)
+
+    def bands(self, X: Any, rule: GroupedRule, pooled: Rule) -> tuple[Any, Any]:
+        groups = pd.Index(self._column(X), dtype=object)
+        codes = pd.Index(rule.groups, dtype=object).get_indexer(groups)
+        if (unseen := codes < 0).any():
+            warn(
+                f"The thresholds have not seen the groups {listing(groups[unseen].unique())} of "
+                f"the column {self.by!r}, so {unseen.sum():,} of {len(codes):,} rows get the "
+                "pooled rule, pooled_rule_. Check the spelling, or merge rare groups."
+            )
+        t1, t2 = np.vstack([rule.thresholds, [pooled.t1, pooled.t2]])[codes].T  # -1 is the last
+        return t1, t2
+
+    def _column(self, X: Any) -> NDArray[Any]:
+        if hasattr(X, "columns"):
+            # Never by position: a scorer that picks columns by name accepts them in any order.
+            if (count := list(X.columns).count(self.by)) != 1:
+                raise ValueError(
+                    f"X has {count or 'no'} columns named by={self.by!r}. "
+                    f"Give the name of one of {listing(X.columns)}."
+                )
+            return np.asarray(X[self.by])
+        if not sparse.issparse(X):
+            X = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)
+        width = X.shape[1] if X.ndim == 2 else 0
+        is_position = isinstance(self.by, Integral) and not isinstance(self.by, bool)
+        if not (is_position and -width <= self.by < width):
+            raise ValueError(
+                f"by={self.by!r} is not the position of a column of X, which has shape {X.shape} "
+                "and no column names. Give one position, or pass a DataFrame and one name."
+            )
+        return X.tocsr()[:, [self.by]].toarray()[:, 0] if sparse.issparse(X) else X[:, self.by]
+
+
+def grouping(by: Any) -> OnePair | PairPerGroup:
+    """What `MOBAClassifier`'s argument `by` stands for."""
+    return OnePair() if by is None else PairPerGroup(by)
