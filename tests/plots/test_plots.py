@@ -90,3 +90,43 @@ def test_the_pareto_plot_has_specificity_across_and_sensitivity_up():
     ax = cf.plots.pareto(rows)
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("specificity", "sensitivity")
     assert ax.lines[0].get_xydata().tolist() == [[0.6, 0.3], [0.9, 0.1]]
+
+
+def class_front(names):
+    codes = np.arange(90) % len(names)
+    scores = np.random.default_rng(0).normal(np.eye(len(names))[codes])
+    y = np.take(sorted(names), codes)
+    return cf.MulticlassMOBAProblem(scores, y).exact_front(), scores, y
+
+
+@pytest.mark.parametrize(
+    "found",
+    [
+        PROBLEM.exact_front(),
+        cf.GroupedMOBAProblem(*DATA, np.arange(200) % 3).exact_front(),
+        class_front([LABEL, "b"])[0],
+    ],
+    ids=["one pair", "grouped", "two classes"],
+)
+def test_two_objectives_have_the_reject_rate_as_colour(found):
+    ax = cf.plots.front(found, rule=found[2])
+    assert_array_equal(ax.collections[0].get_offsets(), found.F)
+    assert_array_equal(ax.collections[0].get_array(), found.to_frame()["reject_rate"])
+    assert_array_equal(ax.lines[-1].get_xydata(), found.F[2:3])
+    cf.plots.front(PROBLEM.exact_front(), ax=ax)
+    assert drawn_text(ax).count(">reject rate<") == 1
+
+
+def test_three_objectives_are_drawn_in_parallel_coordinates():
+    found, scores, y = class_front([LABEL, "b", "c"])
+    ax = cf.plots.front(found, exact=found, rule=found[1])
+    segments = {tuple(segment.ravel()) for segment in ax.collections[-1].get_segments()}
+    assert segments == {(k, f[k], k + 1, f[k + 1]) for f in found.F for k in (0, 1)}
+    assert_array_equal(ax.lines[-1].get_ydata(), found.F[1])
+    assert LABEL in drawn_text(ax)
+    ax = cf.plots.front(found, rule=found[1].evaluate(scores, y))
+    assert_array_equal(ax.lines[-1].get_ydata(), found.F[1])
+    with pytest.raises(ValueError, match="different objectives"):
+        cf.plots.front(found, exact=PROBLEM.exact_front())
+    with pytest.raises(ValueError, match="not on the front"):
+        cf.plots.front(found, rule=cf.Rule(0, 1))

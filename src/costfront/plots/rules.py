@@ -1,4 +1,4 @@
-"""Fronts, and the rules on them."""
+"""A rule, over the scores that it divides."""
 
 from __future__ import annotations
 
@@ -8,47 +8,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from costfront.decisions.confusion import Confusion
 from costfront.decisions.labels import labeled_scores
 from costfront.decisions.rule import Rule
-from costfront.moba.front import Front
 from costfront.plots.style import COLORS, add_legend, new_axes
-
-
-def front(
-    found: Front,
-    *,
-    exact: Front | None = None,
-    rule: Rule | Confusion | None = None,
-    ax: Axes | None = None,
-) -> Axes:
-    """A front's rules, over the exact front, with the chosen rule marked.
-
-    Parameters
-    ----------
-    found, exact : Front
-    rule : Rule or Confusion, optional
-        A rule of either front. For any other, pass `rule.evaluate(scores, y)`.
-    ax : Axes, optional
-    """
-    chosen = None if rule is None else _objectives(rule, found, exact or found)
-    ax = new_axes(ax, "false positive rate, of classified", "false negative rate, of classified")
-    drawn = {}
-    if exact is not None:
-        (drawn[f"exact front ({len(exact):,})"],) = ax.step(
-            *exact.F.T,
-            where="post",
-            color="0.25",
-            linewidth=1,
-            marker="." if len(exact) < 50 else "",
-        )
-    (drawn[f"found ({len(found):,})"],) = ax.plot(
-        *found.F.T, "o", color=COLORS[0], fillstyle="none", rasterized=len(found) > 2000
-    )
-    if chosen is not None:
-        (drawn["chosen rule"],) = ax.plot(*chosen, "*", color=COLORS[1], markersize=16, mec="black")
-    add_legend(ax, drawn.values(), drawn, "upper right")
-    return ax
 
 
 def scores(
@@ -80,18 +42,6 @@ def scores(
         drawn["rejected"] = ax.axvspan(t1, t2, fill=False, hatch="//", edgecolor="0.45")
     add_legend(ax, drawn.values(), drawn, "outside")
     return ax
-
-
-def _objectives(rule: Rule | Confusion, *fronts: Front) -> Any:
-    if isinstance(rule, Confusion):
-        return rule.fpr, rule.fnr
-    for candidate in fronts:
-        if (match := (candidate.thresholds == (rule.t1, rule.t2)).all(axis=1)).any():
-            return candidate.F[match.argmax()]
-    raise ValueError(
-        "The rule is not on the front, so its error rates are unknown here. "
-        "Pass rule=rule.evaluate(scores, y)."
-    )
 
 
 def _view(values: np.ndarray) -> tuple[float, float]:

@@ -36,6 +36,14 @@ def new_axes(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:
     return ax
 
 
+def name_ticks(ax: Axes, names: Iterable[Any]) -> None:
+    """A name at each of x = 0, 1, ..., slanted where they would run together."""
+    labels = [str(name) for name in names]
+    crowded = len(labels) * max(map(len, labels)) > 50
+    slant: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
+    ax.set_xticks(range(len(labels)), labels, **_VERBATIM, **(slant if crowded else {}))
+
+
 def add_legend(ax: Axes, handles: Iterable[Any], labels: Iterable[Any], loc: Any = "best") -> None:
     """A legend whose labels are set afterwards, since matplotlib drops those that start with _."""
     handles = list(handles)

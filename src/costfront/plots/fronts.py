@@ -1,0 +1,164 @@
+"""Fronts of every kind: in the plane for two objectives, in parallel coordinates for more."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import Normalize
+from matplotlib.lines import Line2D
+
+from costfront._checks import listing
+from costfront._typing import FloatArray
+from costfront.decisions.confusion import Confusion
+from costfront.decisions.multiclass import MulticlassConfusion
+from costfront.decisions.rule import BaseRule, Rule
+from costfront.moba.front import BaseFront
+from costfront.moba.multiclass.front import MulticlassFront
+from costfront.plots.style import COLORS, add_legend, name_ticks, new_axes
+
+_MANY = 2000  # rules, past which a vector file gets slow to open
+
+
+def front(
+    found: BaseFront[Any],
+    *,
+    exact: BaseFront[Any] | None = None,
+    rule: BaseRule | Confusion | MulticlassConfusion | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """A front's rules, over the exact front, with the chosen rule marked.
+
+    With two objectives a rule is a point, coloured by its reject rate. With more it is a line
+    through each class's error rate (parallel coordinates).
+
+    Parameters
+    ----------
+    found, exact : Front, GroupedFront or MulticlassFront
+    rule : rule or confusion, optional
+        A rule of either front. For any other, pass what its `evaluate` returns.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+    """
+    fronts = [found] if exact is None else [found, exact]
+    if not all(isinstance(given, BaseFront) for given in fronts):
+        raise TypeError("Expected a Front. problem.front(X) makes one from thresholds.")
+    names = _objective_names(found)
+    if (others := _objective_names(fronts[-1])) != names:
+        raise ValueError(
+            f"The fronts have different objectives: {listing(names)} and {listing(others)}. "
+            "Pass fronts for the same classes."
+        )
+    chosen = None if rule is None else _objectives(rule, fronts)
+    if chosen is not None and len(chosen) != len(names):
+        raise ValueError(
+            f"The rule has {len(chosen)} objectives and the front has {len(names)}. "
+            "Pass a rule for the same classes."
+        )
+    return (_plane if len(names) == 2 else _parallel)(found, exact, chosen, ax)
+
+
+def _plane(found: Any, exact: Any, chosen: Any, ax: Axes | None) -> Axes:
+    across, up = (f"{name}, of classified" for name in _objective_names(found))
+    ax = new_axes(ax, across, up)
+    drawn = {}
+    if exact is not None:
+        (drawn[_label("exact front", exact)],) = ax.step(
+            *exact.F.T,
+            where="post",
+            color="0.25",
+            linewidth=1,
+            marker="." if len(exact) < 50 else "",
+        )
+    size, rasterized = (6 if len(found) < 200 else 4), len(found) > _MANY
+    # These lie under the coloured points as their rim, which so hides no neighbour's colour.
+    (drawn[_label("found", found)],) = ax.plot(
+        *found.F.T, "o", color="0.35", fillstyle="none", markersize=size, rasterized=rasterized
+    )
+    _colour_by_rejection(ax, found, s=size**2, rasterized=rasterized)
+    if chosen is not None:
+        (drawn["chosen rule"],) = ax.plot(
+            *chosen, "*", color=COLORS[1], markersize=16, mec="black", zorder=3
+        )
+    add_legend(ax, drawn.values(), drawn, "upper right")
+    return ax
+
+
+def _colour_by_rejection(ax: Axes, found: Any, **look: Any) -> None:
+    """Fronts on the same axes share one scale and one bar."""
+    rates, gid = found.confusion.reject_rate, "reject-rate"
+    earlier = [points.norm for points in ax.collections if points.get_gid() == gid]
+    norm: Any = earlier[0] if earlier else Normalize(0, 0.01)
+    norm.vmax = max(norm.vmax, rates.max())
+    x, y = found.F.T
+    points = ax.scatter(x, y, c=rates, cmap="viridis", norm=norm, lw=0, zorder=2.5, **look)
+    if not earlier:
+        points.set_gid(gid)
+        ax.figure.colorbar(points, ax=ax, label="reject rate")
+
+
+def _parallel(found: Any, exact: Any, chosen: Any, ax: Axes | None) -> Axes:
+    ax = new_axes(ax, "true class", "error rate, of classified")
+    name_ticks(ax, found.classes)
+    ax.grid(axis="x", color="0.2", alpha=0.6)
+    drawn = {}
+    if exact is not None:
+        drawn[_label("exact front", exact)] = _bundle(ax, exact.F, "0.68", 2)
+    drawn[_label("found", found)] = _bundle(ax, found.F, COLORS[0], 1)
+    if chosen is not None:
+        (drawn["chosen rule"],) = ax.plot(
+            chosen, "*-", color=COLORS[1], linewidth=2.5, markersize=14, mec="black", zorder=3
+        )
+    ax.autoscale_view()
+    add_legend(ax, drawn.values(), drawn, "outside")
+    return ax
+
+
+def _bundle(ax: Axes, F: FloatArray, color: str, width: float) -> Line2D:
+    """Draw a line per rule, and return an opaque one for the legend."""
+    # Many rules share a segment. Drawn once each, they cannot pile up into a solid block.
+    steps = [np.unique(F[:, k : k + 2], axis=0) for k in range(F.shape[1] - 1)]
+    segments = np.concatenate(
+        [np.dstack([np.broadcast_to([k, k + 1], ends.shape), ends]) for k, ends in enumerate(steps)]
+    )
+    alpha = float(np.clip(3 / np.sqrt(len(segments) / len(steps)), 0.02, 0.9))
+    look: dict[str, Any] = {"color": color, "linewidth": width}
+    lines = LineCollection(list(segments), alpha=alpha, rasterized=len(F) > _MANY, **look)
+    ax.add_collection(lines)
+    return Line2D([], [], **look)
+
+
+def _label(name: str, rules: BaseFront[Any]) -> str:
+    return f"{name} ({len(rules):,})"
+
+
+def _objective_names(rules: BaseFront[Any]) -> list[str]:
+    if isinstance(rules, MulticlassFront):
+        return [f"error rate of class {label}" for label in rules.classes]
+    return ["false positive rate", "false negative rate"]
+
+
+def _objectives(rule: Any, fronts: list[BaseFront[Any]]) -> Any:
+    if isinstance(rule, Confusion):
+        return rule.fpr, rule.fnr
+    if isinstance(rule, MulticlassConfusion):
+        return rule.error_rates
+    if not isinstance(rule, BaseRule):
+        raise TypeError(f"Expected a rule, such as front.best(), or its confusion, got {rule!r}.")
+    thresholds = np.ravel(
+        (rule.t1, rule.t2) if isinstance(rule, Rule) else vars(rule)["thresholds"]
+    )
+    for rules in fronts:
+        if rules.thresholds.shape[1] == len(thresholds):
+            match = (rules.thresholds == thresholds).all(axis=1)
+            if match.any():
+                return rules.F[match.argmax()]
+    raise ValueError(
+        "The rule is not on the front, so its error rates are unknown here. "
+        "Pass rule=rule.evaluate(scores, y), with the groups if it has any."
+    )
