@@ -20,6 +20,7 @@ SCRIPTS = {
     "swap_algorithms.py": r"MOEA/D +\d+ rules",
     "rule_for_costs.py": r"confidence=0.95: .* costs 0\.676, and rejects 17\.2% and 12\.9%",
     "own_file.py ships.csv detained --drop beam": r"Test ROC AUC 0\.[6-9]",
+    "groups_or_one_pair.py --quick": r"A8 \(2\) +no +100 +0\.3\d* +-0\.1\d* .* groups\n",
     "own_solver.py": r"(?s)coslap/pima +optimal .*newton +\d+ +0 ",
     "own_algorithm.py": r"mine +8 +0 +0\.99",
     "papers/moba_paper.py --quick --n-jobs 1": r"exact, rule picked on validation.*\n.*\n.*\n"
