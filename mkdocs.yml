@@ -9,7 +9,9 @@ nav:
   - MOBA: moba.md
   - Grouped MOBA: grouped.md
   - Multi-class MOBA: multiclass.md
+  - Classifiers that abstain: abstaining.md
   - Choosing a solver: solvers.md
+  - Instances: instances.md
   - Comparing: comparing.md
   - Data and limits: data.md
   - The papers: papers.md

@@ -1,35 +1,31 @@
-"""Rewrite the [record] table of each problem file.
+"""Rewrite the [record] table and the stored front of each problem file, or check them.
 
-    python problems/rebuild.py [NAME ...] [--scores]
+    python problems/rebuild.py [NAME ...] [--scores] [--check]
 
 Frozen scores are left as they are, unless they are missing or --scores is given.
 """
 
 import argparse
+import io
 import json
+import math
+import pickle
+import time
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.model_selection import StratifiedKFold, cross_val_predict
-from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.pipeline import make_pipeline
+from scoring import score_table
 
 import costfront as cf
 from costfront.catalog import load_data, read_spec
-from costfront.moba.front import hypervolume
+from costfront.catalog.fronts import attach_front, store_front
+from costfront.moba.cuts import Cuts
+from costfront.moba.indicators import MAX_EXACT_OBJECTIVES, hypervolume
 
-MODELS = {
-    "coslaplr": cf.CosLapLR(solver="newton"),
-    "naive-bayes": GaussianNB(),
-    "nearest-neighbors": KNeighborsClassifier(9),
-    "random-forest": RandomForestClassifier(50, random_state=0),
-    "twin-svm": cf.TwinSVM(C=0.1),
-    "twin-svm-rbf": cf.TwinSVM(kernel="rbf"),
-}
+SLOW_SECONDS = 0.5  # so that a front that is not stored takes under a second on slower machines too
+RANDOM_POINTS = 20_000
 WITNESSES = [
     ("CLARABEL", {"time_limit": 60}),
     ("scipy:trust-exact", {}),
@@ -38,21 +34,9 @@ WITNESSES = [
 ]
 
 
-def freeze_scores(path: Path, spec: dict[str, Any]) -> None:
-    """Write five-fold out-of-fold scores, to six digits, beside the labels."""
-    scoring = dict(spec["scoring"])
-    model = make_pipeline(cf.datasets.make_preprocessor(), MODELS[scoring.pop("model")])
-    data = load_data(scoring, path.parent)
-    method = "decision_function" if hasattr(model, "decision_function") else "predict_proba"
-    folds = StratifiedKFold(5, shuffle=True, random_state=0)
-    scores = cross_val_predict(model, data.X, data.y, cv=folds, method=method)
-    table = pd.DataFrame({"score": scores if scores.ndim == 1 else scores[:, 1], "label": data.y})
-    table.to_csv(path.parent / spec["data"]["file"], index=False, float_format="%.6g")
-
-
-def coslap_record(path: Path, spec: dict[str, Any]) -> dict[str, Any]:
+def coslap_record(problem: Any, path: Path, spec: dict[str, Any]) -> dict[str, Any]:
     """Newton's optimum with its gap, and the objectives of two solvers that reach it too."""
-    problem, data = cf.get_problem(path), load_data(spec["data"], path.parent)
+    data = load_data(spec["data"], path.parent)
     best = problem.solve("newton")
     witnesses = {}
     for solver in WITNESSES:
@@ -76,21 +60,123 @@ def coslap_record(path: Path, spec: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def moba_record(path: Path) -> dict[str, Any]:
-    """The exact front's size and its hypervolume up to (1, 1)."""
-    problem = cf.get_problem(path)
-    rows = problem.n_pos + problem.n_neg
+def moba_record(problem: Any, path: Path, spec: dict[str, Any]) -> dict[str, Any]:
+    """The scores' quality, the caps and the exact front."""
+    cuts, rows = Cuts.build(problem.scores, problem.y, 1), len(problem.y)
     return {
         "rows": rows,
         "positive_share": round(problem.n_pos / rows, 4),
-        "distinct_scores": len(problem._cuts.values),
-        "auc": round(problem._cuts.auc(), 4),
+        "distinct_scores": len(cuts.values),
+        "auc": round(cuts.auc(), 4),
         "max_reject_pos": problem.max_reject_pos,
         "max_reject_neg": problem.max_reject_neg,
-        "front_size": len(problem.exact_front()),
-        "hypervolume": hypervolume(problem.pareto_front()),
-        "needs_data_extra": False,
+    } | front_record(problem)
+
+
+def grouped_record(problem: Any, path: Path, spec: dict[str, Any]) -> dict[str, Any]:
+    """The search space, and all that a MOBA instance records."""
+    return space_record(problem) | moba_record(problem, path, spec)
+
+
+def multiclass_record(problem: Any, path: Path, spec: dict[str, Any]) -> dict[str, Any]:
+    """The search space, the scores' quality, the loosest class's cap and the exact front."""
+    right = problem.classes[problem.scores.argmax(axis=1)] == problem.y
+    own = {
+        "rows": len(problem.y),
+        "accuracy": round(float(right.mean()), 4),
+        "max_reject_class": max(problem.max_reject_class.values()),
     }
+    return space_record(problem) | own | front_record(problem)
+
+
+def space_record(problem: Any) -> dict[str, Any]:
+    """The size of the quantile form, and the share of its points that meet the caps."""
+    # Unlike Generator's, this stream is the same in every NumPy release.
+    points = np.random.RandomState(0).random_sample((RANDOM_POINTS, problem.n_var))
+    G = problem.form("quantiles").evaluate(points, return_values_of=["G"])
+    return {
+        "variables": problem.n_var,
+        "objectives": problem.n_obj,
+        "feasible_share": float((G <= 0).all(axis=1).mean()),
+        "max_reject": 1.0 if problem.max_reject is None else problem.max_reject,
+    }
+
+
+def front_record(problem: Any) -> dict[str, Any]:
+    """The exact front's size, and its hypervolume up to 1 in every objective."""
+    F = problem.exact_front().F
+    volume = hypervolume(F) if problem.n_obj <= MAX_EXACT_OBJECTIVES else round(hypervolume(F), 4)
+    return {"front_size": len(F), "hypervolume": volume, "needs_data_extra": False}
+
+
+RECORDS = {
+    "coslap": coslap_record,
+    "moba": moba_record,
+    "grouped": grouped_record,
+    "multiclass": multiclass_record,
+}
+STORED_KINDS = ("grouped", "multiclass")
+
+
+def rebuild_scores(path: Path, spec: dict[str, Any], check: bool) -> list[str]:
+    """Freeze the scores to six digits, or say that the frozen ones differ."""
+    file = path.parent / spec["data"]["file"]
+    text = score_table(spec, path.parent).to_csv(
+        index=False, float_format="%.6g", lineterminator="\n"
+    )
+    if not check:
+        file.write_text(text, "utf-8")
+        return []
+    try:
+        pd.testing.assert_frame_equal(pd.read_csv(file), pd.read_csv(io.StringIO(text)), atol=1e-5)
+    except AssertionError:
+        return [f"{file.name} differs from the scores that [scoring] gives"]
+    return []
+
+
+def rebuild_front(problem: Any, path: Path, check: bool) -> list[str]:
+    """Store the exact front if it is slow or was stored before, or say what is wrong with it."""
+    start = time.process_time()
+    exact = problem.exact_front()
+    slow, stored = time.process_time() - start > SLOW_SECONDS, path.with_suffix(".npz").exists()
+    if not check and (slow or stored):
+        store_front(problem, path)
+    elif stored:
+        twin = without_front(problem)
+        if not attach_front(twin, path):
+            return ["the stored front is damaged, or belongs to other scores or caps"]
+        F, G = problem.evaluate(twin.pareto_set(), return_values_of=["F", "G"])
+        if not np.array_equal(F, exact.F) or (G > 0).any():
+            return ["the stored front is not the exact front"]
+    return []
+
+
+def rebuild_record(problem: Any, path: Path, spec: dict[str, Any], check: bool) -> list[str]:
+    """Write the record, or list its entries that differ."""
+    record, old = RECORDS[spec["kind"]](problem, path, spec), spec["record"]
+    if check:
+        return [
+            f"{key} is recorded as {old.get(key)}, but is {record.get(key)}"
+            for key in record | old
+            if not agree(key, old.get(key), record.get(key))
+        ]
+    lines = "".join(f"{key} = {toml_value(value)}\n" for key, value in record.items())
+    head = path.read_text("utf-8").partition("[record]")[0].rstrip()
+    path.write_text(f"{head}\n\n[record]\n{lines}", "utf-8")
+    return []
+
+
+def agree(key: str, old: Any, new: Any) -> bool:
+    if old is None or new is None:
+        return False
+    if key in ("gap", "confirmed_by"):  # They vary with the machine; coslap_record has tested both.
+        return True
+    return math.isclose(old, new, rel_tol=0.1 if key == "condition" else 1e-9)
+
+
+def without_front(problem: Any) -> Any:
+    """A copy that must compute its own front, since a pickle holds no caches."""
+    return pickle.loads(pickle.dumps(problem))
 
 
 def toml_value(value: Any) -> str:
@@ -99,23 +185,39 @@ def toml_value(value: Any) -> str:
     return json.dumps(value)
 
 
+def rebuild(path: Path, scores: bool, check: bool) -> list[str]:
+    """Rebuild one instance. With `check`, write nothing and return the mismatches."""
+    spec, faults = read_spec(path), []
+    if spec["scoring"]:
+        missing = not (path.parent / spec["data"]["file"]).exists()
+        if missing and check:
+            return [f"{spec['data']['file']} is missing"]
+        if missing or scores:
+            faults += rebuild_scores(path, spec, check)
+    problem = cf.get_problem(path)
+    if spec["kind"] in STORED_KINDS:
+        problem = without_front(problem)
+        faults += rebuild_front(problem, path, check)
+    return faults + rebuild_record(problem, path, spec, check)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="such as moba/pima; by default all")
-    parser.add_argument("--scores", action="store_true", help="score the MOBA instances again")
+    parser.add_argument("--scores", action="store_true", help="fit the scoring models again")
+    parser.add_argument("--check", action="store_true", help="write nothing; fail on a mismatch")
     args = parser.parse_args()
     folder = Path(__file__).parent
     paths = [folder / f"{name}.toml" for name in args.names] or sorted(folder.glob("*/*.toml"))
-    specs = {path: read_spec(path) for path in paths}
-    for path, spec in specs.items():
-        if spec["scoring"] and (args.scores or not (path.parent / spec["data"]["file"]).exists()):
-            freeze_scores(path, spec)
-    for path, spec in specs.items():
-        record = moba_record(path) if spec["kind"] == "moba" else coslap_record(path, spec)
-        lines = "".join(f"{key} = {toml_value(value)}\n" for key, value in record.items())
-        head = path.read_text("utf-8").partition("[record]")[0].rstrip()
-        path.write_text(f"{head}\n\n[record]\n{lines}", "utf-8")
-        print(f"{path.parent.name}/{path.stem}", record, flush=True)
+    if unknown := [str(path) for path in paths if not path.is_file()]:
+        parser.error(f"there is no {', '.join(unknown)}. Give names from list_problems.")
+    failed = False
+    for path in paths:
+        faults = rebuild(path, args.scores, args.check)
+        print(f"{path.parent.name}/{path.stem}:", "; ".join(faults) or "ok", flush=True)
+        failed |= bool(faults)
+    if failed:
+        raise SystemExit("Some instances do not match. Run again without --check to rewrite them.")
 
 
 if __name__ == "__main__":

@@ -1,16 +1,29 @@
+import runpy
+import shutil
+import sys
+
 import numpy as np
+import pandas as pd
 import pytest
 from pymoo.indicators.hv import HV
 
 import costfront as cf
 from costfront.catalog import FOLDER, read_spec
+from costfront.catalog.fronts import attach_front, store_front
 
 COSLAP, MOBA = cf.list_problems("coslap"), cf.list_problems("moba")
+GROUPED, MULTICLASS = cf.list_problems("grouped"), cf.list_problems("multiclass")
 
 
 def test_the_suite_is_listed_with_credit():
     assert min(len(COSLAP), len(MOBA)) >= 12
-    assert list(cf.list_problems().index) == [*COSLAP.index, *MOBA.index]
+    assert list(cf.list_problems().index) == [
+        *COSLAP.index,
+        *MOBA.index,
+        *GROUPED.index,
+        *MULTICLASS.index,
+    ]
+    assert set(cf.list_problems()) == {*COSLAP, *MOBA}
     assert cf.list_problems()[["description", "source", "credit"]].all(axis=None)
 
 
@@ -109,3 +122,161 @@ def test_two_pos_labels_conflict_unless_one_overrides(write):
 @pytest.mark.parametrize(("label", "positives"), [("positive", 174), ("minority", 174), (0, 338)])
 def test_pos_label_of_a_named_set(label, positives):
     assert (cf.get_problem("coslap/pima", pos_label=label).y > 0).sum() == positives
+
+
+def test_the_suite_spans_sizes():
+    assert (GROUPED.variables.min(), MULTICLASS.objectives.min()) == (4, 3)
+    assert GROUPED.variables.max() >= 100
+    assert (GROUPED.variables >= 16).sum() >= 8
+    assert MULTICLASS.objectives.max() >= 7
+    assert max(GROUPED.front_size.max(), MULTICLASS.front_size.max()) <= 20_000
+
+
+@pytest.mark.parametrize("name", [*GROUPED.index, *MULTICLASS.index])
+def test_an_instance_matches_its_record_and_its_rows(name):
+    path = FOLDER / f"{name}.toml"
+    problem, spec = cf.get_problem(name), read_spec(path)
+    assert attach_front(problem, path) == path.with_suffix(".npz").exists()
+    front, record = problem.exact_front(), spec["record"]
+    rows = pd.read_csv(path.parent / spec["data"]["file"])
+    assert front.thresholds.shape == (record["front_size"], record["variables"])
+    assert (len(rows), front.F.shape[1]) == (record["rows"], record["objectives"])
+    if problem.n_obj <= 4:
+        assert HV(ref_point=np.ones(problem.n_obj))(front.F) == pytest.approx(record["hypervolume"])
+    F, G = problem.evaluate(front.thresholds)
+    np.testing.assert_array_equal(F, front.F)
+    assert (G <= 0).all()
+
+    some = slice(None, None, len(front) // 20 + 1)
+    true = np.unique(rows.pop("label"), return_inverse=True)[1]
+    for thresholds, rates in zip(front.thresholds[some], front.F[some], strict=True):
+        if "group" in rows:
+            t1, t2 = thresholds.reshape(-1, 2)[pd.factorize(rows.group, sort=True)[0]].T
+            said = np.select([rows.score > t2, rows.score <= t1], [1, 0], -1)
+        else:
+            best, highest = rows.to_numpy().argmax(axis=1), rows.to_numpy().max(axis=1)
+            said = np.where(highest > thresholds[best], best, -1)
+        for k, rate in enumerate(rates):
+            answers = said[(true == k) & (said >= 0)]
+            assert rate == pytest.approx(np.mean(answers != k) if len(answers) else 1)
+
+
+@pytest.fixture
+def own(tmp_path):
+    def own(kind, rows, data="", settings=""):
+        (tmp_path / "rows.csv").write_text(rows, "utf-8")
+        text = f'kind = "{kind}"\n[data]\nfile = "rows.csv"\n{data}\n[settings]\n{settings}'
+        (tmp_path / "mine.toml").write_text(text)
+        return tmp_path / "mine.toml"
+
+    return own
+
+
+PORTS = "port,score,y\nA,0.1,no\nA,0.4,yes\nB,0.6,no\nB,0.9,yes\n"
+PETS = "cat,dog,fox,y\n.8,.1,.1,cat\n.1,.7,.2,dog\n.2,.2,.6,fox\n"
+
+
+@pytest.mark.parametrize(
+    ("written", "groups"),
+    [(("10", "9"), [9, 10]), (("007", "7"), ["007", "7"]), (("NA", "DE"), ["DE", "NA"])],
+)
+def test_a_grouped_file_from_a_spreadsheet(own, written, groups):
+    rows = "\ufeffHeld;Score;Port\nno;0,1;{0}\nYes;0,4;{0}\nno;0,6;{1}\nYes;0,9;{1}\n;0,5;\n"
+    data = 'target = "held"\ngroups = "port"'
+    problem = cf.get_problem(own("grouped", rows.format(*written), data, 'pos_label = "yes"'))
+    assert problem.groups.tolist() == groups
+    assert sorted(problem.scores[problem.y == 1]) == [0.4, 0.9]
+    assert problem.pareto_front().tolist() == [[0, 0]]
+
+
+@pytest.mark.parametrize(
+    ("header", "labels", "caps", "expected"),
+    [
+        ("10;2;1", ["10", "2.0", "1"], "1 = 0.1, 2 = 0.2, 10 = 0.3", {1: 0.1, 2: 0.2, 10: 0.3}),
+        ("C;B;A", "cba", "c = 0.3, A = 0.1, b = 0.2", {"a": 0.1, "b": 0.2, "c": 0.3}),
+        ("p;q;r", "123", "1 = 0.1, 2 = 0.2, 3 = 0.3", {1: 0.1, 2: 0.2, 3: 0.3}),
+    ],
+)
+def test_columns_and_caps_are_matched_to_labels(own, header, labels, caps, expected):
+    rows = "{};y\n0,8;0,1;0,1;{}\n0,1;0,7;0,2;{}\n0,2;0,2;0,6;{}\n0,3;0,3;0,4;?\n"
+    settings = f"max_reject_class = {{{caps}}}"
+    path = own("multiclass", rows.format(header, *labels), "header = true", settings)
+    problem = cf.get_problem(path)
+    assert problem.max_reject_class == expected
+    assert problem.pareto_front().tolist() == [[0, 0, 0]]
+
+
+@pytest.mark.parametrize(
+    ("kind", "rows", "data", "settings", "message"),
+    [
+        ("grouped", PORTS, "", "", "needs groups"),
+        ("grouped", PORTS, 'group = "port"', "", "Did you mean 'groups'"),
+        ("grouped", PORTS, 'groups = "prot"', "", "groups names 'prot', which is no column"),
+        ("grouped", PORTS, 'groups = "y"', "", "is the target"),
+        ("grouped", PORTS + ",0.5,no\n", 'groups = "port"', "", "empty in 1 of"),
+        ("multiclass", PETS, 'drop = ["fox"]', "", "a column of numbers for each class"),
+        ("multiclass", PETS.replace("cat,dog", "dog,kitten"), "", "", "only some of the classes"),
+        ("multiclass", PETS, "", "max_reject_class = {cat = 0.1}", "a cap for each class"),
+        ("multiclass", PETS, "", "max_reject_class = {cat = 0.1, CAT = 0.2}", "twice"),
+        ("multiclass", PETS, 'pos_label = "cat"', "", "Unknown key 'pos_label'"),
+    ],
+)
+def test_mistakes_in_files_of_groups_and_classes(own, kind, rows, data, settings, message):
+    with pytest.raises(ValueError, match=f"mine.toml: .*{message}"):
+        cf.get_problem(own(kind, rows, data, settings))
+
+
+@pytest.fixture
+def stored(tmp_path):
+    """A copy of a quick instance, with its front stored, beside the rebuild script."""
+    (tmp_path / "grouped").mkdir()
+    for file in ("rebuild.py", "grouped/haberman-year.toml", "grouped/haberman-year.csv"):
+        shutil.copy(FOLDER / file, tmp_path / file)
+    path = tmp_path / "grouped/haberman-year.toml"
+    store_front(cf.get_problem(path), path)
+    return path
+
+
+@pytest.fixture
+def check(stored, monkeypatch):
+    monkeypatch.syspath_prepend(FOLDER)
+    monkeypatch.setattr(sys, "argv", ["rebuild.py", "--check"])
+    return lambda: runpy.run_path(str(stored.parents[1] / "rebuild.py"), run_name="__main__")
+
+
+def test_a_stored_front_serves_only_its_own_problem(stored):
+    assert attach_front(cf.get_problem(stored), stored)
+    assert not attach_front(cf.get_problem(stored, max_reject=0.1), stored)
+    assert not attach_front(cf.get_problem(stored, max_reject_pos=0.1), stored)
+    file = stored.with_suffix(".csv")
+    rows = pd.read_csv(file)
+    for column, value in [("score", 9.0), ("group", 0), ("label", 1 - rows.label[0])]:
+        edited = rows.copy()
+        edited.loc[0, column] = value
+        edited.to_csv(file, index=False)
+        assert not attach_front(cf.get_problem(stored), stored)
+
+
+@pytest.mark.parametrize("truncate", [False, True])
+def test_a_damaged_front_is_computed_again(stored, truncate):
+    exact, file = cf.get_problem(stored).pareto_front(), stored.with_suffix(".npz")
+    if truncate:
+        file.write_bytes(file.read_bytes()[:500])
+    else:
+        with np.load(file) as parts:
+            tampered = dict(parts) | {"index": parts["index"][:, 1:]}
+        np.savez(file, **tampered)
+    with pytest.warns(UserWarning, match="damaged"):
+        np.testing.assert_array_equal(cf.get_problem(stored).pareto_front(), exact)
+
+
+def test_check_catches_a_wrong_front_and_a_wrong_record(stored, check, capsys):
+    check()
+    problem = cf.get_problem(stored)
+    fewer = problem.pareto_set()[1:]
+    problem.pareto_set = lambda: fewer
+    store_front(problem, stored)
+    stored.write_text(stored.read_text("utf-8").replace("rows = 306", "rows = 307"), "utf-8")
+    with pytest.raises(SystemExit, match="do not match"):
+        check()
+    assert "not the exact front; rows is recorded as 307" in capsys.readouterr().out

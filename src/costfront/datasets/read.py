@@ -1,7 +1,8 @@
 """From a file to a `Dataset`."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -9,15 +10,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from costfront._checks import check_choice, check_flag
 from costfront.datasets.arff import is_arff, read_arff
+from costfront.datasets.cells import Cells
 from costfront.datasets.dataset import Dataset
 from costfront.datasets.delimited import read_delimited
 from costfront.datasets.layout import find_layout, lines_of
 from costfront.datasets.numerals import THOUSANDS
 from costfront.datasets.roles import Column, Request
-from costfront.datasets.target import read_target
+from costfront.datasets.target import read_labels, read_target
 
 _LIBSVM = re.compile(r"\s*[-+.,\d]+((?:\s+(?:\d+|qid):[-+.\deE]+)*)\s*(#.*)?\s*")
 
@@ -70,6 +73,45 @@ def read_dataset(
         With the line, wherever the file is malformed or has two possible readings.
     """
     path, request = Path(path), Request(target, drop, categorical)
+    X, labels = _read_columns(path, request, header, sep, decimal, thousands, encoding)
+    with _naming(path):
+        labeled, positive, name = read_target(labels, pos_label, unlabeled)
+    parts = [X[labeled], X[~labeled]]
+    if isinstance(X.index, pd.RangeIndex):
+        parts = [part.reset_index(drop=True) for part in parts]
+    y = positive[labeled].astype(np.int64)
+    return Dataset(parts[0], y, parts[1], name, path.stem, source=str(path))
+
+
+def read_classes(
+    path: Path,
+    *,
+    target: Column | None = None,
+    drop: Column | Iterable[Column] = (),
+    unlabeled: Any = None,
+    header: bool | None = None,
+    sep: str | None = None,
+    decimal: str | None = None,
+    thousands: str | None = None,
+    encoding: str = "utf-8",
+) -> tuple[pd.DataFrame, NDArray[Any]]:
+    """As `read_dataset`, for any number of classes: the labeled rows, and their own labels."""
+    request = Request(target, drop, ())
+    X, cells = _read_columns(path, request, header, sep, decimal, thousands, encoding)
+    with _naming(path):
+        labeled, labels = read_labels(cells, unlabeled)
+    return X[labeled].reset_index(drop=True), labels
+
+
+def _read_columns(
+    path: Path,
+    request: Request,
+    header: bool | None,
+    sep: str | None,
+    decimal: str | None,
+    thousands: str | None,
+    encoding: str,
+) -> tuple[pd.DataFrame, Cells]:
     if header is not None:
         header = check_flag("header", header)
     if decimal is not None:
@@ -78,7 +120,7 @@ def read_dataset(
         check_choice("sep", sep, ",;\t|: ")
     if thousands is not None and check_choice("thousands", thousands, THOUSANDS) == decimal:
         raise ValueError(f"thousands and decimal are both {decimal!r}. Give two different marks.")
-    try:
+    with _naming(path):
         text = _read_text(path, encoding)
         _refuse_libsvm(text)
         if is_arff(text):
@@ -88,14 +130,15 @@ def read_dataset(
             X, labels = read_delimited(text, layout, request)
         if X.columns.empty:
             raise ValueError("line 1 onwards: the file has a target but no feature.")
-        labeled, positive, name = read_target(labels, pos_label, unlabeled)
+    return X, labels
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
     except ValueError as error:
         raise ValueError(f"{path.name}: {error}") from error
-    parts = [X[labeled], X[~labeled]]
-    if isinstance(X.index, pd.RangeIndex):
-        parts = [part.reset_index(drop=True) for part in parts]
-    y = positive[labeled].astype(np.int64)
-    return Dataset(parts[0], y, parts[1], name, path.stem, source=str(path))
 
 
 def _read_text(path: Path, encoding: str) -> str:

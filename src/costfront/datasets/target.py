@@ -1,9 +1,10 @@
-"""From the target's text to positive, negative and unlabeled rows."""
+"""From the target's text to classes and unlabeled rows."""
 
 from collections import Counter
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from costfront._typing import BoolArray
 from costfront._warnings import warn
@@ -24,10 +25,7 @@ def read_target(cells: Cells, pos_label: Any, unlabeled: Any) -> tuple[BoolArray
     wanted = None if pos_label is None else cells.keys([label])[0]
     if wanted == "minority" and wanted not in keys:
         wanted = None
-    marks = [unlabeled] if np.isscalar(unlabeled) else unlabeled or ()
-    spellings = cells.keys([str(mark) for mark in marks])
-    marked = np.array([key in spellings for key in keys])
-    labeled = _labeled(cells, keys, wanted, marked)
+    labeled = _labeled(cells, keys, wanted, unlabeled)
     if wanted is not None and not labeled.any():  # new cases, to be decided
         return labeled[cells.codes], labeled[cells.codes], str(pos_label)
     sizes: Counter[Key] = Counter()
@@ -71,7 +69,29 @@ def read_target(cells: Cells, pos_label: Any, unlabeled: Any) -> tuple[BoolArray
     return labeled[cells.codes], positive[cells.codes], names[wanted]
 
 
-def _labeled(cells: Cells, keys: list[Key], wanted: Key | None, marked: BoolArray) -> BoolArray:
+def read_labels(cells: Cells, unlabeled: Any) -> tuple[BoolArray, NDArray[Any]]:
+    """Which rows are labeled, and their classes: numbers, or else each one's commonest spelling."""
+    keys = cells.keys(cells.texts)
+    labeled = _labeled(cells, keys, None, unlabeled)
+    names: dict[Key, Any] = {}
+    for k in sorted(np.flatnonzero(labeled), key=lambda k: (-cells.counts[k], cells.texts[k])):
+        names.setdefault(keys[k], cells.texts[k])
+    if len(names) < 2:
+        raise ValueError(
+            f"line {cells.line_of(0)} onwards: the target {cells.name!r} needs labeled rows of two "
+            "classes or more. If another column is the target, name it with target=."
+        )
+    if all(isinstance(key, float) for key in names):
+        whole = all(float(key).is_integer() for key in names)
+        names = {key: int(key) if whole else key for key in names}
+    rows = labeled[cells.codes]
+    return rows, np.array([names[keys[code]] for code in cells.codes[rows]])
+
+
+def _labeled(cells: Cells, keys: list[Key], wanted: Key | None, unlabeled: Any) -> BoolArray:
+    marks = [unlabeled] if np.isscalar(unlabeled) else unlabeled or ()
+    spellings = cells.keys([str(mark) for mark in marks])
+    marked = np.array([key in spellings for key in keys])
     literal = cells.where(set(MISSING).intersection(cells.declared).__contains__)
     labeled = (literal | ~cells.where(lambda text: text.casefold() in UNLABELED)) & ~marked
     gaps = labeled & ~literal & cells.where(lambda text: is_gap(text) and text.casefold() != "none")

@@ -1,0 +1,140 @@
+"""Each kind of problem file, and how its problem is built."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from costfront._checks import check_choice, check_count, listing
+from costfront.catalog.data import load_classes, load_with_groups, load_with_label
+from costfront.catalog.fronts import attach_front
+from costfront.catalog.keys import Spec, check_keys, keywords
+from costfront.coslap.problem import CosLapLRProblem
+from costfront.datasets import Dataset, make_preprocessor
+from costfront.datasets.numerals import spelling
+from costfront.moba.grouped.problem import GroupedMOBAProblem
+from costfront.moba.multiclass.problem import MulticlassMOBAProblem
+from costfront.moba.problem import MOBAProblem
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A problem file, with the caller's overrides."""
+
+    path: Path
+    spec: Spec
+    overrides: Spec
+
+    def settings(self, problem: Callable[..., Any]) -> Spec:
+        """The keyword arguments of the problem's class."""
+        return check_keys("setting", self.spec["settings"] | self.overrides, keywords(problem))
+
+    def load(self, loader: Callable[..., Any], settings: Spec) -> Any:
+        """What a loader of two classes makes of [data] and the settings' `pos_label`."""
+        label, overrides = settings.get("pos_label"), "pos_label" in self.overrides
+        return loader(self.spec["data"], self.path.parent, label, overrides)
+
+
+def _coslap(recipe: Recipe) -> CosLapLRProblem:
+    settings = recipe.settings(CosLapLRProblem)
+    data, settings["pos_label"] = recipe.load(load_with_label, settings)
+    X, y, U = _preprocess(data, recipe.spec["preprocessing"])
+    return CosLapLRProblem(X, y, **({"X_unlabeled": U} | settings))
+
+
+def _moba(recipe: Recipe) -> MOBAProblem:
+    settings = _moba_settings(recipe, MOBAProblem)
+    data, settings["pos_label"] = recipe.load(load_with_label, settings)
+    return MOBAProblem(_scores(data), data.y, **settings)
+
+
+def _grouped(recipe: Recipe) -> GroupedMOBAProblem:
+    settings = _moba_settings(recipe, GroupedMOBAProblem)
+    data, settings["pos_label"], groups = recipe.load(load_with_groups, settings)
+    problem = GroupedMOBAProblem(_scores(data), data.y, groups, **settings)
+    attach_front(problem, recipe.path)
+    return problem
+
+
+def _multiclass(recipe: Recipe) -> MulticlassMOBAProblem:
+    settings = _moba_settings(recipe, MulticlassMOBAProblem)
+    X, y = load_classes(recipe.spec["data"], recipe.path.parent)
+    classes = np.unique(y).tolist()
+    if isinstance(caps := settings.get("max_reject_class"), dict):
+        settings["max_reject_class"] = dict(
+            zip(_as_labels(caps, classes), caps.values(), strict=True)
+        )
+    problem = MulticlassMOBAProblem(_class_scores(X, classes), y, **settings)
+    attach_front(problem, recipe.path)
+    return problem
+
+
+KINDS: dict[str, Callable[[Recipe], Any]] = {
+    "coslap": _coslap,
+    "moba": _moba,
+    "grouped": _grouped,
+    "multiclass": _multiclass,
+}
+
+
+def _preprocess(data: Dataset, steps: Spec) -> tuple[Any, Any, Any]:
+    check_keys("key", steps, ("method", "unlabeled_every"))
+    X, y, U = data.X, data.y, data.X_unlabeled
+    if "unlabeled_every" in steps:  # no random numbers, whose stream a NumPy release may change
+        hidden = (
+            np.arange(len(y)) % check_count("unlabeled_every", steps["unlabeled_every"], 2) == 0
+        )
+        X, y, U = X[~hidden], y[~hidden], pd.concat([U, X[hidden]])
+    if check_choice("method", steps.get("method", "standard"), ("standard", "none")) == "none":
+        return X, y, U
+    preprocessor = make_preprocessor()
+    return preprocessor.fit_transform(X), y, preprocessor.transform(U)
+
+
+def _moba_settings(recipe: Recipe, problem: Callable[..., Any]) -> Spec:
+    settings = recipe.settings(problem)
+    if recipe.spec["preprocessing"]:
+        raise ValueError(
+            "[preprocessing] has no meaning in a MOBA file, whose scores are used as they "
+            'are. Delete the table, or write kind = "coslap".'
+        )
+    return settings
+
+
+def _scores(data: Dataset) -> pd.Series:
+    if data.X.shape[1] != 1:
+        raise ValueError(
+            f"A MOBA file needs one column of scores beside the labels, and this has "
+            f"{listing(data.X.columns)}. Name the others in drop."
+        )
+    return data.X.iloc[:, 0]
+
+
+def _class_scores(X: pd.DataFrame, classes: list[Any]) -> pd.DataFrame:
+    if X.shape[1] != len(classes) or X.select_dtypes("number").shape != X.shape:
+        raise ValueError(
+            f"A multi-class file needs a column of numbers for each class, {listing(classes)}, "
+            f"and this has {listing(X.columns)}. Name other columns in drop, and the labels in "
+            "target. Every class needs a labeled row."
+        )
+    names = _as_labels(X.columns, classes)
+    # Numbers are exempt: pandas heads the columns 0, 1, 2 whatever the classes are.
+    moved = [n for n, c in zip(names, classes, strict=True) if n != c and n in classes]
+    if moved and set(names) != set(classes) and isinstance(moved[0], str):
+        raise ValueError(
+            f"The columns {listing(X.columns)} name only some of the classes, and not in the "
+            f"order {listing(classes)}. Name each column after its class."
+        )
+    return X.set_axis(names, axis=1)
+
+
+def _as_labels(names: Iterable[Any], classes: list[Any]) -> list[Any]:
+    """The class that each name spells, or the name itself: TOML keys and headers are text."""
+    spelled = {spelling(str(label)): label for label in classes}
+    found = [name if name in classes else spelled.get(spelling(str(name)), name) for name in names]
+    if len(set(found)) < len(found):
+        raise ValueError(f"{listing(names)} name one class twice. Name each class once.")
+    return found

@@ -1,0 +1,92 @@
+"""Finding, listing and reading problem files."""
+
+import tomllib
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from costfront._checks import check_choice
+from costfront.catalog.keys import Spec, check_keys
+from costfront.catalog.kinds import KINDS, Recipe
+
+FORMAT = 1
+
+# A wheel holds the files inside the package, and a checkout beside src.
+_INSTALLED = Path(__file__).parents[1] / "problems"
+FOLDER = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[3] / "problems"
+
+_TEXTS = ("description", "source", "credit")
+_TABLES = ("data", "preprocessing", "settings", "scoring", "record")
+# Scripts rely on the columns of the whole listing, so other kinds add theirs only when named.
+_DEFAULT_COLUMNS_FROM = ("coslap", "moba")
+
+
+def list_problems(kind: str | None = None) -> pd.DataFrame:
+    """The suite as a table indexed by name, with what makes each instance hard, and its optimum.
+
+    Parameters
+    ----------
+    kind : {"coslap", "moba", "grouped", "multiclass"}, optional
+        Keep one kind, with its own columns. By default every instance is listed, in the columns
+        of the first two kinds.
+    """
+    rows: Spec = {}
+    columns: Spec = {}
+    kinds = KINDS if kind is None else [check_choice("kind", kind, KINDS)]
+    for name, path in _files(kinds).items():
+        spec = read_spec(path)
+        record = {key: v for key, v in spec["record"].items() if not isinstance(v, dict)}
+        rows[name] = {"kind": spec["kind"]} | record | {key: spec[key] for key in _TEXTS}
+        if kind is not None or spec["kind"] in _DEFAULT_COLUMNS_FROM:
+            columns |= dict.fromkeys(record)
+    table = pd.DataFrame.from_dict(rows, orient="index").loc[list(rows)].rename_axis("name")
+    return table[["kind", *columns, *_TEXTS]]
+
+
+def get_problem(name: str | PathLike[str], **overrides: Any) -> Any:
+    """Build a problem of the suite, or one of your own, as the class that its kind names.
+
+    Parameters
+    ----------
+    name : str or path
+        A name from `list_problems`, or the path of your own `.toml` file.
+    **overrides
+        Arguments of the problem's class, in place of the file's settings. `pos_label` names
+        a class as the data file spells it.
+    """
+    if isinstance(name, PathLike) or str(name).lower().endswith(".toml"):
+        path = Path(name)
+    else:
+        files = _files(KINDS)
+        path = files[check_choice("problem", str(name).strip().lower(), files)]
+    try:
+        spec = read_spec(path)
+        return KINDS[spec["kind"]](Recipe(path, spec, overrides))
+    except ValueError as error:
+        raise ValueError(f"{name}: {error}") from error
+
+
+def read_spec(path: Path) -> Spec:
+    """A problem file's content, with every table present."""
+    spec = tomllib.loads(path.read_text("utf-8-sig"))
+    if spec.get("format", FORMAT) != FORMAT:
+        raise ValueError(
+            f"format is {spec['format']!r}, and this costfront reads {FORMAT}. Upgrade."
+        )
+    check_keys("key", spec, ("format", "kind", *_TEXTS, *_TABLES))
+    check_choice("kind", spec.get("kind"), KINDS)
+    for table in _TABLES:
+        if not isinstance(spec.setdefault(table, {}), dict):
+            raise ValueError(f"{table} must be a table: write [{table}] above its keys.")
+    return spec
+
+
+def _files(kinds: Iterable[str]) -> dict[str, Path]:
+    return {
+        f"{kind}/{path.stem}": path
+        for kind in kinds
+        for path in sorted(FOLDER.glob(f"{kind}/*.toml"), key=lambda path: path.stem)
+    }
