@@ -28,7 +28,7 @@ def three_classes(n: int) -> cf.MulticlassMOBAProblem:
     return cf.MulticlassMOBAProblem(np.random.default_rng(0).normal(0.55 * np.eye(3)[y]), y)
 
 
-for make, sizes in ((grouped, (750, 1500, 2900)), (three_classes, (750, 1500, 3000))):
+for make, sizes in ((grouped, (750, 1500, 2250)), (three_classes, (750, 1500, 3000))):
     for n in (round(size * SCALE) for size in sizes):
         exact = partial(lambda make, n: make(n).exact_front(), make, n)
         search = partial(minimize, make(n).form("quantiles"), NSGA2(), ("n_eval", EVALS), seed=1)

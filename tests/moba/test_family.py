@@ -1,6 +1,7 @@
 """The interface that all three problems share."""
 
 import pickle
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -107,3 +108,20 @@ def test_confidence_covers_the_cap_on_all_rejections():
             assert widest > 0.1
             broken[confidence] += widest > 0.2
     assert broken[0.9] <= 4 < 20 < broken[None]
+
+
+@pytest.mark.parametrize("form", ["plain", "ranks"])
+def test_scoring_touches_no_array_as_long_as_the_rows(form):
+    scores, y = oracles.class_scores(60_000, 3)
+    for problem in (
+        cf.MulticlassMOBAProblem(scores, y),
+        cf.GroupedMOBAProblem(scores[:, 0], y == 0, np.arange(60_000) % 2),
+        cf.MOBAProblem(scores[:, 0], y == 0),
+    ):
+        task, X = problem.form(form), np.random.default_rng(0).random((20, problem.n_var))
+        task.evaluate(X)
+        tracemalloc.start()
+        task.evaluate(X)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert peak < 50_000

@@ -29,7 +29,8 @@ class RuleSpace(ABC):
 
     def __init__(self, lines: Sequence[Line], limits: Limits) -> None:
         self.lines, self.limits = lines, limits
-        self.below = np.concatenate([line.below for line in lines])
+        # `take` would copy the whole of a table that is not row-major, on every call.
+        self.below = np.ascontiguousarray(np.concatenate([line.below for line in lines]))
         ends = np.cumsum([len(line.below) for line in lines])
         self.first, self.last = np.r_[0, ends[:-1]], ends - 1
         self.n_var = self.cuts_per_line * len(lines)
