@@ -11,6 +11,7 @@ from cvxpy.reductions.solvers.conic_solvers.clarabel_conif import CLARABEL
 from scipy.optimize import minimize
 
 import costfront as cf
+from costfront.coslap.certificate import rounding
 
 NEWTON = "costfront.newton"
 R = np.random.default_rng(0)
@@ -93,7 +94,7 @@ def test_the_objective_is_within_its_allowance_where_columns_cancel():
     scores = [float((Fraction(a) - Fraction(b)) * Fraction(1.1)) for a, b in problem.X]
     weights = np.where(y, problem.phi, 1 - problem.phi)
     true = np.mean(weights * np.logaddexp(0, -problem.y * scores)) + problem.lambda_h * x @ x
-    assert abs(problem.objective(x) - true) <= problem._f.rounding(problem._f.at(x))
+    assert abs(problem.objective(x) - true) <= rounding(problem._f, problem._point(x))
 
 
 def test_solves_in_threads_leave_the_warning_filters_alone():

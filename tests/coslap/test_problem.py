@@ -10,11 +10,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from scipy import sparse
 from scipy.optimize import approx_fprime, minimize
 from sklearn.linear_model import LogisticRegression
 
 import costfront as cf
+from costfront.coslap.certificate import duality_gap
 
 from oracles import dense_laplacian, equation_14, table
 
@@ -67,7 +67,7 @@ def test_the_gap_is_never_below_the_true_distance(seed, fit_intercept, power, ph
     distance = problem.objective(x) - best.fun
     assert distance <= problem.gap(x) <= 1.001 * distance + 1e-11
     # The dual bound at the point itself, without the help of a solve.
-    assert problem._f.duality_gap(problem._at(x, 0)) >= distance * (1 - 1e-9) - 1e-15
+    assert duality_gap(problem._f, problem._point(x)) >= distance * (1 - 1e-9) - 1e-15
 
 
 def test_balanced_and_scale_are_resolved():
@@ -134,7 +134,7 @@ def test_memory_stays_flat_over_many_solves():
         ({"X": np.where(X > 2, np.nan, X)}, "NaN at row"),
         ({"X": np.where(X > 2, np.inf, X)}, "inf at row"),
         ({"X": pd.DataFrame({"flag": ["a"] * 60})}, "not numeric: 'flag'"),
-        ({"X": np.broadcast_to(0.0, (60, 200_000))}, "limit is 10,000"),
+        ({"X": np.broadcast_to(0.0, (60, 10**8))}, "limit is 10,000,000"),
         ({"X_unlabeled": U[:, 1:]}, "3 columns but X has 4"),
         ({"y": y[1:]}, "59 labels for 60 rows"),
         ({"y": 0 * y}, "one class"),
@@ -153,15 +153,10 @@ def test_bad_input_is_named(change, message):
         cf.CosLapLRProblem(**{"X": X, "y": y} | change)
 
 
-def test_sparse_features_are_refused_by_name():
-    with pytest.raises(TypeError, match=r"(?i)sparse"):
-        cf.CosLapLRProblem(sparse.csr_array(X), y)
-
-
 def test_the_dual_bound_is_tight_where_the_ridge_dominates():
     problem, x = build(lambda_h=100, lambda_g=0), np.ones(4)
     distance = problem.objective(x) - problem.solve("newton").objective
-    assert distance <= problem._f.duality_gap(problem._at(x, 0)) <= 1.01 * distance
+    assert distance <= duality_gap(problem._f, problem._point(x)) <= 1.01 * distance
 
 
 @pytest.mark.parametrize("length", [-30, -2, 2, 30])

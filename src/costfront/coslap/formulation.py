@@ -1,26 +1,46 @@
-"""Eq. 14 in cvxpy."""
+"""The problem in cvxpy."""
 
 import cvxpy as cp
+import numpy as np
 
-from costfront._typing import FloatArray
-from costfront.coslap.objective import psd_factor
+from costfront._typing import FloatArray, Matrix
+from costfront.coslap.graph_term import GraphTerm, MatrixTerm
+from costfront.coslap.objective import Objective
 
 
-def formulate(
-    X: FloatArray,
-    signs: FloatArray,
-    weights: FloatArray,
-    lambda_h: float,
-    graph_term: FloatArray | None,
-    fit_intercept: bool,
-) -> cp.Problem:
-    """Σ weightsᵢ log(1 + exp(-yᵢ(βᵀxᵢ + b))) + λ_H βᵀβ + βᵀ graph_term β."""
-    coef = cp.Variable(X.shape[1], name="coef")
+def formulate(f: Objective, X: Matrix) -> cp.Problem:
+    """f in the variables `coef` and `intercept`, given the rows X before any centring."""
+    d, (lambda_h, lambda_g, graph) = X.shape[1], f.quadratic
+    coef = cp.Variable(d, name="coef")
     scores = X @ coef
-    if fit_intercept:
+    if f.rows.has_intercept:
         scores = scores + cp.Variable(name="intercept")
-    objective = weights @ cp.logistic(cp.multiply(-signs, scores)) + lambda_h * cp.sum_squares(coef)
-    if graph_term is not None:
-        # ‖Rβ‖² is convex by construction. quad_form would test a rounded matrix, and can fail.
-        objective = objective + cp.sum_squares(psd_factor(graph_term) @ coef)
-    return cp.Problem(cp.Minimize(objective))
+    objective = f.loss.weights @ cp.logistic(cp.multiply(-f.loss.signs, scores))
+    if lambda_h:
+        objective = objective + lambda_h * cp.sum_squares(coef)
+    if graph is not None:
+        objective = objective + _graph_penalty(coef, lambda_g, graph)
+    constraints = []
+    if f.separable is not None:
+        l1, lower, upper = f.separable.keep(slice(d))
+        if l1.any():
+            objective = objective + float(l1[0]) * cp.norm1(coef)
+        for sign, bound in ((-1, lower), (1, upper)):
+            if len(held := np.flatnonzero(np.isfinite(bound))):
+                constraints.append(sign * coef[held] <= sign * bound[held])
+    return cp.Problem(cp.Minimize(objective), constraints)
+
+
+def _graph_penalty(coef: cp.Variable, lambda_g: float, graph: GraphTerm) -> cp.Expression:
+    """λ_G βᵀXᵀLXβ. A sum of squares is convex as it stands; a test of a rounded matrix can fail."""
+    if isinstance(graph, MatrixTerm):
+        return cp.sum_squares(psd_factor(lambda_g * graph.matrix) @ coef)
+    return cp.quad_form(graph.nodes @ coef, lambda_g * graph.laplacian, assume_PSD=True)
+
+
+def psd_factor(matrix: FloatArray) -> FloatArray:
+    """R with RᵀR = matrix. Scaling first keeps small columns accurate beside large ones."""
+    scale = np.sqrt(np.maximum(matrix.diagonal(), 0))
+    divisor = np.where(scale > 0, scale, 1)
+    values, vectors = np.linalg.eigh(matrix / divisor / divisor[:, None])
+    return np.sqrt(np.maximum(values, 0))[:, None] * vectors.T * scale

@@ -4,49 +4,91 @@ from collections import Counter
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.utils import check_array
 
 from costfront._checks import check_count, check_number, listing
 from costfront._tables import check_numbers
-from costfront._typing import FloatArray
+from costfront._typing import FloatArray, IntArray, Matrix
+from costfront._warnings import restoring_filters
 
-MAX_FEATURES = 10_000  # A d×d matrix is then 800 MB, and a fit holds four.
+MAX_FEATURES = 10**7  # A solver holds a dozen vectors of this length.
+MAX_DENSE_FEATURES = 10_000  # for a method that holds d×d matrices, which are then 800 MB each
 MAX_MAGNITUDE = 1e100  # Sums of squares stay finite.
 
 _PREPROCESS = "costfront.datasets.make_preprocessor() imputes, encodes and scales."
 
 
-def check_width(X: Any, name: str = "X") -> None:
-    """Refuse a table that is too wide, before it is copied."""
+def check_features(X: Any, name: str = "X", min_rows: int = 1) -> FloatArray:
+    """As `check_matrix`, for a method that needs dense rows and holds d×d matrices."""
+    if sparse.issparse(X):
+        raise TypeError(f"{name} is sparse, and this needs dense rows. Pass {name}.toarray().")
+    return check_matrix(X, name, min_rows, MAX_DENSE_FEATURES)
+
+
+def check_matrix(X: Any, name: str = "X", min_rows: int = 1, most: int = MAX_FEATURES) -> Matrix:
+    """Return a finite float64 array or CSR array, which may share memory with the input."""
+    _check_width(X, name, most)  # before it is copied
+    ready = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size
+    array = X if ready else _convert(X, name, min_rows)
+    _check_width(array, name, most)
+    entries = array.data if sparse.issparse(array) else array.ravel(order="K")
+    with np.errstate(over="ignore", invalid="ignore"):
+        if entries @ entries <= MAX_MAGNITUDE**2 or np.abs(entries).max() <= MAX_MAGNITUDE:
+            return array
+    found = sparse.coo_array(array)
+    first = np.argmax(~(np.abs(found.data) <= MAX_MAGNITUDE))
+    value, row, column = found.data[first], found.row[first], found.col[first]
+    where = listing([getattr(X, "columns", range(array.shape[1]))[column]])
+    raise ValueError(
+        f"{name} holds {'NaN' if np.isnan(value) else value} at row {row}, column {where}. "
+        f"Features must be finite and below {MAX_MAGNITUDE:g} in size. {_PREPROCESS}"
+    )
+
+
+def _check_width(X: Any, name: str, most: int) -> None:
     shape: Any = getattr(X, "shape", ())
-    if len(shape) == 2 and shape[1] > MAX_FEATURES:
+    if len(shape) == 2 and shape[1] > most:
         raise ValueError(
-            f"{name} has {shape[1]:,} features, and the limit is {MAX_FEATURES:,}: the model holds "
-            f"d×d matrices, {8e-9 * shape[1] ** 2:,.1f} GB each. Select or project features first."
+            f"{name} has {shape[1]:,} features, and here the limit is {most:,}. "
+            "Select, hash or project features first."
         )
 
 
-def check_features(X: ArrayLike, name: str = "X", min_rows: int = 1) -> FloatArray:
-    """Return a finite float64 matrix, which may share memory with the input."""
-    check_width(X, name)
+def _convert(X: Any, name: str, min_rows: int) -> Matrix:
     check_numbers(X, name)
-    dtypes = X.dtypes.items() if hasattr(X, "columns") and hasattr(X, "iloc") else ()  # type: ignore[union-attr]
+    dtypes = X.dtypes.items() if hasattr(X, "columns") and hasattr(X, "iloc") else ()
     if text := [column for column, dtype in dtypes if dtype.kind not in "biuf"]:
         raise ValueError(f"{name} has columns that are not numeric: {listing(text)}. {_PREPROCESS}")
-    array = check_array(
-        X, dtype=np.float64, ensure_all_finite=False, ensure_min_samples=min_rows, input_name=name
-    )
-    check_width(array, name)
-    if array.size and not -MAX_MAGNITUDE <= array.min() <= array.max() <= MAX_MAGNITUDE:
-        row, column = np.argwhere(~(np.abs(array) <= MAX_MAGNITUDE))[0]
-        value = array[row, column]
-        where = listing([getattr(X, "columns", range(array.shape[1]))[column]])
-        raise ValueError(
-            f"{name} holds {'NaN' if np.isnan(value) else value} at row {row}, column {where}. "
-            f"Features must be finite and below {MAX_MAGNITUDE:g} in size. {_PREPROCESS}"
+    with restoring_filters():  # scikit-learn changes them for a moment
+        array = check_array(
+            X,
+            accept_sparse="csr",
+            dtype=np.float64,
+            ensure_all_finite=False,
+            ensure_min_samples=min_rows,
+            input_name=name,
         )
-    return array
+    return sparse.csr_array(array) if sparse.issparse(array) else array
+
+
+def check_batch(rows: Any, n: int) -> IntArray:
+    """The positions of a mini-batch."""
+    batch = np.arange(*rows.indices(n)) if isinstance(rows, slice) else np.atleast_1d(rows)
+    if batch.dtype == bool and batch.shape == (n,):
+        batch = np.flatnonzero(batch)
+    if (
+        batch.ndim > 1
+        or batch.dtype.kind not in "iu"
+        or not batch.size
+        or batch.min() < -n
+        or batch.max() >= n
+    ):
+        raise ValueError(
+            f"rows must pick one or more of the {n:,} labeled rows: positions, a mask or a slice. "
+            f"Got {rows!r:.100}."
+        )
+    return batch
 
 
 def column_names(X: Any) -> tuple[Any, ...] | None:
@@ -54,7 +96,9 @@ def column_names(X: Any) -> tuple[Any, ...] | None:
     return tuple(X.columns) if hasattr(X, "columns") else None
 
 
-def check_unlabeled(U: Any, n_features: int, names: tuple[Any, ...] | None) -> FloatArray:
+def check_unlabeled(
+    U: Any, n_features: int, names: tuple[Any, ...] | None, check: Any = check_features
+) -> Matrix:
     """Return the unlabeled rows with their columns in X's order."""
     # A 1-tuple is how the rows get through GridSearchCV without being sliced by fold.
     if isinstance(U, tuple) and len(U) == 1 and (U[0] is None or np.ndim(U[0]) == 2):
@@ -62,14 +106,13 @@ def check_unlabeled(U: Any, n_features: int, names: tuple[Any, ...] | None) -> F
     if U is None or (isinstance(U, list) and not U):
         return np.empty((0, n_features))
     given = column_names(U)
-    order: Any = slice(None)
-    if names is not None and given is not None and given != names:
-        order = _alignment(given, names)
-    array = check_features(U, "X_unlabeled", min_rows=0)[:, order]
+    order = _alignment(given, names) if names and given and given != names else None
+    array = check(U, "X_unlabeled", min_rows=0)
+    array = array if order is None else array[:, order]
     if array.shape[1] != n_features:
         raise ValueError(
             f"X_unlabeled has {array.shape[1]} columns but X has {n_features}. "
-            "Put both through the same preprocessing."
+            "Put both through the same preprocessing, or give load_svmlight_file its n_features."
         )
     return array
 
@@ -98,7 +141,7 @@ def check_setting(name: str, value: Any, remedy: str = "") -> Any:
             whole = isinstance(value, float) and value.is_integer()  # as in a table's row
             return check_count(name, int(value) if whole else value)
         case "lambda_h":
-            hint = "Without a ridge term, separable data has no optimum. Try 2**-9."
+            hint = "Without a ridge term, separable data has no optimum. Try 2**-9, or l1 > 0."
             return check_number(name, value, 0, 1e100, strict=True, hint=hint)
         case _:
             return check_number(name, value, 0, 1e100, hint=remedy)

@@ -2,57 +2,89 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import cached_property
 from time import perf_counter
-from typing import Any
+from typing import Any, Self
 
 import cvxpy as cp
 import numpy as np
-from cvxpy.reductions.solvers.solver import Solver
 from numpy.typing import ArrayLike
+from scipy import sparse
+from scipy.sparse.linalg import LinearOperator
 
-from costfront._checks import check_count, check_flag, check_number, listing, read_only
+from costfront._checks import check_choice, check_flag, check_number, read_only
 from costfront._stored import Stored
 from costfront._tables import check_aligned
-from costfront._typing import FloatArray
+from costfront._typing import FloatArray, Matrix
+from costfront.coslap.certificate import duality_gap, lower_bound, rounding
 from costfront.coslap.formulation import formulate
-from costfront.coslap.graph import given_graph_matrix, knn_edges, scaled_lambda_g
-from costfront.coslap.inputs import check_features, check_setting, check_unlabeled, column_names
-from costfront.coslap.objective import Objective, Point
+from costfront.coslap.inputs import (
+    check_batch,
+    check_matrix,
+    check_setting,
+    check_unlabeled,
+    column_names,
+)
+from costfront.coslap.laplacian import Graph
+from costfront.coslap.lipschitz import lipschitz_constant
+from costfront.coslap.loss import Loss, slope
+from costfront.coslap.objective import Meter, Objective, Point
+from costfront.coslap.penalty import Quadratic
+from costfront.coslap.rows import Rows, own_copy
+from costfront.coslap.settings import (
+    Bounds,
+    check_bounds,
+    check_penalties,
+    check_weights,
+    resolve_phi,
+    separable_term,
+)
 from costfront.coslap.solution import Solution, proves_optimal
-from costfront.coslap.solvers.cone import check_cone_solver, solve_cone
 from costfront.coslap.solvers.newton import newton
-from costfront.coslap.solvers.proposal import Proposal
-from costfront.coslap.solvers.smooth import check_method, solve_smooth
+from costfront.coslap.solvers.proposal import Task
+from costfront.coslap.solvers.steps import MAX_FACTORED
+from costfront.coslap.solvers.table import check_able, find_solver
 from costfront.decisions.labels import encode_labels
+
+_SETTINGS = ("phi", "lambda_h", "lambda_g", "l1", "bounds")
+_TIGHT = 1e-12
+_NEAR_BOUND = 1e-6  # relative: what a solver's own tolerance for feasibility can leave
 
 
 class CosLapLRProblem(Stored):
-    """Minimise (1/n) Σ cᵢ log(1 + exp(-yᵢ(βᵀxᵢ + b))) + λ_H βᵀβ + λ_G βᵀXᵀLXβ (eq. 14).
+    """Minimise (1/n) Σ cᵢ log(1 + exp(-yᵢ(βᵀxᵢ + b))) + λ_H βᵀβ + λ_G βᵀXᵀLXβ + l1 ‖β‖₁.
 
-    The problem is immutable. Its vector of variables is β, then b where there is one.
-    `objective`, `gradient`, `hessian` and `gap` take that vector, or β and b apart.
+    This is the paper's eq. 14, with an optional L1 term and bounds on β. The problem is immutable.
+    Its vector of variables is β, then b where there is one. `objective`, `gradient`, `hessian`
+    and `gap` take that vector, or β and b apart.
 
     Parameters
     ----------
-    X : array-like of shape (n, d)
-        The labeled rows. Scale them first: the graph and the ridge term depend on units.
+    X : array-like or sparse matrix of shape (n, d)
+        The labeled rows. Scale them first: the graph and the penalties depend on units.
     y : array-like of shape (n,)
         Any two labels.
-    X_unlabeled : array-like of shape (u, d), optional
+    X_unlabeled : array-like or sparse matrix of shape (u, d), optional
         Rows that join the graph only. A DataFrame's columns are matched to X's by name.
+    sample_weight : array-like of shape (n,), optional
+        Multiplies cᵢ, and n becomes the sum of the weights. In the graph every row is one node,
+        whatever its weight, so a weight of 0 makes a row unlabeled.
     phi : float or "balanced"
         cᵢ is φ on positives and 1 - φ on negatives. "balanced" is the share of negatives.
     lambda_h : float
-        λ_H > 0.
+        λ_H > 0. It may be 0 where l1 > 0.
     lambda_g : float or "scale"
         λ_G ≥ 0. "scale" gives the graph term the trace of the ridge term, or 0 where the
         graph's weights are all lost in rounding.
-    n_neighbors, gamma : int, float
-        The graph's k and γ, as in `knn_laplacian`.
+    l1 : float
+        The weight of the L1 term.
+    bounds : tuple, optional
+        (lower, upper) for β. Each is a number, an array of shape (d,) or None.
+    n_neighbors, gamma, neighbors
+        The graph's k, γ and search, as in `knn_laplacian`.
     fit_intercept : bool
-        Whether there is an intercept b. It is never penalised.
+        Whether there is an intercept b. It is never penalised or bounded.
     pos_label : optional
         The positive class, or "minority" for the rarer one; by default the greater label.
     laplacian : sparse or dense matrix of shape (n + u, n + u), optional
@@ -60,30 +92,32 @@ class CosLapLRProblem(Stored):
 
     Attributes
     ----------
-    X, y : ndarray
-        Read-only copies of the labeled rows and of their labels as +1 and -1.
-    phi, lambda_h, lambda_g : float
+    X, y, sample_weight
+        Read-only copies of the labeled rows, of their labels as +1 and -1, and of their weights.
+    phi, lambda_h, lambda_g, l1 : float
         The settings as numbers.
-    graph_matrix : ndarray of shape (d, d) or None
-        XᵀLX over all rows. None with `lambda_g=0`, for which no graph is built.
+    bounds : tuple of two arrays, or None
     n_features, n_variables : int
         d, and d plus one for an intercept.
     feature_names : tuple or None
         The columns of X, where it is a DataFrame.
     """
 
-    X: FloatArray
+    X: Matrix
     y: FloatArray
+    sample_weight: FloatArray | None
     phi: float
     lambda_h: float
     lambda_g: float
-    graph_matrix: FloatArray | None
+    l1: float
+    bounds: Bounds | None
     fit_intercept: bool
     pos_label: Any
     n_features: int
     n_variables: int
     feature_names: tuple[Any, ...] | None
     _f: Objective
+    _graph: Graph
 
     def __init__(
         self,
@@ -91,102 +125,247 @@ class CosLapLRProblem(Stored):
         y: ArrayLike,
         *,
         X_unlabeled: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
         phi: float | str = "balanced",
         lambda_h: float = 2**-9,
         lambda_g: float | str = "scale",
+        l1: float = 0.0,
+        bounds: Any = None,
         n_neighbors: int = 5,
         gamma: float = 0.5,
+        neighbors: Any = None,
         fit_intercept: bool = False,
         pos_label: Any = None,
         laplacian: Any = None,
     ) -> None:
-        lambda_h = check_setting("lambda_h", lambda_h)
         k, gamma = check_setting("n_neighbors", n_neighbors), check_setting("gamma", gamma)
         fit_intercept = check_flag("fit_intercept", fit_intercept)
-        scale = isinstance(lambda_g, str) and lambda_g == "scale"
-        strength = 0.0 if scale else check_setting("lambda_g", lambda_g, 'Or use "scale".')
-        rows, names = np.array(check_features(X), order="C"), column_names(X)
-        unlabeled = check_unlabeled(X_unlabeled, rows.shape[1], names)
-        check_aligned(X=X, y=y)
-        positive, labels = encode_labels(y, len(rows), pos_label)
-        balanced = isinstance(phi, str) and phi == "balanced"
-        weight = float(np.mean(~positive)) if balanced else check_setting("phi", phi)
-
-        matrix, unweighted_trace = None, 0.0
-        nodes = np.vstack([rows, unlabeled]) if len(unlabeled) else rows
-        if laplacian is not None:
-            matrix = given_graph_matrix(nodes, laplacian)
-        elif scale or strength > 0:
-            edges = knn_edges(nodes, k)
-            matrix = edges.graph_matrix(nodes, k, gamma)
-            unweighted_trace = float(edges.distance @ edges.distance)
-        if scale and matrix is not None:
-            strength = scaled_lambda_g(lambda_h, matrix, unweighted_trace)
-
-        self._restore(
-            {
-                "X": rows,
-                "y": np.where(positive, 1.0, -1.0),
-                "phi": weight,
-                "lambda_h": lambda_h,
-                "lambda_g": strength,
-                "graph_matrix": matrix,
-                "fit_intercept": fit_intercept,
-                "pos_label": labels.positive,
-                "n_features": rows.shape[1],
-                "n_variables": rows.shape[1] + fit_intercept,
-                "feature_names": names,
-            }
+        rows, names = own_copy(check_matrix(X)), column_names(X)
+        n, d = rows.shape
+        unlabeled = check_unlabeled(X_unlabeled, d, names, check_matrix)
+        check_aligned(X=X, y=y, sample_weight=sample_weight)
+        positive, labels = encode_labels(y, n, pos_label)
+        vars(self).update(
+            X=rows,
+            y=read_only(2.0 * positive - 1),
+            sample_weight=check_weights(sample_weight, positive),
+            fit_intercept=fit_intercept,
+            pos_label=labels.positive,
+            n_features=d,
+            n_variables=d + fit_intercept,
+            feature_names=names,
+            _graph=Graph.plan(
+                rows, unlabeled, laplacian, n_neighbors=k, gamma=gamma, neighbors=neighbors
+            ),
         )
+        self._pose(Rows.build(rows, fit_intercept), phi, lambda_h, lambda_g, l1, bounds)
+
+    def _pose(
+        self, rows: Rows, phi: Any, lambda_h: Any, lambda_g: Any, l1: Any, bounds: Any
+    ) -> None:
+        lambda_h, lambda_g, l1 = check_penalties(lambda_h, lambda_g, l1)
+        bounds = check_bounds(bounds, self.n_features, self.feature_names)
+        phi = resolve_phi(phi, self.y > 0, self.sample_weight)
+        if isinstance(lambda_g, str):
+            lambda_g = self._graph.scale() * lambda_h if lambda_h else 0.0
+        weights = np.where(self.y > 0, phi / rows.n, (1 - phi) / rows.n)
+        if self.sample_weight is not None:
+            weights *= self.sample_weight / self.sample_weight.mean()
+        f = Objective(
+            Loss(rows, self.y, weights),
+            Quadratic(lambda_h, lambda_g, self._graph.build() if lambda_g else None),
+            separable_term(l1, bounds, self.n_features, self.n_variables),
+        )
+        vars(self).update(phi=phi, lambda_h=lambda_h, lambda_g=lambda_g, l1=l1, bounds=bounds, _f=f)
+
+    def _state(self) -> dict[str, Any]:
+        state = super()._state() | {"graph": self._graph.arrays()}
+        return {name: value for name, value in state.items() if name != "lipschitz"}
 
     def _restore(self, state: dict[str, Any]) -> None:
-        for name, value in state.items():
-            vars(self)[name] = read_only(value) if isinstance(value, np.ndarray) else value
-        vars(self)["_f"] = Objective.build(
-            self.X, self.y > 0, self.phi, self.lambda_h, self._graph_term(), self.fit_intercept
-        )
+        if "graph_matrix" in state:  # as release 0.1 stored it
+            matrix = state.pop("graph_matrix")
+            state |= {"l1": 0.0, "bounds": None, "sample_weight": None}
+            state["graph"] = {"term": None if matrix is None else {"matrix": matrix}}
+        rows = own_copy(state["X"])
+        graph = Graph.from_arrays(rows, **state.pop("graph"))
+        locked = {name: read_only(v) for name, v in state.items() if isinstance(v, np.ndarray)}
+        vars(self).update(state | locked, X=rows, _graph=graph)
+        self._pose(Rows.build(rows, self.fit_intercept), *(state[name] for name in _SETTINGS))
 
     def __setattr__(self, name: str, value: Any) -> None:
-        raise AttributeError(f"A CosLapLRProblem is immutable. Build a new one to change {name}.")
+        raise AttributeError(
+            f"A CosLapLRProblem is immutable. Use replace, or build a new one, to change {name}."
+        )
 
     def __repr__(self) -> str:
+        kind = " sparse" * sparse.issparse(self.X)
+        extras = f", l1={self.l1:.4g}" * (self.l1 > 0) + ", bounded" * (self.bounds is not None)
         return (
-            f"CosLapLRProblem({len(self.X)} x {self.n_features}, phi={self.phi:.4g}, "
-            f"lambda_h={self.lambda_h:.4g}, lambda_g={self.lambda_g:.4g}, "
+            f"CosLapLRProblem({len(self.y)} x {self.n_features}{kind}, phi={self.phi:.4g}, "
+            f"lambda_h={self.lambda_h:.4g}, lambda_g={self.lambda_g:.4g}{extras}, "
             f"fit_intercept={self.fit_intercept})"
         )
 
-    def objective(self, coef: ArrayLike, intercept: float = 0.0) -> float:
-        """The value of eq. 14."""
-        return self._at(coef, intercept).value
+    @property
+    def graph_matrix(self) -> Any:
+        """XᵀLX over all rows, or None where no graph was needed.
 
-    def gradient(self, coef: ArrayLike, intercept: float = 0.0) -> FloatArray:
-        """The gradient, of shape (n_variables,)."""
-        return self._f.uncentred_derivative(self._f.gradient(self._at(coef, intercept)))
+        It is an array up to 10,000 features, and past that a scipy `LinearOperator`.
+        """
+        term, d = self._graph.term, self.n_features
+        if term is None or d <= MAX_FACTORED:
+            return term and term.matrix
+        return LinearOperator((d, d), term.dot, term.dot, dtype=np.float64)
+
+    @cached_property
+    def lipschitz(self) -> float:
+        """An upper bound on the gradient's Lipschitz constant, within 0.1% of it."""
+        return lipschitz_constant(self._f, self.X)
+
+    def replace(self, **changes: Any) -> Self:
+        """A problem with other settings that shares these rows and this graph.
+
+        Parameters
+        ----------
+        **changes
+            Any of `phi`, `lambda_h`, `lambda_g`, `l1` and `bounds`. The others keep their numbers,
+            also where those came from "balanced" or "scale".
+
+        Returns
+        -------
+        CosLapLRProblem
+        """
+        for name in changes:
+            check_choice("setting to replace", name, _SETTINGS)
+        twin = object.__new__(type(self))
+        vars(twin).update({k: v for k, v in vars(self).items() if k not in ("lipschitz", "_floor")})
+        twin._pose(self._f.rows, **{name: getattr(self, name) for name in _SETTINGS} | changes)
+        return twin
+
+    def objective(self, coef: ArrayLike, intercept: float = 0.0) -> float:
+        """The whole objective, with its L1 term.
+
+        Parameters
+        ----------
+        coef : array-like
+            The vector of variables, or β alone.
+        intercept : float
+            b, where `coef` is β alone.
+
+        Returns
+        -------
+        float
+            `inf` outside the bounds.
+        """
+        x = self._vector(coef, intercept)
+        return self._f.at(self._f.rows.centred(x)).value if self._within(x) else np.inf
+
+    def gradient(self, coef: ArrayLike, intercept: float = 0.0, *, rows: Any = None) -> FloatArray:
+        """The gradient of the smooth part: everything but the L1 term and the bounds.
+
+        Parameters
+        ----------
+        coef, intercept
+            As in `objective`.
+        rows : array of int or bool, or slice, optional
+            A mini-batch. The loss is averaged over these rows, and the penalties count in full. So
+            the mean over equal batches that partition the rows is the gradient.
+
+        Returns
+        -------
+        ndarray of shape (n_variables,)
+        """
+        f = self._f
+        if rows is None:
+            return f.rows.uncentred_derivative(f.gradient(self._point(coef, intercept)))
+        w, batch = f.rows.centred(self._vector(coef, intercept)), check_batch(rows, f.rows.n)
+        f.meter.read(len(batch))
+        loss = f.loss.take(batch, f.rows.n / len(batch))
+        gradient = -loss.descent(slope(loss.signs * loss.rows.scores(w)))
+        gradient[: f.rows.d] += f.quadratic.dot(w[: f.rows.d])
+        return f.rows.uncentred_derivative(gradient)
 
     def hessian(self, coef: ArrayLike, intercept: float = 0.0) -> FloatArray:
-        """The Hessian, of shape (n_variables, n_variables)."""
-        chain = self._f.uncentred_derivative
-        hessian = chain(chain(self._f.hessian(self._at(coef, intercept))).T)
+        """The Hessian of the smooth part, for up to 10,000 features.
+
+        Parameters
+        ----------
+        coef, intercept
+            As in `objective`.
+
+        Returns
+        -------
+        ndarray of shape (n_variables, n_variables)
+        """
+        if self.n_features > MAX_FACTORED:
+            raise ValueError(
+                f"The Hessian of {self.n_features:,} features would take "
+                f"{8e-9 * self.n_features**2:,.1f} GB, and the limit is {MAX_FACTORED:,} features. "
+                "Use hvp(x, v)."
+            )
+        chain = self._f.rows.uncentred_derivative
+        hessian = chain(chain(self._f.hessian(self._point(coef, intercept)).matrix()).T)
         return (hessian + hessian.T) / 2
+
+    def hvp(self, x: ArrayLike, v: ArrayLike) -> FloatArray:
+        """The Hessian of the smooth part times a vector, without forming the Hessian.
+
+        Parameters
+        ----------
+        x, v : array-like of shape (n_variables,)
+            The point, and the vector.
+
+        Returns
+        -------
+        ndarray of shape (n_variables,)
+        """
+        hessian, rows = self._f.hessian(self._point(x)), self._f.rows
+        return rows.uncentred_derivative(hessian.dot(rows.centred(self._vector(v))))
+
+    def prox(self, x: ArrayLike, step: float) -> FloatArray:
+        """The proximal map of the L1 term and the bounds: shrink β by step × l1, then clip it.
+
+        Parameters
+        ----------
+        x : array-like of shape (n_variables,)
+        step : float
+
+        Returns
+        -------
+        ndarray of shape (n_variables,)
+        """
+        point, step = self._vector(x), check_number("step", step, 0)
+        return point if self._f.separable is None else self._f.separable.prox(point, step)
 
     def gap(self, coef: ArrayLike, intercept: float = 0.0) -> float:
         """A proven upper bound on the objective minus the optimum, by Fenchel duality.
 
         The bound is tight, far from the optimum too: the first call at such a point spends
         one Newton solve on a good dual point, and later calls reuse it.
+
+        Parameters
+        ----------
+        coef, intercept
+            As in `objective`.
+
+        Returns
+        -------
+        float
+            `inf` outside the bounds.
         """
-        return self._gap(self._at(coef, intercept))
+        return self._score(self._vector(coef, intercept))[1]
 
     def to_cvxpy(self) -> cp.Problem:
-        """A fresh cvxpy problem whose value is eq. 14.
+        """The same problem in cvxpy, to solve or to extend.
 
-        Its variables are `var_dict["coef"]` and, where there is one, `var_dict["intercept"]`.
+        Returns
+        -------
+        cvxpy.Problem
+            A fresh one, with the L1 term and the bounds. Its variables are `var_dict["coef"]` and,
+            where there is one, `var_dict["intercept"]`.
         """
-        weights = np.where(self.y > 0, self.phi, 1 - self.phi) / len(self.y)
-        return formulate(
-            self.X, self.y, weights, self.lambda_h, self._graph_term(), self.fit_intercept
-        )
+        return formulate(self._f, self.X)
 
     def solve(self, solver: Any = "CLARABEL", **options: Any) -> Solution:
         """Run a solver and score its answer.
@@ -197,85 +376,41 @@ class CosLapLRProblem(Stored):
             "newton"; a cvxpy solver that takes the exponential cone; "scipy:METHOD"; or a
             function `solver(problem, **options)` that returns the vector of variables.
         **options
-            The solver's own. "newton" takes `x0` (used where it beats the default start),
-            `tol` and `max_iter`. scipy's methods take `x0`, `tol`, `callback` and their options.
+            The solver's own. "newton" takes `x0` (used where it beats the default start), `tol`,
+            `max_iter` and `callback`. scipy's methods take `x0`, `tol`, `callback` and their own.
+
+        Returns
+        -------
+        Solution
+            A point that misses a bound by rounding is moved onto it first.
 
         Raises
         ------
         cvxpy.SolverError
             If the solver fails, or returns no usable point.
         """
-        name, run = self._dispatch(solver)
+        entry = find_solver(solver)
+        check_able(entry, self._f)
         started = perf_counter()
-        proposal = run(**options)
+        proposal = entry.run(Task(self, self._f, self._vector), **options)
         solve_time = perf_counter() - started
-        try:
-            x = self._vector(np.reshape(np.asarray(proposal.x, np.float64), self.n_variables))
-        except (TypeError, ValueError) as error:
-            then = ", then the intercept" if self.fit_intercept else ""
-            raise cp.SolverError(
-                f"{name} returned no usable point ({error}). It must return one vector: "
-                f"{self.n_features} coefficients{then}."
-            ) from error
-        point = self._f.at(self._f.centred(x))
-        gap = self._gap(point)
+        x = accept_point(
+            self, proposal.x, entry.name, np.inf if not entry.reads_rows else _NEAR_BOUND
+        )
+        # A loose tolerance asks for a quick answer, which a second solve for the gap would undo.
+        asked = options.get("tol", 0) if entry.name == "newton" else 0
+        objective, gap = self._score(x, min(max(_TIGHT, 4 * asked), 1e-6))
         unproven = cp.USER_LIMIT if proposal.hit_limit else cp.OPTIMAL_INACCURATE
         return Solution(
             coef=x[: self.n_features].copy(),
             intercept=float(x[-1]) if self.fit_intercept else 0.0,
-            objective=point.value,
+            objective=objective,
             gap=gap,
-            status=cp.OPTIMAL if proves_optimal(gap, point.value) else unproven,
-            solver=options.get("method", name) if isinstance(solver, str) else name,
+            status=cp.OPTIMAL if proves_optimal(gap, objective) else unproven,
+            solver=options.get("method", entry.name) if isinstance(solver, str) else entry.name,
             n_iter=proposal.n_iter,
             solve_time=solve_time,
         )
-
-    def _dispatch(self, solver: Any) -> tuple[str, Callable[..., Proposal]]:
-        if isinstance(solver, str) and solver.lower() == "newton":
-            return "newton", self._newton
-        if isinstance(solver, str) and solver.lower().startswith("scipy:"):
-            method = check_method(solver.partition(":")[2])
-            return f"scipy:{method}", partial(self._scipy, method)
-        if isinstance(solver, str | Solver):
-            cone = check_cone_solver(solver)
-            return solver_name(cone), lambda **options: solve_cone(self.to_cvxpy(), cone, options)
-        if callable(solver):
-            return solver_name(solver), lambda **options: Proposal(solver(self, **options))
-        raise TypeError(f"solver must be a name, a cvxpy solver or a function, got {solver!r}.")
-
-    def _newton(
-        self,
-        *,
-        x0: ArrayLike | None = None,
-        tol: float = 1e-13,
-        max_iter: int = 500,
-        **unknown: Any,
-    ) -> Proposal:
-        if unknown:
-            raise TypeError(
-                f"newton has no option {listing(unknown)}. It takes x0, tol and max_iter."
-            )
-        w0 = None if x0 is None else self._f.centred(self._vector(x0))
-        found = newton(
-            self._f, w0, check_number("tol", tol, 0), check_count("max_iter", max_iter, 0)
-        )
-        return found._replace(x=self._f.uncentred(found.x))
-
-    def _scipy(self, method: str, /, *, x0: ArrayLike | None = None, **options: Any) -> Proposal:
-        f = self._f
-
-        def value_and_gradient(x: FloatArray) -> tuple[float, FloatArray]:
-            point = f.at(f.centred(x))
-            return point.value, f.uncentred_derivative(f.gradient(point))
-
-        start = f.start() if x0 is None else self._vector(x0)
-        return solve_smooth(value_and_gradient, self.hessian, start, method, options)
-
-    def _graph_term(self) -> FloatArray | None:
-        if self.graph_matrix is None or self.lambda_g == 0:
-            return None
-        return self.lambda_g * self.graph_matrix
 
     def _vector(self, coef: ArrayLike, intercept: float = 0.0) -> FloatArray:
         x = np.array(coef, dtype=np.float64)
@@ -294,28 +429,47 @@ class CosLapLRProblem(Stored):
             raise ValueError("The variables hold NaN, or numbers beyond 1e100.")
         return x
 
-    def _at(self, coef: ArrayLike, intercept: float) -> Point:
-        return self._f.at(self._f.centred(self._vector(coef, intercept)))
+    def _within(self, x: FloatArray) -> bool:
+        return self._f.separable is None or bool((self._f.separable.project(x) == x).all())
 
-    def _gap(self, point: Point) -> float:
-        gap = self._f.duality_gap(point)
-        if not gap <= 1e-12 * point.value:
-            gap = float(np.fmin(gap, max(point.value - self._lower_bound, 0)))
-        return gap + self._f.rounding(point)
+    def _point(self, coef: ArrayLike, intercept: float = 0.0) -> Point:
+        return self._f.point(self._f.rows.centred(self._vector(coef, intercept)))
+
+    def _score(self, x: FloatArray, enough: float = _TIGHT) -> tuple[float, float]:
+        """The objective and the gap. A gap of at most `enough` × the objective is not tightened."""
+        if not self._within(x):
+            return np.inf, np.inf
+        point = self._point(x)
+        gap = duality_gap(self._f, point)
+        if not gap <= enough * point.value:
+            gap = float(np.fmin(gap, max(point.value - self._floor, 0)))
+        return point.value, gap + rounding(self._f, point)
 
     @cached_property
-    def _lower_bound(self) -> float:
+    def _floor(self) -> float:
         """A dual value. Newton's method only picks the dual point: any point gives a bound."""
-        point = self._f.at(newton(self._f).x)
-        slack = self._f.duality_gap(point) + self._f.rounding(point)
-        return float(np.fmax(point.value - slack, 0))
+        f = replace(self._f, meter=Meter())
+        return lower_bound(f, f.point(newton(f).x))
 
 
-def solver_name(solver: Any) -> str:
-    """A label for anything that `solve` accepts."""
-    if isinstance(solver, str):
-        return solver
-    if isinstance(solver, Solver):
-        return str(solver.name())
-    function = solver.func if isinstance(solver, partial) else solver
-    return getattr(function, "__name__", type(function).__name__)
+def accept_point(
+    problem: CosLapLRProblem, proposed: Any, solver: str, slack: float = _NEAR_BOUND
+) -> FloatArray:
+    """A solver's answer as a vector of variables, moved onto any bound that it just misses."""
+    try:
+        x = problem._vector(np.reshape(np.asarray(proposed, np.float64), problem.n_variables))
+    except (TypeError, ValueError) as error:
+        then = ", then the intercept" if problem.fit_intercept else ""
+        raise cp.SolverError(
+            f"{solver} returned no usable point ({error}). It must return one vector: "
+            f"{problem.n_features} coefficients{then}."
+        ) from error
+    inside = problem.prox(x, 0)
+    return inside if (np.abs(x - inside) <= slack * (1 + np.abs(inside))).all() else x
+
+
+def metered(problem: CosLapLRProblem, meter: Meter) -> CosLapLRProblem:
+    """The same problem, whose passes over the rows this meter counts."""
+    twin = object.__new__(type(problem))
+    vars(twin).update(vars(problem), _f=replace(problem._f, meter=meter))
+    return twin

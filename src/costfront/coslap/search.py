@@ -20,7 +20,10 @@ from costfront._tables import check_aligned
 from costfront._typing import BoolArray, FloatArray, IntArray
 from costfront.coslap.graph import Edges, knn_edges
 from costfront.coslap.inputs import check_features, check_setting, check_unlabeled, column_names
+from costfront.coslap.loss import Loss
 from costfront.coslap.objective import Objective
+from costfront.coslap.penalty import Quadratic
+from costfront.coslap.rows import Rows, own_copy
 from costfront.coslap.solvers.batch import PathSolver
 from costfront.decisions.labels import Labels, encode_labels
 
@@ -214,20 +217,19 @@ def _count_hits(
     graphs = np.zeros((1, d, d))
     if edges is not None:
         nodes = np.vstack([X[train], unlabeled])
-        graphs = np.array(
-            [edges.graph_matrix(nodes, grid["n_neighbors"], g) for g in grid["gamma"]]
-        )
+        graphs = np.array([edges.term(nodes, grid["n_neighbors"], g).matrix for g in grid["gamma"]])
     hits = np.empty((len(grid["phi"]), len(graphs), len(lambda_h), len(rising), 2), dtype=np.int64)
     graph_of, ridge_of = np.divmod(np.arange(len(graphs) * len(lambda_h)), len(lambda_h))
+    rows, signs = Rows.build(own_copy(X[train]), fit_intercept), 2.0 * positive[train] - 1
+    held_out = X[test] if rows.centre is None else X[test] - rows.centre
+    held_out = np.c_[held_out, np.ones((len(test), int(fit_intercept)))]
+    classes = held_out[~positive[test]].T, held_out[positive[test]].T
     for at_phi, phi in zip(hits, grid["phi"], strict=True):
-        f = Objective.build(X[train], positive[train], phi, 1.0, None, fit_intercept)
-        held_out = X[test] if f.centre is None else np.c_[X[test] - f.centre, np.ones(len(test))]
-        classes = held_out[~positive[test]].T, held_out[positive[test]].T
-        solver, start = PathSolver(f), None
-        starts = np.empty((len(lambda_h), len(f.design)))
+        loss = Loss(rows, signs, np.where(signs > 0, phi, 1 - phi) / len(signs))
+        solver, start = PathSolver(Objective(loss, Quadratic(1.0))), None
+        starts = np.empty((len(lambda_h), rows.n_variables))
         for h in np.argsort(-lambda_h):
-            ridge = solver.penalty(lambda_h[[h]], 0 * graphs[:1])[0]
-            starts[h] = start = solver.one(lambda_h[h], ridge, start)
+            starts[h] = start = solver.one(Quadratic(lambda_h[h]), start)
         for first in range(0, len(graph_of), solver.batch_size):
             g, h = (of[first : first + solver.batch_size] for of in (graph_of, ridge_of))
             fits = solver.paths(starts[h], lambda_h[h], graphs[g], grid["lambda_g"][rising])

@@ -8,7 +8,7 @@ from costfront._typing import FloatArray
 
 def proves_optimal(gap: float, objective: float) -> bool:
     """Whether a gap is small enough for the status "optimal"."""
-    return gap <= 1e-9 + 1e-6 * objective
+    return gap <= 1e-9 + 1e-6 * objective < float("inf")
 
 
 @dataclass(frozen=True, eq=False)

@@ -36,7 +36,8 @@ class Classifier(Stored, ClassifierMixin, BaseEstimator):
             )
         check_aligned(X=X, y=y)
         check_unmasked(y, "y")
-        column = column_or_1d(y, warn=True)
+        ready = type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind != "c"
+        column = y if ready else column_or_1d(y, warn=True)
         if column.dtype.kind == "f" and not np.isnan(column).any():
             assert_all_finite(column, input_name="y")
             if len(np.unique(column)) > 2:
@@ -63,7 +64,7 @@ class BinaryClassifier(Classifier):
     def _read_labels(self, X: Any, y: Any, pos_label: Any) -> tuple[BoolArray, Labels]:
         column = self._read_target(X, y)
         found = encode_labels(y if isinstance(y, list) else column, count_rows(X), pos_label)
-        self.classes_ = np.unique(column)
+        self.classes_ = np.sort(column[[found[0].argmin(), found[0].argmax()]])
         return found
 
 

@@ -9,10 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from costfront._tables import check_aligned
 from costfront._typing import FloatArray
-from costfront.coslap.inputs import check_features
+from costfront.coslap.inputs import check_matrix
 from costfront.coslap.problem import CosLapLRProblem
 from costfront.estimators.base import BinaryClassifier
 
@@ -22,8 +24,9 @@ class CosLapLR(BinaryClassifier):
 
     Parameters
     ----------
-    phi, lambda_h, lambda_g, n_neighbors, gamma, fit_intercept, pos_label
-        As in `CosLapLRProblem`, but the intercept is fitted by default.
+    phi, lambda_h, lambda_g, l1, bounds, n_neighbors, gamma, neighbors, fit_intercept, pos_label
+        As in `CosLapLRProblem`, but the intercept is fitted by default. `bounds` apply to
+        the coefficients of the positive class, those of `solution_.coef`.
     solver : str, cvxpy solver instance or callable
         Anything that `CosLapLRProblem.solve` takes. "newton" is the fastest.
     solver_options : dict, optional
@@ -49,8 +52,11 @@ class CosLapLR(BinaryClassifier):
         phi: float | str = "balanced",
         lambda_h: float = 2**-9,
         lambda_g: float | str = "scale",
+        l1: float = 0.0,
+        bounds: Any = None,
         n_neighbors: int = 5,
         gamma: float = 0.5,
+        neighbors: Any = None,
         fit_intercept: bool = True,
         pos_label: Any = None,
         solver: Any = "CLARABEL",
@@ -61,6 +67,9 @@ class CosLapLR(BinaryClassifier):
         self.lambda_g = lambda_g
         self.n_neighbors = n_neighbors
         self.gamma = gamma
+        self.neighbors = neighbors
+        self.l1 = l1
+        self.bounds = bounds
         self.fit_intercept = fit_intercept
         self.pos_label = pos_label
         self.solver = solver
@@ -72,13 +81,38 @@ class CosLapLR(BinaryClassifier):
             state["pos_label_"] = state["classes_"].tolist()[1] if given is None else given
         super()._restore(state)
 
-    def fit(self, X: ArrayLike, y: ArrayLike, *, X_unlabeled: ArrayLike | None = None) -> Self:
-        """Solve eq. 14. The unlabeled rows join the graph only."""
-        check_features(X)
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        X_unlabeled: ArrayLike | None = None,
+    ) -> Self:
+        """Solve the problem on these rows.
+
+        Parameters
+        ----------
+        X, y, sample_weight, X_unlabeled
+            As in `CosLapLRProblem`. The unlabeled rows join the graph only.
+
+        Returns
+        -------
+        self
+        """
+        check_matrix(X)
+        check_aligned(y=y, sample_weight=sample_weight if not hasattr(X, "iloc") else None)
         positive, labels = self._read_labels(X, y, self.pos_label)
         settings = self.get_params(deep=False) | {"pos_label": True}
         solver, options = settings.pop("solver"), settings.pop("solver_options") or {}
-        problem = CosLapLRProblem(X, positive, X_unlabeled=X_unlabeled, **settings)
+        problem = CosLapLRProblem(
+            X, positive, X_unlabeled=X_unlabeled, sample_weight=sample_weight, **settings
+        )
         solution = problem.solve(solver, **options)
         if solution.status != "optimal":
             warnings.warn(
@@ -99,7 +133,7 @@ class CosLapLR(BinaryClassifier):
     def decision_function(self, X: ArrayLike) -> FloatArray:
         """βᵀx + b, positive for `classes_[1]`."""
         check_is_fitted(self, "coef_")
-        rows = check_features(X)
+        rows = check_matrix(X)
         validate_data(self, X, reset=False, skip_check_array=True)
         return rows @ self.coef_[0] + self.intercept_[0]
 

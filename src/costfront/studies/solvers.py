@@ -9,7 +9,8 @@ from threadpoolctl import threadpool_limits
 
 from costfront._checks import check_count
 from costfront._parallel import run_tasks
-from costfront.coslap.problem import CosLapLRProblem, solver_name
+from costfront.coslap.problem import CosLapLRProblem
+from costfront.coslap.solvers.table import solver_name
 from costfront.studies.fingerprint import fingerprint
 from costfront.studies.runs import Cache, Row, attempt, build_problems, labelled
 

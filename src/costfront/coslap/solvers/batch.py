@@ -6,7 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from costfront._typing import FloatArray
+from costfront.coslap import loss
+from costfront.coslap.certificate import duality_gap, rounding
+from costfront.coslap.graph_term import MatrixTerm
 from costfront.coslap.objective import Objective
+from costfront.coslap.penalty import Quadratic
 from costfront.coslap.solvers.newton import newton
 
 _MAX_TABLE = 2**24  # numbers in the table of outer products
@@ -20,7 +24,7 @@ class PathSolver:
 
     def __init__(self, f: Objective) -> None:
         self.f = f
-        p, n = f.design.shape
+        p, n = f.rows.n_variables, f.rows.n
         self.batched = p <= 100 and n * p * (p + 1) // 2 <= _MAX_TABLE
         # Batches are sized for the cache.
         self.batch_size = max(2**16 // n, p) if self.batched else 1
@@ -29,24 +33,25 @@ class PathSolver:
             self.place = np.empty((p, p), dtype=np.intp)
             self.place[first, second] = self.place[second, first] = range(len(first))
             # With every uᵢaᵢaᵢᵀ tabulated, all of a batch's Hessians are one matrix product.
-            self.pulls = f.design * f.weights
-            self.outer = self.pulls[first] * f.design[second]
+            self.design = np.vstack([f.rows.X.T, np.ones((p - f.rows.d, n))]) * f.loss.signs
+            self.pulls = self.design * f.loss.weights
+            self.outer = self.pulls[first] * self.design[second]
             self.scale = f.at(f.start()).value
 
     def penalty(self, lambda_h: FloatArray, graph_term: FloatArray) -> FloatArray:
         """P for each λ_H and λ_G XᵀLX."""
-        p, d = len(self.f.design), graph_term.shape[-1]
+        p, d = self.f.rows.n_variables, graph_term.shape[-1]
         P = np.zeros((len(lambda_h), p, p))
         P[:, :d, :d] = 2 * graph_term
         P[:, range(d), range(d)] += 2 * lambda_h[:, None]
         return P
 
-    def one(self, lambda_h: float, penalty: FloatArray, start: FloatArray | None) -> FloatArray:
+    def one(self, quadratic: Quadratic, start: FloatArray | None) -> FloatArray:
         """One fit, with a line search. Unless it proves optimal, it is redone as a separate fit."""
-        f = replace(self.f, penalty=penalty, lambda_h=lambda_h)
+        f = replace(self.f, quadratic=quadratic)
         w = newton(f, start).x
-        point = f.at(w)
-        proven = f.duality_gap(point) + f.rounding(point) <= _MOST_GAP * point.value
+        point = f.point(w)
+        proven = duality_gap(f, point) + rounding(f, point) <= _MOST_GAP * point.value
         return w if proven or start is None else newton(f).x
 
     def paths(
@@ -64,7 +69,7 @@ class PathSolver:
                 self._advance(W, curvature, before, P)
                 hard = self._unconverged(W, P, lambda_h)
             for k in hard:
-                W[k] = self.one(lambda_h[k], P[k], last[k])
+                W[k] = self.one(Quadratic(lambda_h[k], strength, MatrixTerm(graphs[k])), last[k])
                 if self.batched:
                     curvature[k] = self._derivatives(W[k : k + 1])[1][0]
             fits[stop], before = W, P
@@ -94,23 +99,13 @@ class PathSolver:
 
     def _unconverged(self, W: FloatArray, P: FloatArray, lambda_h: FloatArray) -> list[int]:
         """The fits with too large a gradient. Near a singular Hessian, short steps mislead."""
-        alpha, push = self._slopes(W), np.einsum("bij,bj->bi", P, W)
+        alpha, push = loss.slope(W @ self.design), np.einsum("bij,bj->bi", P, W)
         gradient = push - alpha @ self.pulls.T
-        floor = alpha @ self.f.weights  # of the objective, since log(1 + e⁻ᵐ) ≥ α
+        floor = alpha @ self.f.loss.weights  # of the objective, since log(1 + e⁻ᵐ) ≥ α
         size = np.einsum("bi,bi->b", gradient, gradient)
         return np.flatnonzero(~(size <= 4 * np.minimum(lambda_h, 1) * _MOST_GAP * floor)).tolist()
 
-    def _slopes(self, W: FloatArray) -> FloatArray:
-        """α at each row of W."""
-        alpha = W @ self.f.design
-        with np.errstate(over="ignore"):
-            np.exp(alpha, out=alpha)
-        alpha += 1
-        return np.reciprocal(alpha, out=alpha)
-
     def _derivatives(self, W: FloatArray) -> tuple[FloatArray, FloatArray]:
         """The loss's gradient and Hessian at each row of W."""
-        alpha = self._slopes(W)
-        gradient = -(alpha @ self.pulls.T)
-        alpha *= 1 - alpha
-        return gradient, (alpha @ self.outer.T)[:, self.place]
+        alpha = loss.slope(W @ self.design)
+        return -(alpha @ self.pulls.T), (loss.curvature(alpha) @ self.outer.T)[:, self.place]

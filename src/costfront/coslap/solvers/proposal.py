@@ -1,6 +1,18 @@
-"""A solver's unscored answer."""
+"""What a solver is given, and its unscored answer."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
+
+from costfront._typing import FloatArray
+from costfront.coslap.objective import Objective
+
+
+class Task(NamedTuple):
+    """The problem as users see it, its objective, and its check of a vector of variables."""
+
+    problem: Any
+    f: Objective
+    vector: Callable[[Any], FloatArray]
 
 
 class Proposal(NamedTuple):

@@ -14,10 +14,10 @@ import numpy as np
 from cvxpy.problems.problem import SolverStats
 from cvxpy.reductions.solution import Solution
 from cvxpy.transforms.partial_optimize import PartialProblem
-from scipy.special import expit
 
 from costfront._typing import FloatArray
-from costfront.coslap.objective import psd_factor
+from costfront.coslap import loss as logistic
+from costfront.coslap.formulation import psd_factor
 from costfront.coslap.solvers.audit import is_beaten
 from costfront.coslap.solvers.cone import QuietProblem
 from costfront.coslap.solvers.scaling import restate, stand_ins, unit
@@ -106,8 +106,8 @@ def _iterate(
     # The start may be infeasible, so the first step is taken whole, on a model that majorises.
     v, z, rest_value = np.zeros(variables.size), loss.offset, np.inf
     for n_steps in range(1, _MAX_STEPS + 1):
-        slope = expit(z)
-        curvature = slope * (1 - slope) if n_steps > 1 else np.full(len(z), 0.25)
+        slope = logistic.slope(-z)
+        curvature = logistic.curvature(slope) if n_steps > 1 else np.full(len(z), 0.25)
         gradient, R = loss.J.T @ (loss.c * slope), psd_factor(loss.hessian(curvature))
         if not (np.isfinite(gradient).all() and np.isfinite(R).all()):
             return None

@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.special import entr
 
 from costfront._typing import FloatArray
-from costfront.coslap.objective import softplus
+from costfront.coslap.loss import softplus
 
 
 @dataclass(frozen=True)

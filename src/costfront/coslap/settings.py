@@ -1,0 +1,112 @@
+"""The five settings of the objective, checked and resolved to numbers."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from costfront._checks import check_number, read_only
+from costfront._tables import check_numbers
+from costfront._typing import BoolArray, FloatArray
+from costfront.coslap.inputs import check_setting
+from costfront.coslap.penalty import Separable
+
+Bounds = tuple[FloatArray, FloatArray]
+
+
+def is_word(value: Any, word: str) -> bool:
+    """Whether a setting is this word, and not a number or an array."""
+    return isinstance(value, str) and value == word
+
+
+def check_penalties(lambda_h: Any, lambda_g: Any, l1: Any) -> tuple[float, Any, float]:
+    """λ_H, λ_G (which may stay "scale") and the L1 weight."""
+    l1 = check_number("l1", l1, 0, 1e100)
+    lambda_h = (
+        check_number("lambda_h", lambda_h, 0, 1e100) if l1 else check_setting("lambda_h", lambda_h)
+    )
+    if not is_word(lambda_g, "scale"):
+        lambda_g = check_setting("lambda_g", lambda_g, 'Or use "scale".')
+    return lambda_h, lambda_g, l1
+
+
+def resolve_phi(phi: Any, positive: BoolArray, weights: FloatArray | None) -> float:
+    """φ, where "balanced" is the negatives' share of the weight."""
+    if not is_word(phi, "balanced"):
+        return float(check_setting("phi", phi))
+    if weights is None:
+        return float((len(positive) - np.count_nonzero(positive)) / len(positive))
+    return float(weights @ ~positive / weights.sum())
+
+
+def check_weights(sample_weight: Any, positive: BoolArray) -> FloatArray | None:
+    """A weight for each row, with some weight in each class."""
+    if sample_weight is None:
+        return None
+    check_numbers(sample_weight, "sample_weight")
+    weights = np.array(sample_weight, dtype=np.float64)
+    weights = np.full(len(positive), weights) if weights.ndim == 0 else weights
+    if weights.shape != positive.shape:
+        raise ValueError(
+            f"sample_weight has shape {weights.shape} for {len(positive)} labeled rows. "
+            "Give one weight per labeled row."
+        )
+    if (bad := ~((weights >= 0) & (weights <= 1e100))).any():
+        raise ValueError(
+            f"sample_weight holds {weights[bad.argmax()]} at position {bad.argmax()}. "
+            "Weights must be finite and not negative."
+        )
+    if not (weights[positive].any() and weights[~positive].any()):
+        raise ValueError(
+            "sample_weight is zero for every row of a class, which leaves one class at most. "
+            "Give a non-zero weight to some rows of each class."
+        )
+    return read_only(weights)
+
+
+def check_bounds(bounds: Any, d: int, names: tuple[Any, ...] | None) -> Bounds | None:
+    """A lower and an upper bound for each coefficient, or None where nothing is bounded."""
+    if bounds is None:
+        return None
+    if isinstance(bounds, str | dict) or not hasattr(bounds, "__len__") or len(bounds) != 2:
+        raise ValueError(
+            "bounds must be (lower, upper), each a number, an array with an entry per feature, "
+            f"or None. Got {bounds!r:.200}."
+        )
+    if d == 2 and isinstance(bounds, list) and all(isinstance(side, tuple) for side in bounds):
+        raise ValueError(
+            "bounds looks like scipy's list of a (low, high) pair per feature. Pass the tuple "
+            "(lower bounds, upper bounds)."
+        )
+    lower, upper = _side(bounds[0], -np.inf, d, names), _side(bounds[1], np.inf, d, names)
+    if (bad := ~((lower <= upper) & (lower < 1e100) & (upper > -1e100))).any():
+        k = bad.argmax()
+        raise ValueError(
+            f"The bounds of feature {names[k] if names else k} are {lower[k]} and {upper[k]}, "
+            "which no coefficient meets. Pass (lower, upper), with None for no bound."
+        )
+    return (lower, upper) if np.isfinite([lower, upper]).any() else None
+
+
+def _side(side: Any, default: float, d: int, names: tuple[Any, ...] | None) -> FloatArray:
+    if names is not None and hasattr(side, "loc") and set(side.index) == set(names):
+        side = side.loc[list(names)]
+    check_numbers(side, "bounds")
+    if not isinstance(side, np.ndarray) or side.dtype == object:
+        side = np.array(side, dtype=object)
+        side = np.where(np.equal(side, None), default, side)  # type: ignore[call-overload]
+    if side.shape not in ((), (d,)):
+        raise ValueError(f"A bound has shape {side.shape} for {d} features. Give one for each.")
+    return read_only(np.full(d, side.astype(np.float64)))
+
+
+def separable_term(l1: float, bounds: Bounds | None, d: int, n_variables: int) -> Separable | None:
+    """The L1 term and the bounds over all variables, or None where there are neither."""
+    if not l1 and bounds is None:
+        return None
+    weights, lower, upper = (np.full(n_variables, value) for value in (0.0, -np.inf, np.inf))
+    weights[:d] = l1
+    if bounds is not None:
+        lower[:d], upper[:d] = bounds
+    return Separable(weights, lower, upper)
