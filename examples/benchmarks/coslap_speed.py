@@ -1,35 +1,25 @@
 """CosLapLR's solvers, search and graph against their peers, on synthetic ships.
 
-Needs the `bench` extra for glum. A peer runs at the loosest tolerance that is still "optimal".
+A peer runs at the loosest tolerance that is still "optimal".
 """
 
 import warnings
 from collections.abc import Callable
 from functools import partial
-from importlib.util import find_spec
 
 import cvxpy as cp
 import numpy as np
-from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 from sklearn.neighbors import kneighbors_graph
 
 import costfront as cf
 
-from timing import race, report, shrink
+from timing import race, report, ships, shrink
 
 SHRINK = shrink(__doc__)
 SOLVERS = ["lbfgs", "liblinear", "newton-cg", "newton-cholesky"]  # sag and saga are far slower
 warnings.simplefilter("ignore")  # the peers' loose tolerances
-
-
-def ships(n: int, unlabeled: int = 0) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    data = cf.datasets.make_ships(
-        n, n_detained=max(3, round(0.03 * n)), n_unlabeled=unlabeled, random_state=0
-    )
-    scale = cf.datasets.make_preprocessor().fit(data.X).transform
-    return np.ascontiguousarray(scale(data.X)), data.y, scale(data.X_unlabeled).to_numpy()
 
 
 def penalty(p: cf.CosLapLRProblem) -> np.ndarray:
@@ -43,22 +33,6 @@ def scikit_learn(p: cf.CosLapLRProblem, solver: str, tol: float) -> np.ndarray:
     return R @ model.fit(p.X @ R, p.y, np.where(p.y > 0, p.phi, 1 - p.phi)).coef_[0]
 
 
-def glum(p: cf.CosLapLRProblem, solver: str, tol: float) -> np.ndarray:
-    from glum import GeneralizedLinearRegressor
-
-    weights = np.where(p.y > 0, p.phi, 1 - p.phi)
-    model = GeneralizedLinearRegressor(
-        family="binomial",
-        alpha=2 / weights.mean(),
-        l1_ratio=0,
-        P2=penalty(p),
-        fit_intercept=False,
-        solver=solver,
-        gradient_tol=tol,
-    )
-    return model.fit(p.X, (p.y > 0).astype(float), sample_weight=weights).coef_
-
-
 def loosest(peer: Callable, solver: str, problems: list) -> Callable | None:
     """The peer at the loosest tolerance at which it solves all of these problems."""
     for tol in 10.0 ** -np.arange(1, 11):
@@ -68,25 +42,11 @@ def loosest(peer: Callable, solver: str, problems: list) -> Callable | None:
     return None
 
 
-def one_fit(n: int, rounds: int, burst: int) -> None:
-    X, y, _ = ships(n)
-    # Any graph costs a solver the same, so a million rows get a chain instead of a search.
-    chain = sparse.diags_array([np.ones(n - 1)] * 2, offsets=[1, -1])
-    L = cf.knn_laplacian(X) if n < 10**5 else sparse.csgraph.laplacian(chain).tocsr()
-    build = partial(cf.CosLapLRProblem, X, y, phi=0.95, laplacian=L)
-    problem = build()
-    assert problem.solve("newton").status == "optimal"
-    work = {"newton, with its proof": partial(problem.solve, "newton")}
-    work["the same, after building the problem from L"] = lambda: build().solve("newton")
-    peers = [(scikit_learn, solver) for solver in SOLVERS]
-    peers += [(glum, solver) for solver in ("irls-ls", "lbfgs")] if find_spec("glum") else []
-    for peer, solver in peers:
-        if tuned := loosest(peer, solver, [problem]):
-            work[f"{peer.__name__} {solver}"] = partial(tuned, problem)
-    if n < 10**5:
-        assert problem.solve().status == "optimal"
-        work["Clarabel through cvxpy"] = lambda: problem.to_cvxpy().solve("CLARABEL")
-    report(f"One fit, {n:,} rows", race(work, rounds, burst), lambda: build().solve("newton"))
+def cone(n: int, rounds: int) -> None:
+    problem = cf.CosLapLRProblem(*ships(n)[:2], phi=0.95)
+    work = {solver: partial(problem.solve, solver) for solver in ("newton", "CLARABEL")}
+    assert work["newton"]().status == "optimal"
+    report(f"One solve, {n:,} rows", race(work, rounds), work["newton"])
 
 
 def grid(n: int, unlabeled: int, rounds: int) -> None:
@@ -135,9 +95,9 @@ def extended(n: int, rounds: int) -> None:
 
 
 if SHRINK > 1:
-    one_fit(200, 1, 1), grid(200, 100, 1), graph(400, 1), extended(400, 1)
+    cone(200, 1), grid(200, 100, 1), graph(400, 1), extended(400, 1)
 else:
-    one_fit(2118, 9, 5), one_fit(21_180, 3, 3), one_fit(10**6, 3, 1)
+    cone(2118, 5), cone(21_180, 3)
     grid(2118, 2675, 3), grid(21_180, 26_750, 1)
-    graph(20_000, 5), graph(200_000, 1)
-    extended(20_000, 5), extended(200_000, 1)
+    graph(20_000, 5)
+    extended(20_000, 5)

@@ -1,4 +1,4 @@
-"""Side-by-side timing, and peak memory."""
+"""Side-by-side timing, peak memory, and the data that several benchmarks use."""
 
 import argparse
 import tracemalloc
@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+import costfront as cf
+
 Work = Callable[[], Any]
 
 
@@ -16,6 +18,15 @@ def shrink(description: str | None) -> int:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--quick", action="store_true", help="tiny sizes, to see that it runs")
     return 50 if parser.parse_args().quick else 1
+
+
+def ships(n: int, unlabeled: int = 0) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Scaled synthetic ships, 3% of them detained: the rows, their labels and unlabeled rows."""
+    data = cf.datasets.make_ships(
+        n, n_detained=max(3, round(0.03 * n)), n_unlabeled=unlabeled, random_state=0
+    )
+    scale = cf.datasets.make_preprocessor().fit(data.X).transform
+    return np.ascontiguousarray(scale(data.X)), data.y, scale(data.X_unlabeled).to_numpy()
 
 
 def race(work: dict[str, Work], rounds: int, burst: int = 1) -> dict[str, float]:

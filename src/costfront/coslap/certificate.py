@@ -1,5 +1,7 @@
 """Proofs of how far a point is from the optimum, by Fenchel duality."""
 
+from typing import Any
+
 import numpy as np
 
 from costfront.coslap.objective import Objective, Point
@@ -19,7 +21,8 @@ def duality_gap(f: Objective, point: Point) -> float:
     less as keeps v within the L1 term's reach, which a problem without a ridge term needs.
     """
     loss, fit, d, lambda_h = f.loss, point.fit, f.rows.d, f.quadratic.lambda_h
-    coef, shrink = point.w[:d], np.float64(1)
+    coef = point.w[:d]
+    shrink: Any = np.float64(1)
     if f.rows.has_intercept:
         negatives, positives = loss.class_totals(loss.weights * fit.alpha)
         if negatives != positives:

@@ -33,7 +33,7 @@ def conjugate_gradients(
     direction, last, steps = x, np.inf, 0
     while residual @ residual > goal and steps < most:
         guess = precondition(residual)
-        size = residual @ guess
+        size = float(residual @ guess)
         direction, last = guess + size / last * direction, size
         image, steps = product(direction), steps + 1
         if not (bend := direction @ image) > 0:

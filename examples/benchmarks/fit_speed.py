@@ -1,0 +1,144 @@
+"""One whole `fit` against other libraries' whole `fit`, input checks included, with no graph.
+
+Every contender, ours too, runs at the loosest tolerance at which our gap calls its answer optimal.
+glum, skglm and celer come with the `bench` extra, and are left out where they are missing.
+"""
+
+import warnings
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+from importlib.util import find_spec
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+
+import costfront as cf
+
+from timing import race, report, ships, shrink
+
+QUICK = shrink(__doc__) > 1
+PATIENCE = 0.1 if QUICK else 15  # seconds for one fit, past which a peer is dropped
+warnings.simplefilter("ignore")  # the peers' loose tolerances
+
+Peer = Callable[[cf.CosLapLRProblem, float], Any]  # the problem and a tolerance give an estimator
+
+
+def ours(p: cf.CosLapLRProblem, tol: float | None) -> Any:
+    settings = {name: getattr(p, name) for name in ("phi", "lambda_h", "l1", "fit_intercept")}
+    options = None if tol is None else {"tol": tol}
+    return cf.CosLapLR(lambda_g=0, solver="newton", solver_options=options, **settings)
+
+
+def scikit_learn(p: cf.CosLapLRProblem, tol: float, **how: Any) -> Any:
+    model = LogisticRegression(
+        C=1 / (len(p.y) * (p.l1 or 2 * p.lambda_h)),
+        class_weight={0: 1 - p.phi, 1: p.phi},
+        fit_intercept=p.fit_intercept,
+        tol=tol,
+        max_iter=300 if how["solver"] == "saga" else 3000,
+        random_state=0,
+        **how,
+    )
+    pure = {"l1_ratio": 1} if model.l1_ratio == 0 else {"penalty": "l1"}  # renamed in 1.8
+    return model.set_params(**pure) if p.l1 else model
+
+
+def glum(p: cf.CosLapLRProblem, tol: float, solver: str) -> Any:
+    return import_module("glum").GeneralizedLinearRegressor(
+        family="binomial", alpha=4 * p.lambda_h, l1_ratio=0, solver=solver, gradient_tol=tol
+    )
+
+
+def skglm(p: cf.CosLapLRProblem, tol: float) -> Any:
+    model = import_module("skglm").SparseLogisticRegression
+    return model(alpha=2 * p.l1, tol=tol, fit_intercept=p.fit_intercept, max_iter=100)
+
+
+def celer(p: cf.CosLapLRProblem, tol: float, solver: str) -> Any:
+    return import_module("celer").LogisticRegression(
+        C=0.5 / len(p.y) / p.l1, tol=tol, solver=solver
+    )
+
+
+def peers(p: cf.CosLapLRProblem, *names: str) -> dict[str, Peer]:
+    found: dict[str, Peer] = {}
+    for name in names:
+        library, _, solver = name.partition(" ")
+        if name == "liblinear":  # It penalises the intercept, the less the more that is scaled.
+            for scaling in (10, 100, 1000) if p.fit_intercept else (1,):
+                how = {"solver": name, "intercept_scaling": scaling}
+                found[f"liblinear, intercept_scaling={scaling}"] = partial(scikit_learn, **how)
+        elif library not in ("glum", "skglm", "celer"):
+            found[name] = partial(scikit_learn, solver=name)
+        elif find_spec(library) and not QUICK:
+            found[name] = partial(globals()[library], **{"solver": solver} if solver else {})
+    return found
+
+
+def loosest(peer: Peer, p: cf.CosLapLRProblem, X: Any, y: Any) -> Callable | None:
+    """The fit at its loosest optimal tolerance. Trying them also compiles what needs compiling."""
+    gaps = []
+    for tol in 10 ** -np.arange(1, 12, 0.5):
+        fit, started = partial(peer(p, tol).fit, X, y), perf_counter()
+        model = fit()
+        seconds = perf_counter() - started
+        x = np.r_[np.ravel(model.coef_), np.ravel(model.intercept_)][: p.n_variables]
+        solution = p.solve(lambda _, x=x: x)
+        if solution.status == "optimal":
+            return fit
+        gaps.append(solution.gap)
+        stuck = tol < 1e-5 and gaps[-1] > 0.9 * gaps[-4]
+        if stuck or (seconds > PATIENCE and len(gaps) > 1):
+            break
+    return None
+
+
+def contest(title: str, p: cf.CosLapLRProblem, rounds: int, *names: str) -> None:
+    X = p.X.copy() if sparse.issparse(p.X) else np.array(p.X, order="C")
+    y = (p.y > 0).astype(int)
+    by_column = X.tocsc() if sparse.issparse(X) else np.asfortranarray(X)  # as these two prefer
+    work = {}
+    for name, peer in ({"CosLapLR": ours} | peers(p, *names)).items():
+        fit = loosest(peer, p, by_column if name.startswith(("skglm", "celer")) else X, y)
+        work |= {name: fit} if fit else {}
+        print(f"{title}: {name} reached no optimal answer.\n" * (fit is None), end="")
+    work["CosLapLR, at its default tolerance"] = partial(ours(p, None).fit, X, y)
+    size = X.data.nbytes + X.indices.nbytes if sparse.issparse(X) else X.nbytes
+    times = race(work, 1 if QUICK else rounds, 3 if rounds > 5 else 1)
+    report(
+        f"{title}, {X.shape[0]:,} x {X.shape[1]:,} in {size / 1e6:,.1f} MB", times, work["CosLapLR"]
+    )
+
+
+def plain(name: str, **changes: Any) -> cf.CosLapLRProblem:
+    """An instance without its graph, and with equal class weights, which every peer can take."""
+    return cf.get_problem(name, lambda_g=0, phi=0.5, **changes)
+
+
+for n, rounds in [(300, 1)] if QUICK else [(2118, 15), (21_180, 9), (10**6, 5)]:
+    problem = cf.CosLapLRProblem(*ships(n)[:2], phi=0.5, lambda_g=0, fit_intercept=True)
+    names = "lbfgs", "newton-cg", "newton-cholesky", "glum irls-ls", "glum lbfgs"
+    contest("Synthetic ships", problem, rounds, *names, *["liblinear"] * (n < 10**6))
+
+for name in ["l1/german"] if QUICK else ["l1/german", "l1/page-blocks0", "l1/sylva"]:
+    contest(name, plain(name), 3, "liblinear", "saga", "skglm")
+
+if not QUICK:
+    for name in cf.list_problems("sparse").index:
+        contest(name, cf.get_problem(name, lambda_g=0), 3, "liblinear", "lbfgs", "newton-cg")
+    names = "liblinear", "saga", "skglm", "celer celer-pn"
+    contest("l1/splice, no intercept", plain("l1/splice", fit_intercept=False), 3, *names)
+
+for name in ["coslap/pima"] if QUICK else ["coslap/sylva", "coslap/hiva"]:
+    problem, work = cf.get_problem(name), {}
+    for solver, option in (("newton", "tol"), ("scipy:L-BFGS-B", "ftol")):
+        runs = (
+            partial(problem.solve, solver, **{option: tol}) for tol in 10 ** -np.arange(1, 15, 0.5)
+        )
+        work[solver] = next(run for run in runs if run().status == "optimal")
+    work["newton, at its default tolerance"] = partial(problem.solve, "newton")
+    report(f"{name}, with its graph: solve alone", race(work, 1 if QUICK else 7), work["newton"])
