@@ -7,9 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.datasets import load_digits
 
+from costfront._typing import IntArray
 from costfront.catalog.keys import Spec, check_keys, keywords
 from costfront.datasets import Dataset, load_dataset, make_ships, read_dataset
+from costfront.datasets.libsvm import mark_positives, read_libsvm
+from costfront.datasets.named import locate_packaged
 from costfront.datasets.read import read_classes
 from costfront.datasets.roles import find_column
 
@@ -17,6 +22,11 @@ from costfront.datasets.roles import find_column
 def load_data(table: Spec, folder: Path) -> Dataset:
     """The data set that a [data] table names."""
     options = dict(table)
+    if "packaged" in options and "file" not in options:
+        options["file"] = locate_packaged(str(options.pop("packaged"))).absolute()
+    if options == {"dataset": "digits"}:
+        X, digits = load_digits(return_X_y=True, as_frame=True)
+        return Dataset(X, digits % 2, X.iloc[:0], "odd", name="digits")
     if "file" in options:
         path = folder / str(options.pop("file"))
         return read_dataset(path, **check_keys("key", options, keywords(read_dataset)))
@@ -31,7 +41,7 @@ def load_data(table: Spec, folder: Path) -> Dataset:
 
 def load_with_label(table: Spec, folder: Path, label: Any, overrides: bool) -> tuple[Dataset, Any]:
     """The data, and the `pos_label` that finds a setting's class in `y`, which is 0 or 1."""
-    if label is not None and "file" in table:
+    if label is not None and ("file" in table or "packaged" in table):
         try:
             data = load_data(table | {"pos_label": label}, folder)
         except ValueError:
@@ -41,10 +51,7 @@ def load_with_label(table: Spec, folder: Path, label: Any, overrides: bool) -> t
             if "pos_label" in table and not overrides:
                 stated = load_data(table, folder).pos_label
                 if stated != data.pos_label:
-                    raise ValueError(
-                        f"pos_label is {stated!r} under [data] but {label!r} under [settings]. "
-                        "Keep one of the two."
-                    )
+                    raise _conflict(stated, label)
             return data, None
     data = load_data(table, folder)
     if label in (None, 0, 1, "minority"):
@@ -55,6 +62,19 @@ def load_with_label(table: Spec, folder: Path, label: Any, overrides: bool) -> t
             f"{data.pos_label!r}: pass 1 for that class, or 0 for the rest."
         )
     return data, None
+
+
+def load_libsvm(
+    table: Spec, folder: Path, label: Any, overrides: bool
+) -> tuple[sparse.csr_array, IntArray]:
+    """The rows of a LIBSVM file, and 1 or 0 for each."""
+    options = dict(check_keys("key", table, ["file", "pos_label", *keywords(read_libsvm)]))
+    stated = options.pop("pos_label", None)
+    X, labels = read_libsvm(folder / str(options.pop("file")), **options)
+    y = mark_positives(labels, stated if label is None else label)
+    if stated is not None and not overrides and (y != mark_positives(labels, stated)).any():
+        raise _conflict(stated, label)
+    return X, y
 
 
 def load_with_groups(
@@ -88,6 +108,12 @@ def load_classes(table: Spec, folder: Path) -> tuple[pd.DataFrame, NDArray[Any]]
     """The labeled rows of a file with any number of classes, and their labels."""
     options = dict(check_keys("key", _with_file(table), ["file", *keywords(read_classes)]))
     return read_classes(folder / str(options.pop("file")), **options)
+
+
+def _conflict(stated: Any, label: Any) -> ValueError:
+    return ValueError(
+        f"pos_label is {stated!r} under [data] but {label!r} under [settings]. Keep one of the two."
+    )
 
 
 def _with_file(table: Spec) -> Spec:

@@ -7,13 +7,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from costfront._checks import check_choice, check_count, listing
-from costfront.catalog.data import load_classes, load_with_groups, load_with_label
+from costfront._checks import listing
+from costfront.catalog.data import load_classes, load_libsvm, load_with_groups, load_with_label
+from costfront.catalog.features import libsvm_rows, table_rows
 from costfront.catalog.fronts import attach_front
 from costfront.catalog.keys import Spec, check_keys, keywords
 from costfront.coslap.problem import CosLapLRProblem
-from costfront.datasets import Dataset, make_preprocessor
+from costfront.datasets import Dataset
+from costfront.datasets.libsvm import is_libsvm_file
 from costfront.datasets.numerals import spelling
 from costfront.moba.grouped.problem import GroupedMOBAProblem
 from costfront.moba.multiclass.problem import MulticlassMOBAProblem
@@ -38,11 +41,40 @@ class Recipe:
         return loader(self.spec["data"], self.path.parent, label, overrides)
 
 
+def coslap_arguments(recipe: Recipe) -> Spec:
+    """All arguments of a CosLapLR problem, by name."""
+    settings, steps = recipe.settings(CosLapLRProblem), recipe.spec["preprocessing"]
+    file = recipe.spec["data"].get("file")
+    if file is not None and is_libsvm_file(recipe.path.parent / str(file)):
+        X, y = recipe.load(load_libsvm, settings)
+        X, y, U = libsvm_rows(X, y, steps)
+        settings["pos_label"] = None
+    else:
+        data, settings["pos_label"] = recipe.load(load_with_label, settings)
+        X, y, U = table_rows(data, steps)
+    return {"X": X, "y": y, "X_unlabeled": U} | settings
+
+
 def _coslap(recipe: Recipe) -> CosLapLRProblem:
-    settings = recipe.settings(CosLapLRProblem)
-    data, settings["pos_label"] = recipe.load(load_with_label, settings)
-    X, y, U = _preprocess(data, recipe.spec["preprocessing"])
-    return CosLapLRProblem(X, y, **({"X_unlabeled": U} | settings))
+    return CosLapLRProblem(**coslap_arguments(recipe))
+
+
+def _sparse(recipe: Recipe) -> CosLapLRProblem:
+    arguments = coslap_arguments(recipe)
+    if not sparse.issparse(arguments["X"]):
+        raise ValueError(
+            'kind = "sparse" needs sparse rows. Name a LIBSVM file, or write method = "one-hot" or '
+            '"substrings" under [preprocessing]. For dense rows, write kind = "coslap".'
+        )
+    return CosLapLRProblem(**arguments)
+
+
+def _l1(recipe: Recipe) -> CosLapLRProblem:
+    if "l1" not in recipe.settings(CosLapLRProblem):
+        raise ValueError(
+            'kind = "l1" needs the weight of its L1 term. Write l1 = 0.001, say, under [settings].'
+        )
+    return _coslap(recipe)
 
 
 def _moba(recipe: Recipe) -> MOBAProblem:
@@ -77,21 +109,9 @@ KINDS: dict[str, Callable[[Recipe], Any]] = {
     "moba": _moba,
     "grouped": _grouped,
     "multiclass": _multiclass,
+    "sparse": _sparse,
+    "l1": _l1,
 }
-
-
-def _preprocess(data: Dataset, steps: Spec) -> tuple[Any, Any, Any]:
-    check_keys("key", steps, ("method", "unlabeled_every"))
-    X, y, U = data.X, data.y, data.X_unlabeled
-    if "unlabeled_every" in steps:  # no random numbers, whose stream a NumPy release may change
-        hidden = (
-            np.arange(len(y)) % check_count("unlabeled_every", steps["unlabeled_every"], 2) == 0
-        )
-        X, y, U = X[~hidden], y[~hidden], pd.concat([U, X[hidden]])
-    if check_choice("method", steps.get("method", "standard"), ("standard", "none")) == "none":
-        return X, y, U
-    preprocessor = make_preprocessor()
-    return preprocessor.fit_transform(X), y, preprocessor.transform(U)
 
 
 def _moba_settings(recipe: Recipe, problem: Callable[..., Any]) -> Spec:

@@ -29,7 +29,7 @@ def list_problems(kind: str | None = None) -> pd.DataFrame:
 
     Parameters
     ----------
-    kind : {"coslap", "moba", "grouped", "multiclass"}, optional
+    kind : {"coslap", "moba", "grouped", "multiclass", "sparse", "l1"}, optional
         Keep one kind, with its own columns. By default every instance is listed, in the columns
         of the first two kinds.
     """

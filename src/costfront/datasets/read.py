@@ -1,9 +1,7 @@
 """From a file to a `Dataset`."""
 
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -17,12 +15,11 @@ from costfront.datasets.arff import is_arff, read_arff
 from costfront.datasets.cells import Cells
 from costfront.datasets.dataset import Dataset
 from costfront.datasets.delimited import read_delimited
-from costfront.datasets.layout import find_layout, lines_of
+from costfront.datasets.layout import find_layout
+from costfront.datasets.libsvm import is_libsvm
 from costfront.datasets.numerals import THOUSANDS
 from costfront.datasets.roles import Column, Request
 from costfront.datasets.target import read_labels, read_target
-
-_LIBSVM = re.compile(r"\s*[-+.,\d]+((?:\s+(?:\d+|qid):[-+.\deE]+)*)\s*(#.*)?\s*")
 
 
 def read_dataset(
@@ -157,13 +154,9 @@ def _read_text(path: Path, encoding: str) -> str:
 
 
 def _refuse_libsvm(text: str) -> None:
-    rows = [
-        _LIBSVM.fullmatch(line)
-        for line in islice(lines_of(text), 50)
-        if line.strip()[:1] not in "#"
-    ]
-    if all(rows) and any(row and row[1] for row in rows):
+    if is_libsvm(text):
         raise ValueError(
             "line 1 onwards is in LIBSVM's format, label index:value. Read it with "
-            "sklearn.datasets.load_svmlight_file, and pass X.toarray() to the model."
+            "sklearn.datasets.load_svmlight_file, and pass its sparse X straight to CosLapLR or "
+            "CosLapLRProblem; or name the file in a TOML instance of kind sparse, l1 or coslap."
         )
