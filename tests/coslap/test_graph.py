@@ -137,13 +137,13 @@ def test_sentinels_change_no_neighbour(columns):
 
 @pytest.mark.parametrize("columns", [1, 3])
 def test_sentinels_add_little_work(columns, monkeypatch):
-    pairs, measure = [], neighbors._squared_distances
+    pairs, measure = [], neighbors.closest
 
-    def counting(X, rows, candidates):
+    def counting(X, rows, candidates, k):
         pairs.append(candidates.size)
-        return measure(X, rows, candidates)
+        return measure(X, rows, candidates, k)
 
-    monkeypatch.setattr(neighbors, "_squared_distances", counting)
+    monkeypatch.setattr(neighbors, "closest", counting)
     cf.knn_laplacian(with_sentinels(8000, columns))
     assert sum(pairs) < 50 * 8000  # thousands a row if rounding hides the neighbours
 

@@ -10,11 +10,13 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from costfront._typing import FloatArray, IntArray, Matrix
+from costfront.coslap.approximate import own_transformer, proposed_neighbors
 from costfront.coslap.graph_term import ProductTerm
-from costfront.coslap.inputs import check_features, check_setting
+from costfront.coslap.inputs import check_matrix, check_setting
 from costfront.coslap.neighbors import nearest_neighbors
 
 MAX_LINKS = 10**8  # rows × neighbours
+MAX_SPARSE_ROWS = 500_000  # for the exact search, which compares all pairs of them
 
 
 @dataclass(frozen=True)
@@ -37,14 +39,23 @@ class Edges:
 
 def knn_edges(X: Matrix, n_neighbors: int, neighbors: Any = None) -> Edges:
     """Join two rows where either is among the other's nearest."""
-    n = len(X)
+    n, transformer = X.shape[0], own_transformer(neighbors)
     k = min(n_neighbors, n - 1)
     if n * k > MAX_LINKS:
         raise ValueError(
             f"n_neighbors={n_neighbors:,} on {n:,} rows makes {n * k:,} links, and the limit is "
             f"{MAX_LINKS:,}. Lower n_neighbors."
         )
-    order, near, distance = nearest_neighbors(X, k)
+    if transformer is not None and k < n - 1:  # a complete graph needs no proposals
+        order, (near, distance) = np.arange(n), proposed_neighbors(X, k, transformer)
+    elif sparse.issparse(X) and n > MAX_SPARSE_ROWS:
+        raise ValueError(
+            f"The exact neighbour search compares all pairs of these {n:,} sparse rows, and its "
+            f"limit is {MAX_SPARSE_ROWS:,} rows. Pass an approximate search as neighbors=, such as "
+            "pynndescent.PyNNDescentTransformer(n_neighbors=15), or do without a graph: lambda_g=0."
+        )
+    else:
+        order, near, distance = nearest_neighbors(X, k)
     # Listing the links rank by rank makes an edge's first occurrence its lowest rank.
     source, target = np.tile(np.arange(n), k), near.T.ravel()
     key = np.minimum(source, target) * n + np.maximum(source, target)
@@ -52,24 +63,39 @@ def knn_edges(X: Matrix, n_neighbors: int, neighbors: Any = None) -> Edges:
     return Edges(order[source[once]], order[target[once]], distance.T.ravel()[once], once // n)
 
 
-def knn_laplacian(X: ArrayLike, n_neighbors: int = 5, gamma: float = 0.5) -> sparse.csr_array:
+def knn_laplacian(
+    X: ArrayLike, n_neighbors: int = 5, gamma: float = 0.5, *, neighbors: Any = None
+) -> sparse.csr_array:
     """L = D - W, with wᵢⱼ = exp(-γ‖xᵢ - xⱼ‖) where either row is among the other's nearest.
 
     Parameters
     ----------
-    X : array-like of shape (n, d)
+    X : array-like or sparse matrix of shape (n, d)
         All rows, labeled and unlabeled. Repeated rows are neighbours, with weight 1.
     n_neighbors : int
         k. From n - 1 upwards the graph is complete. A tie in distance goes to the row whose
         values sort first, so the order of the rows does not matter.
     gamma : float
         γ ≥ 0. The distance is not squared.
+    neighbors : transformer, optional
+        Replaces the exact search. It follows scikit-learn's `KNeighborsTransformer`, as
+        pynndescent's `PyNNDescentTransformer` does, and must propose k or more neighbours for each
+        row. The k nearest of those are kept, and a tie goes to the earlier row. A copy is fitted,
+        with the seed 0 if it has none.
 
     Returns
     -------
     scipy.sparse.csr_array of shape (n, n)
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> cf.knn_laplacian([[0], [1], [3]], n_neighbors=1, gamma=0).toarray()
+    array([[ 1., -1.,  0.],
+           [-1.,  2., -1.],
+           [ 0., -1.,  1.]])
     """
     k, gamma = check_setting("n_neighbors", n_neighbors), check_setting("gamma", gamma)
-    rows = check_features(X)
-    edges = knn_edges(rows, k)
+    rows = check_matrix(X)
+    edges = knn_edges(rows, k, neighbors)
     return edges.term(rows, k, gamma).laplacian

@@ -11,6 +11,7 @@ from scipy.sparse.linalg import eigsh
 
 from costfront._tables import check_numbers
 from costfront._typing import Matrix
+from costfront.coslap.approximate import own_transformer
 from costfront.coslap.graph import knn_edges
 from costfront.coslap.graph_term import GraphTerm, MatrixTerm, ProductTerm, graph_term
 from costfront.coslap.rows import own_copy
@@ -31,7 +32,8 @@ class Graph:
     def plan(cls, rows: Matrix, unlabeled: Matrix, laplacian: Any, **search: Any) -> Self:
         """Check a given Laplacian, or remember how to search."""
         if laplacian is None:
-            return cls(rows, search | {"unlabeled": unlabeled.copy()})
+            neighbors = own_transformer(search["neighbors"])
+            return cls(rows, search | {"unlabeled": unlabeled.copy(), "neighbors": neighbors})
         if search["neighbors"] is not None:
             raise ValueError("laplacian and neighbors both give the graph. Pass one of them.")
         return cls(rows, term=given_term(stack(rows, unlabeled), laplacian))

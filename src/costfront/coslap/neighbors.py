@@ -1,7 +1,6 @@
 """Exact nearest neighbours that do not depend on the order of the rows.
 
 Rows are sorted by their values, and a tie in distance goes to the row that sorts first.
-Distances tie where the features' own rounding can explain their difference.
 A fast search proposes candidates; their distances are then recomputed from differences,
 and a row is searched again, more widely, until no other row can be as near as its last one.
 """
@@ -10,26 +9,26 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from scipy.spatial import KDTree
 
-from costfront._typing import FloatArray, IntArray
+from costfront._typing import FloatArray, IntArray, Matrix
+from costfront.coslap.distances import BLOCK, MOST_NOISE, closest
+from costfront.coslap.sparse_neighbors import distinct_sparse, nearest_sparse
 
-_BLOCK = 2**21  # numbers held at once
 _GROUP = 32
-_MOST_NOISE = 1e-6  # of a squared distance
 
 # For some rows and a width: candidates, and a distance below which no other row lies.
 Search = Callable[[IntArray, int], tuple[FloatArray, IntArray]]
 
 
-def nearest_neighbors(X: FloatArray, k: int) -> tuple[IntArray, IntArray, FloatArray]:
+def nearest_neighbors(X: Matrix, k: int) -> tuple[IntArray, IntArray, FloatArray]:
     """The sorting order, then each sorted row's k nearest sorted rows and their distances."""
-    order = np.lexsort(X.T[::-1])
-    rows = X[order]
+    n, is_sparse = X.shape[0], sparse.issparse(X)
     # Repeated rows are searched once, or a large group of them would be one huge tie.
-    starts = np.flatnonzero(np.r_[True, (rows[1:] != rows[:-1]).any(axis=1)])
-    counts = np.diff(starts, append=len(X))
-    near, squared = _nearest_distinct(rows[starts], min(k + 1, len(starts)))
+    order, starts, rows = (distinct_sparse if is_sparse else _distinct_dense)(X)
+    near, squared = (nearest_sparse if is_sparse else _nearest_dense)(rows, min(k + 1, len(starts)))
+    counts = np.diff(starts, append=n)
 
     # Fill k + 1 places from the nearest groups, then take each row out of its own list.
     filled = np.minimum(np.cumsum(counts[near], axis=1), k + 1)
@@ -37,12 +36,20 @@ def nearest_neighbors(X: FloatArray, k: int) -> tuple[IntArray, IntArray, FloatA
     first = np.repeat(starts[near] - (filled - taken), taken.ravel()).reshape(-1, k + 1)
     index = np.repeat(first + np.arange(k + 1), counts, axis=0)
     squared = np.repeat(np.repeat(squared, taken.ravel()).reshape(-1, k + 1), counts, axis=0)
-    keep = index != np.arange(len(X))[:, None]
+    keep = index != np.arange(n)[:, None]
     keep[keep.all(axis=1), -1] = False
-    return order, index[keep].reshape(len(X), k), np.sqrt(squared[keep]).reshape(len(X), k)
+    return order, index[keep].reshape(n, k), np.sqrt(squared[keep]).reshape(n, k)
 
 
-def _nearest_distinct(X: FloatArray, k: int) -> tuple[IntArray, FloatArray]:
+def _distinct_dense(X: FloatArray) -> tuple[IntArray, IntArray, FloatArray]:
+    """The sorting order, where each run of equal rows starts in it, and that run's row."""
+    order = np.lexsort(X.T[::-1])
+    rows = X[order]
+    starts = np.flatnonzero(np.r_[True, (rows[1:] != rows[:-1]).any(axis=1)])
+    return order, starts, rows[starts]
+
+
+def _nearest_dense(X: FloatArray, k: int) -> tuple[IntArray, FloatArray]:
     """Each row's k nearest rows, itself included, and their squared distances."""
     n, d = X.shape
     # A tree wins while the rows outnumber the 2^d cells that it has to tell apart.
@@ -55,14 +62,11 @@ def _nearest_distinct(X: FloatArray, k: int) -> tuple[IntArray, FloatArray]:
         unsure = []
         for cluster in [pending] if tree else _clusters(X, pending, squared.max(axis=1)):
             search = tree or _brute_search(X - np.median(X[cluster], axis=0), precision)
-            n_blocks = min(cluster.size, -(-cluster.size * width // _BLOCK))
+            n_blocks = min(cluster.size, -(-cluster.size * width // BLOCK))
             for rows in np.array_split(cluster, n_blocks):
                 beyond, candidates = search(rows, width)
-                exact, noise = _squared_distances(X, rows, candidates)
-                best = np.lexsort((candidates, _ranks(exact, noise)))[:, :k]
-                near[rows] = np.take_along_axis(candidates, best, axis=1)
-                squared[rows] = np.take_along_axis(exact, best, axis=1)
-                last = squared[rows].max(axis=1) * (1 + 4 * _MOST_NOISE)
+                near[rows], squared[rows] = closest(X, rows, candidates, k)
+                last = squared[rows].max(axis=1) * (1 + 4 * MOST_NOISE)
                 unsure.append(rows[(beyond**2 <= last) & (width < n)])
         pending, width, precision = np.concatenate(unsure), 4 * width, np.float64
     return near, squared
@@ -105,7 +109,7 @@ def _brute_search(X: FloatArray, precision: Any) -> Search:
     norms = np.einsum("ij,ij->i", left[:, :d], left[:, :d], dtype=np.float64)
     right = np.zeros((d + 1, _GROUP * n_groups), dtype=precision)
     right[:d, :n], right[d, :n], right[d, n:] = -2 * left[:, :d].T, norms, 1e30
-    step = max(d, 16, _BLOCK // (2 * n))
+    step = max(d, 16, BLOCK // (2 * n))
     limits = np.finfo(precision)
     rounding, underflow = 4 * (d + 4) * float(limits.eps), 1e7 * float(limits.tiny) ** 0.5
 
@@ -128,30 +132,3 @@ def _brute_search(X: FloatArray, precision: Any) -> Search:
         return scale * np.sqrt(np.maximum(last - slack, 0)), index
 
     return search
-
-
-def _squared_distances(
-    X: FloatArray, rows: IntArray, candidates: IntArray
-) -> tuple[FloatArray, FloatArray]:
-    """Each squared distance, and how far the rounding of the features can have moved it."""
-    first, second = np.repeat(rows, candidates.shape[1]), candidates.ravel()
-    squared, noise = np.empty((2, second.size))
-    step = max(1, 2**16 // X.shape[1])
-    for start in range(0, second.size, step):
-        part = slice(start, start + step)
-        own = X[first[part]]
-        difference = np.abs(own - X[second[part]])
-        squared[part] = np.einsum("ij,ij->i", difference, difference)
-        noise[part] = np.einsum("ij,ij->i", difference, np.abs(own, out=own))
-    noise = np.minimum(8 * np.finfo(np.float64).eps * (noise + squared), _MOST_NOISE * squared)
-    return squared.reshape(candidates.shape), noise.reshape(candidates.shape)
-
-
-def _ranks(squared: FloatArray, noise: FloatArray) -> IntArray:
-    """Each candidate's rank in its row. Those within the noise of each other share one."""
-    order = squared.argsort(axis=1)
-    squared, noise = (np.take_along_axis(values, order, axis=1) for values in (squared, noise))
-    ranks = np.zeros_like(order)
-    steps = np.diff(squared, axis=1) > noise[:, 1:] + noise[:, :-1]
-    np.put_along_axis(ranks, order[:, 1:], steps.cumsum(axis=1), axis=1)
-    return ranks
