@@ -17,6 +17,7 @@ SCRIPTS = {
     r"objective=0.211605367.*lacks [0-4]\.\d+%.*G-mean 0\.[67]",
     "swap_solvers.py": "'newton', status='optimal', objective=0.05265137275",
     "extend_model.py": r"costfront.newton +optimal 0\.04826",
+    "l1_path.py": r"60 of 60 solves are proven optimal.\nAt l1 = 0\.0038, 10 of 30 are",
     "swap_algorithms.py": r"MOEA/D +\d+ rules",
     "rule_for_costs.py": r"confidence=0.95: .* costs 0\.676, and rejects 17\.2% and 12\.9%",
     "own_file.py ships.csv detained --drop beam": r"Test ROC AUC 0\.[6-9]",
