@@ -33,6 +33,7 @@ SCRIPTS = {
     "benchmarks/moba_speed.py --quick": "BNH",
     "benchmarks/family_speed.py --quick": r"(?s)150 rows, \d+ rules.*grouped/\S+ +4 +0\.\d+",
     "benchmarks/fit_speed.py --quick": r"(?s)ships.*CosLapLR .* 1\.00 x.*newton-cholesky +\d",
+    "benchmarks/graph_speed.py --quick": r"(?s)is optimal.*recall .* 100\.0%.*no graph",
     "benchmarks/moba_quality.py --quick": "confidence=0.95",
     "benchmarks/read_speed.py --quick": "read_dataset",
     "benchmarks/suite.py --quick": r"random search +2 +0 ",

@@ -31,7 +31,7 @@ def own_transformer(neighbors: Any) -> Any:
 
 
 def proposed_neighbors(X: Matrix, k: int, transformer: Any) -> tuple[IntArray, FloatArray]:
-    """The k nearest of the rows proposed for each row, and their distances. Fits the transformer."""
+    """Fit the transformer. Return the k nearest of each row's proposals, and their distances."""
     asked = getattr(transformer, "n_neighbors", None)
     if isinstance(asked, int | np.integer) and asked < k:
         raise ValueError(

@@ -12,7 +12,7 @@ _COMMON = 8  # A column that one row in 8 fills is multiplied sooner by BLAS, ze
 
 
 def distinct_sparse(X: sparse.csr_array) -> tuple[IntArray, IntArray, sparse.csr_array]:
-    """The order in which the dense rows would sort, where each run of equals starts, and its row."""
+    """The order that sorts the dense rows, where each run of equals starts, and its row."""
     X = sparse.csr_array(X, copy=True)
     X.sum_duplicates()
     X.eliminate_zeros()
