@@ -5,18 +5,31 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import costfront as cf
 
 
+def expected_failures(estimator):
+    if isinstance(estimator, cf.KernelCosLapLR):
+        reason = "Repeating or dropping a row changes the graph and the landmarks."
+    elif isinstance(estimator, cf.CosLapLR) and estimator.lambda_g != 0:
+        reason = "Repeating or dropping a row changes the graph."
+    else:
+        return {}
+    return {f"check_sample_weight_equivalence_on_{k}_data": reason for k in ("dense", "sparse")}
+
+
 # Many checks have random labels.
 @pytest.mark.filterwarnings("ignore:The scores rank", "ignore:.* got no plane")
 @parametrize_with_checks(
     [
         cf.CosLapLR(),
         cf.CosLapLR(solver="newton"),
+        cf.CosLapLR(solver="newton", lambda_g=0),
+        cf.KernelCosLapLR(),
         cf.TwinSVM(),
         cf.TwinSVM(kernel="rbf"),
         cf.MOBAClassifier(LogisticRegression(), algorithm="exact", random_state=0),
         cf.MulticlassMOBAClassifier(LogisticRegression(), algorithm="exact", random_state=0),
         cf.MulticlassMOBAClassifier(RidgeClassifier(), algorithm="exact", random_state=0),
-    ]
+    ],
+    expected_failed_checks=expected_failures,
 )
 def test_scikit_learn_checks(estimator, check):
     check(estimator)

@@ -2,24 +2,17 @@
 
 from __future__ import annotations
 
-import warnings
-from typing import Any, Self
+from typing import Any
 
-import numpy as np
-from numpy.typing import ArrayLike
-from scipy.special import expit
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
 
-from costfront._tables import check_aligned
-from costfront._typing import FloatArray
-from costfront.coslap.inputs import check_matrix
+from costfront._typing import BoolArray, FloatArray, Matrix
 from costfront.coslap.problem import CosLapLRProblem
-from costfront.estimators.base import BinaryClassifier
+from costfront.estimators.logistic import LogisticClassifier, untilt
 
 
-class CosLapLR(BinaryClassifier):
+class CosLapLR(LogisticClassifier):
     """Cost-sensitive, graph-regularised logistic regression.
 
     Parameters
@@ -41,9 +34,18 @@ class CosLapLR(BinaryClassifier):
         The objective, the gap and the status. Its `coef` is for the positive class.
     phi_, lambda_g_ : float
         The settings as numbers.
+    risk_offset_ : float
+        What `predict_risk` adds to the positive class's log-odds.
     pos_label_ : label
         The positive class.
     classes_ : ndarray of shape (2,)
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> model = cf.CosLapLR(solver="newton").fit([[-2], [-1], [1], [2]], [0, 0, 1, 1])
+    >>> model.predict([[-3], [3]]).tolist()
+    [0, 1]
     """
 
     def __init__(
@@ -79,65 +81,58 @@ class CosLapLR(BinaryClassifier):
         if "coef_" in state and "pos_label_" not in state:  # as release 0.1 stored it
             given = state["pos_label"]
             state["pos_label_"] = state["classes_"].tolist()[1] if given is None else given
+        if "coef_" in state:
+            state.setdefault("risk_offset_", untilt(state["phi_"]))
         super()._restore(state)
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
+    def _problem(
+        self, X: Any, positive: BoolArray, sample_weight: Any, X_unlabeled: Any
+    ) -> CosLapLRProblem:
+        return CosLapLRProblem(
+            X,
+            positive,
+            X_unlabeled=X_unlabeled,
+            sample_weight=sample_weight,
+            phi=self.phi,
+            lambda_h=self.lambda_h,
+            lambda_g=self.lambda_g,
+            l1=self.l1,
+            bounds=self.bounds,
+            n_neighbors=self.n_neighbors,
+            gamma=self.gamma,
+            neighbors=self.neighbors,
+            fit_intercept=self.fit_intercept,
+            pos_label=True,
+        )
 
-    def fit(
-        self,
-        X: ArrayLike,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        *,
-        X_unlabeled: ArrayLike | None = None,
-    ) -> Self:
-        """Solve the problem on these rows.
+    def _scores(self, rows: Matrix) -> FloatArray:
+        return rows @ self.coef_[0] + self.intercept_[0]
 
-        Parameters
-        ----------
-        X, y, sample_weight, X_unlabeled
-            As in `CosLapLRProblem`. The unlabeled rows join the graph only.
+    def coefficients(self) -> pd.Series:
+        """Each column's coefficient by name. A positive one raises the risk of `pos_label_`.
+
+        At the end of a `Pipeline` that starts with `make_preprocessor()`, call
+        `pipeline[-1].coefficients()`. A number's coefficient is then per standard deviation, and
+        a category's is named "column=value".
 
         Returns
         -------
-        self
+        pandas.Series
+            In the order of the columns, which are "x0", "x1" and so on where X had no names.
+            The intercept is left out.
+
+        Examples
+        --------
+        >>> import costfront as cf
+        >>> import pandas as pd
+        >>> X = pd.DataFrame({"age": [2, 1, -1, -2], "upkeep": [-1, 0, 0, 1]})
+        >>> y = ["detained", "detained", "released", "released"]
+        >>> model = cf.CosLapLR(pos_label="detained", solver="newton").fit(X, y)
+        >>> (model.coefficients() > 0).to_dict()
+        {'age': True, 'upkeep': False}
         """
-        check_matrix(X)
-        check_aligned(y=y, sample_weight=sample_weight if not hasattr(X, "iloc") else None)
-        positive, labels = self._read_labels(X, y, self.pos_label)
-        settings = self.get_params(deep=False) | {"pos_label": True}
-        solver, options = settings.pop("solver"), settings.pop("solver_options") or {}
-        problem = CosLapLRProblem(
-            X, positive, X_unlabeled=X_unlabeled, sample_weight=sample_weight, **settings
-        )
-        solution = problem.solve(solver, **options)
-        if solution.status != "optimal":
-            warnings.warn(
-                f"{solution.solver} ended with the status {solution.status!r}, at most "
-                f"{solution.gap:.1e} above the optimum. Scale the features, raise the solver's "
-                'limits in solver_options, or use solver="newton".',
-                ConvergenceWarning,
-                stacklevel=2,
-            )
-        validate_data(self, X, skip_check_array=True)
-        sign = 1 if labels.positive == self.classes_[1] else -1
-        self.coef_ = sign * solution.coef[None, :]
-        self.intercept_ = np.array([sign * solution.intercept])
-        self.solution_, self.phi_, self.lambda_g_ = solution, problem.phi, problem.lambda_g
-        self.n_features_in_, self.pos_label_ = problem.n_features, labels.positive
-        return self
-
-    def decision_function(self, X: ArrayLike) -> FloatArray:
-        """βᵀx + b, positive for `classes_[1]`."""
         check_is_fitted(self, "coef_")
-        rows = check_matrix(X)
-        validate_data(self, X, reset=False, skip_check_array=True)
-        return rows @ self.coef_[0] + self.intercept_[0]
-
-    def predict_proba(self, X: ArrayLike) -> FloatArray:
-        """A column per class. Unless φ is 0.5 these lean, by design, to the dearer class."""
-        scores = self.decision_function(X)
-        return expit(np.column_stack([-scores, scores]))
+        names = getattr(self, "feature_names_in_", None)
+        names = [f"x{column}" for column in range(self.n_features_in_)] if names is None else names
+        index = pd.Index(list(names), name="feature")
+        return pd.Series(self._sign() * self.coef_[0], index, name="coefficient")

@@ -1,0 +1,188 @@
+"""CosLapLR with a curved boundary."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from costfront._checks import check_choice, check_count, check_number
+from costfront._tables import check_aligned
+from costfront._typing import BoolArray, FloatArray, Matrix
+from costfront.coslap.graph import knn_edges
+from costfront.coslap.inputs import check_matrix, check_setting, check_unlabeled, column_names
+from costfront.coslap.laplacian import stack
+from costfront.coslap.problem import CosLapLRProblem
+from costfront.coslap.settings import check_weights, is_word, resolve_phi
+from costfront.estimators import landmarks
+from costfront.estimators.logistic import LogisticClassifier
+
+MAX_COMPONENTS = 5000  # Whitening takes cubic time.
+MAX_ENTRIES = 2 * 10**8  # rows × components: 1.6 GB, held up to three times
+_DECAY = 3.0  # The median edge weighs exp(-3).
+_GRAPH_OVER_RIDGE = 1000.0  # the ratio of the two terms' traces
+
+
+class KernelCosLapLR(LogisticClassifier):
+    """CosLapLR on kernel features, for learning a curved boundary from few labels.
+
+    Some rows, labeled or not, are drawn as landmarks. A row's features are its kernel values at
+    them, whitened by scikit-learn's `Nystroem`. The graph joins neighbours among the original
+    rows, and a `CosLapLRProblem` on the features keeps their scores close. The "auto" settings
+    follow the data's scale, but the columns should have comparable units.
+
+    Parameters
+    ----------
+    kernel : {"rbf", "laplacian"}
+        exp(-γ‖x - x'‖²) or exp(-γ‖x - x'‖₁).
+    kernel_gamma : float or "auto"
+        The kernel's γ. With "auto" the kernel is 1/e at the median distance from a landmark to
+        the tenth nearest.
+    n_components : int
+        The number of landmarks, up to 5,000. With fewer rows, every row is one.
+    lambda_h : float
+        λ_H > 0. The default trusts the labels. Raise it where they are noisy.
+    lambda_g : float, "auto" or "scale"
+        λ_G ≥ 0. "auto" gives the graph term 1,000 times the trace of the ridge term, and "scale"
+        the same trace. With 0 no graph is built.
+    gamma : float or "auto"
+        An edge weighs exp(-γ‖x - x'‖). "auto" is 3 over the median length of an edge.
+    phi, n_neighbors, neighbors, fit_intercept, pos_label
+        As in `CosLapLRProblem`.
+    solver, solver_options
+        As in `CosLapLR`.
+    random_state : int, RandomState or None
+        The seed for drawing the landmarks.
+
+    Attributes
+    ----------
+    landmarks_ : ndarray or sparse array of shape (m, d)
+    whitening_ : ndarray of shape (m, m)
+        The features of X are K(X, `landmarks_`) @ `whitening_`.
+    coef_ : ndarray of shape (1, m)
+    intercept_ : ndarray of shape (1,)
+        The linear model of those features, for `classes_[1]`.
+    kernel_ : str
+    kernel_gamma_, gamma_ : float
+        The settings as fitted. `gamma_` is None where no graph was built.
+    solution_, phi_, lambda_g_, risk_offset_, pos_label_, classes_
+        As in `CosLapLR`.
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> from sklearn.datasets import make_moons
+    >>> X, y = make_moons(300, noise=0.05, random_state=0)
+    >>> model = cf.KernelCosLapLR().fit(X[:6], y[:6], X_unlabeled=X[6:])
+    >>> round(model.score(*make_moons(200, noise=0.05, random_state=1)), 1)
+    1.0
+    """
+
+    def __init__(
+        self,
+        kernel: str = "rbf",
+        *,
+        kernel_gamma: float | str = "auto",
+        n_components: int = 500,
+        phi: float | str = "balanced",
+        lambda_h: float = 1e-8,
+        lambda_g: float | str = "auto",
+        n_neighbors: int = 7,
+        gamma: float | str = "auto",
+        neighbors: Any = None,
+        fit_intercept: bool = True,
+        pos_label: Any = None,
+        solver: Any = "newton",
+        solver_options: dict[str, Any] | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.kernel = kernel
+        self.kernel_gamma = kernel_gamma
+        self.n_components = n_components
+        self.phi = phi
+        self.lambda_h = lambda_h
+        self.lambda_g = lambda_g
+        self.n_neighbors = n_neighbors
+        self.gamma = gamma
+        self.neighbors = neighbors
+        self.fit_intercept = fit_intercept
+        self.pos_label = pos_label
+        self.solver = solver
+        self.solver_options = solver_options
+        self.random_state = random_state
+
+    def _problem(
+        self, X: Any, positive: BoolArray, sample_weight: Any, X_unlabeled: Any
+    ) -> CosLapLRProblem:
+        rows, n = check_matrix(X), len(positive)
+        nodes = stack(
+            rows, check_unlabeled(X_unlabeled, rows.shape[1], column_names(X), check_matrix)
+        )
+        check_aligned(X=X, sample_weight=sample_weight)
+        weights = check_weights(sample_weight, positive)
+        phi = resolve_phi(self.phi, positive, weights)
+        self._check_settings(n if self.lambda_g == 0 else nodes.shape[0], nodes.shape[0])
+
+        self.kernel_ = self.kernel
+        self.landmarks_ = landmarks.choose_landmarks(nodes, self.n_components, self.random_state)
+        self.kernel_gamma_ = (
+            landmarks.local_gamma(self.landmarks_, self.kernel_)
+            if is_word(self.kernel_gamma, "auto")
+            else float(self.kernel_gamma)
+        )
+        self.whitening_ = landmarks.whitening(self.landmarks_, self.kernel_, self.kernel_gamma_)
+        laplacian, self.gamma_ = self._graph(nodes)
+        features = self._kernel_product(rows if laplacian is None else nodes, self.whitening_)
+        automatic = is_word(self.lambda_g, "auto")
+        problem = CosLapLRProblem(
+            features[:n],
+            positive,
+            X_unlabeled=features[n:],
+            sample_weight=weights,
+            phi=phi,
+            lambda_h=self.lambda_h,
+            lambda_g=0 if laplacian is None else "scale" if automatic else self.lambda_g,
+            fit_intercept=self.fit_intercept,
+            pos_label=True,
+            laplacian=laplacian,
+        )
+        if automatic:
+            return problem.replace(lambda_g=_GRAPH_OVER_RIDGE * problem.lambda_g)
+        return problem
+
+    def _check_settings(self, n_featured: int, n_nodes: int) -> None:
+        """Refuse bad settings before the slow steps."""
+        check_choice("kernel", self.kernel, landmarks.KERNELS)
+        check_setting("lambda_h", self.lambda_h)
+        if not is_word(self.kernel_gamma, "auto"):
+            check_number("kernel_gamma", self.kernel_gamma, 0, strict=True, hint='Or use "auto".')
+        if not is_word(self.gamma, "auto"):
+            check_setting("gamma", self.gamma, 'Or use "auto".')
+        if not (is_word(self.lambda_g, "auto") or is_word(self.lambda_g, "scale")):
+            check_setting("lambda_g", self.lambda_g, 'Or use "auto" or "scale".')
+        count = min(check_count("n_components", self.n_components), n_nodes)
+        if count > (most := min(MAX_COMPONENTS, MAX_ENTRIES // n_featured)):
+            raise ValueError(
+                f"n_components is {self.n_components:,}, and with {n_featured:,} rows the limit is "
+                f"{most:,}. Lower n_components, or use a sample of the rows."
+            )
+
+    def _graph(self, nodes: Matrix) -> tuple[Any, float | None]:
+        """The Laplacian of the original rows and its γ, or None where it would have no effect."""
+        k = check_setting("n_neighbors", self.n_neighbors)
+        if self.lambda_g == 0:
+            return None, None
+        edges = knn_edges(nodes, k, self.neighbors)
+        lengths = edges.distance[edges.distance > 0]
+        if not lengths.size:  # Every edge joins equal rows, whose scores are equal anyway.
+            return None, None
+        gamma = float(_DECAY / np.median(lengths) if is_word(self.gamma, "auto") else self.gamma)
+        return edges.term(nodes, k, gamma).laplacian, gamma
+
+    def _kernel_product(self, rows: Matrix, right: FloatArray) -> FloatArray:
+        return landmarks.kernel_product(
+            rows, self.landmarks_, self.kernel_, self.kernel_gamma_, right
+        )
+
+    def _scores(self, rows: Matrix) -> FloatArray:
+        return self._kernel_product(rows, self.whitening_ @ self.coef_[0]) + self.intercept_[0]

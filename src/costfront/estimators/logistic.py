@@ -1,0 +1,150 @@
+"""What CosLapLR and KernelCosLapLR share: the solve, the probabilities and the risk."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import brentq
+from scipy.special import expit, logit
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from costfront._tables import check_aligned
+from costfront._typing import BoolArray, FloatArray, Matrix
+from costfront._warnings import warn
+from costfront.coslap.inputs import check_matrix
+from costfront.coslap.problem import CosLapLRProblem
+from costfront.estimators.base import BinaryClassifier
+
+
+class LogisticClassifier(BinaryClassifier):
+    """Fits by solving a `CosLapLRProblem`. A subclass says which, and how it scores rows."""
+
+    pos_label: Any
+    solver: Any
+    solver_options: dict[str, Any] | None
+
+    def _problem(
+        self, X: Any, positive: BoolArray, sample_weight: Any, X_unlabeled: Any
+    ) -> CosLapLRProblem:
+        raise NotImplementedError
+
+    def _scores(self, rows: Matrix) -> FloatArray:
+        raise NotImplementedError
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        X_unlabeled: ArrayLike | None = None,
+    ) -> Self:
+        """Solve the problem on these rows.
+
+        Parameters
+        ----------
+        X, y, sample_weight, X_unlabeled
+            As in `CosLapLRProblem`. The unlabeled rows take no part in the loss.
+
+        Returns
+        -------
+        self
+        """
+        shape: Any = getattr(X, "shape", ())
+        if len(shape) != 2 or 0 in shape:  # Any other fault of X is found when it is read.
+            shape = check_matrix(X).shape
+        if sample_weight is not None and not hasattr(X, "iloc"):
+            check_aligned(y=y, sample_weight=sample_weight)
+        positive, labels = self._read_labels(X, y, self.pos_label)
+        problem = self._problem(X, positive, sample_weight, X_unlabeled)
+        solution = problem.solve(self.solver, **self.solver_options or {})
+        if solution.status != "optimal":
+            warn(
+                f"{solution.solver} ended with the status {solution.status!r}, at most "
+                f"{solution.gap:.1e} above the optimum. Scale the features, raise the solver's "
+                'limits in solver_options, or use solver="newton".',
+                ConvergenceWarning,
+            )
+        if type(X) is np.ndarray:  # scikit-learn's search for names would be a tenth of a small fit
+            vars(self).pop("feature_names_in_", None)
+        else:
+            validate_data(self, X, skip_check_array=True)
+        self.n_features_in_, self.pos_label_ = shape[1], labels.positive
+        sign = self._sign()
+        self.coef_ = sign * solution.coef[None, :]
+        self.intercept_ = np.array([sign * solution.intercept])
+        self.solution_, self.phi_, self.lambda_g_ = solution, problem.phi, problem.lambda_g
+        self.risk_offset_ = (
+            untilt(problem.phi) if problem.fit_intercept else _match_rate(problem, solution.coef)
+        )
+        return self
+
+    def decision_function(self, X: ArrayLike) -> FloatArray:
+        """A score for each row, positive for `classes_[1]`."""
+        check_is_fitted(self, "coef_")
+        rows = check_matrix(X)
+        validate_data(self, X, reset=False, skip_check_array=True)
+        return self._scores(rows)
+
+    def predict_proba(self, X: ArrayLike) -> FloatArray:
+        """A column per class. Unless φ is 0.5 these lean, by design, to the dearer class."""
+        scores = self.decision_function(X)
+        return expit(np.column_stack([-scores, scores]))
+
+    def predict_risk(self, X: ArrayLike) -> FloatArray:
+        """The probability of the positive class, `pos_label_`, without the lean that φ gives.
+
+        Weighting the classes by φ and 1 - φ adds log(φ / (1 - φ)) to the log-odds, and this takes
+        it off again. A model without an intercept cannot absorb that shift. Its log-odds are
+        moved until the mean risk of the training rows is their share of positives, with
+        `sample_weight` counted in both. Neither correction changes the order of the rows.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (m, d)
+
+        Returns
+        -------
+        ndarray of shape (m,)
+
+        Examples
+        --------
+        >>> import costfront as cf
+        >>> X, y = [[0.0]] * 10, [1] + [0] * 9
+        >>> model = cf.CosLapLR(lambda_g=0, solver="newton").fit(X, y)
+        >>> model.predict_proba([[0.0]]).round(2), model.predict_risk([[0.0]]).round(2)
+        (array([[0.5, 0.5]]), array([0.1]))
+        """
+        scores = self.decision_function(X)
+        return expit(self._sign() * scores + self.risk_offset_)
+
+    def _sign(self) -> int:
+        """Turns a score for `classes_[1]` into one for the positive class, and back."""
+        return 1 if self.pos_label_ == self.classes_[1] else -1
+
+
+def untilt(phi: float) -> float:
+    """What undoes the class weights φ and 1 - φ in the log-odds."""
+    return math.log1p(-phi) - math.log(phi)
+
+
+def _match_rate(problem: CosLapLRProblem, coef: FloatArray) -> float:
+    """The shift of the log-odds at which the mean risk is the share of positives."""
+    scores, weights = problem.X @ coef, problem.sample_weight
+    rate = np.clip(np.average(problem.y > 0, weights=weights), 1e-300, 1 - 1e-15)
+
+    def excess(offset: float) -> float:
+        return float(np.average(expit(scores + offset), weights=weights) - rate)
+
+    reach = 2 * np.abs(scores).max() + 1  # takes every row's risk to one side of the rate
+    return float(brentq(excess, logit(rate) - reach, logit(rate) + reach, maxiter=1000))
