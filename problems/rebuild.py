@@ -17,45 +17,60 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scoring import score_table
+from witnesses import confirm
 
 import costfront as cf
-from costfront.catalog import load_data, read_spec
+from costfront.catalog import read_spec
 from costfront.catalog.fronts import attach_front, store_front
+from costfront.catalog.kinds import Recipe, coslap_arguments
 from costfront.moba.cuts import Cuts
 from costfront.moba.indicators import MAX_EXACT_OBJECTIVES, hypervolume
 
 SLOW_SECONDS = 0.5  # so that a front that is not stored takes under a second on slower machines too
 RANDOM_POINTS = 20_000
-WITNESSES = [
-    ("CLARABEL", {"time_limit": 60}),
-    ("scipy:trust-exact", {}),
-    ("SCS", {"time_limit_secs": 120, "eps": 1e-7}),
-    ("scipy:L-BFGS-B", {}),
-]
+WITHOUT_EXTRA = ("breast-cancer", "digits", "synthetic-ships")
 
 
 def coslap_record(problem: Any, path: Path, spec: dict[str, Any]) -> dict[str, Any]:
-    """Newton's optimum with its gap, and the objectives of two solvers that reach it too."""
-    data = load_data(spec["data"], path.parent)
+    """The sizes, the Hessian's condition number and the optimum."""
     best = problem.solve("newton")
-    witnesses = {}
-    for solver in WITNESSES:
-        run = cf.studies.compare_solvers(problem, [solver]).iloc[0]
-        if run["status"] == "optimal":
-            witnesses[run["solver"]] = float(run["objective"])
-        if len(witnesses) == 2:
-            break
-    if best.status != "optimal" or len(witnesses) < 2:
-        raise SystemExit(f"{path}: the optimum is not confirmed. {best}, {witnesses}")
+    condition = float(f"{np.linalg.cond(problem.hessian(best.coef, best.intercept)):.2g}")
+    return (
+        size_record(problem, path, spec)
+        | {"condition": condition}
+        | optimum_record(problem, best, path, spec)
+    )
+
+
+def sparse_record(problem: Any, path: Path, spec: dict[str, Any]) -> dict[str, Any]:
+    """The sizes, the non-zeros of the labeled rows and the optimum."""
+    best = problem.solve("newton")
+    own = {"nonzeros": int((problem.X != 0).sum())}
+    if problem.l1:
+        own["support"] = int(np.count_nonzero(best.coef))
+    return size_record(problem, path, spec) | own | optimum_record(problem, best, path, spec)
+
+
+def size_record(problem: Any, path: Path, spec: dict[str, Any]) -> dict[str, Any]:
+    """The rows and columns of a CosLapLR instance."""
+    unlabeled = coslap_arguments(Recipe(path, spec, {}))["X_unlabeled"]
     return {
         "rows": len(problem.y),
         "positive_share": round(float(np.mean(problem.y > 0)), 4),
-        "unlabeled": len(data.y) + len(data.X_unlabeled) - len(problem.y),
+        "unlabeled": 0 if unlabeled is None else unlabeled.shape[0],
         "features": problem.n_features,
-        "condition": float(f"{np.linalg.cond(problem.hessian(best.coef, best.intercept)):.2g}"),
+    }
+
+
+def optimum_record(problem: Any, best: Any, path: Path, spec: dict[str, Any]) -> dict[str, Any]:
+    """Newton's optimum with its gap, and the objectives of two solvers that reach it too."""
+    witnesses = confirm(problem, spec["kind"])
+    if best.status != "optimal" or len(witnesses) < 2:
+        raise SystemExit(f"{path}: the optimum is not confirmed. {best}, {witnesses}")
+    return {
         "objective": best.objective,
         "gap": float(f"{best.gap * 1.05:.1e}"),  # rounded upwards
-        "needs_data_extra": spec["data"]["dataset"] not in ("breast-cancer", "synthetic-ships"),
+        "needs_data_extra": spec["data"].get("dataset") not in WITHOUT_EXTRA,
         "confirmed_by": witnesses,
     }
 
@@ -114,6 +129,8 @@ RECORDS = {
     "moba": moba_record,
     "grouped": grouped_record,
     "multiclass": multiclass_record,
+    "sparse": sparse_record,
+    "l1": sparse_record,
 }
 STORED_KINDS = ("grouped", "multiclass")
 
@@ -169,7 +186,7 @@ def rebuild_record(problem: Any, path: Path, spec: dict[str, Any], check: bool) 
 def agree(key: str, old: Any, new: Any) -> bool:
     if old is None or new is None:
         return False
-    if key in ("gap", "confirmed_by"):  # They vary with the machine; coslap_record has tested both.
+    if key in ("gap", "confirmed_by"):  # They vary with the machine, and were just tested.
         return True
     return math.isclose(old, new, rel_tol=0.1 if key == "condition" else 1e-9)
 

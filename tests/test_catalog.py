@@ -13,6 +13,8 @@ from costfront.catalog.fronts import attach_front, store_front
 
 COSLAP, MOBA = cf.list_problems("coslap"), cf.list_problems("moba")
 GROUPED, MULTICLASS = cf.list_problems("grouped"), cf.list_problems("multiclass")
+SPARSE, L1 = cf.list_problems("sparse"), cf.list_problems("l1")
+SLOW = ["sparse/fars-crossed", "sparse/splice-graph", "l1/sylva"]  # rebuild.py --check has them
 
 
 def test_the_suite_is_listed_with_credit():
@@ -22,6 +24,8 @@ def test_the_suite_is_listed_with_credit():
         *MOBA.index,
         *GROUPED.index,
         *MULTICLASS.index,
+        *SPARSE.index,
+        *L1.index,
     ]
     assert set(cf.list_problems()) == {*COSLAP, *MOBA}
     assert cf.list_problems()[["description", "source", "credit"]].all(axis=None)
@@ -37,6 +41,71 @@ def test_recorded_optima_are_recomputed(name):
     assert list(record["confirmed_by"].values()) == pytest.approx(
         [solution.objective] * 2, rel=2e-6
     )
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("name", SPARSE.index.append(L1.index).drop(SLOW))
+def test_sparse_and_l1_instances_match_their_records(name):
+    problem, record = cf.get_problem(name), read_spec(FOLDER / f"{name}.toml")["record"]
+    solution = problem.solve("newton")
+    assert solution.status == "optimal"
+    assert solution.objective == pytest.approx(record["objective"], rel=1e-9)
+    assert problem.X.shape == (record["rows"], record["features"])
+    assert (problem.X != 0).sum() == record["nonzeros"]
+    # The files say how their penalties were chosen.
+    if name in L1.index:
+        assert np.count_nonzero(solution.coef) == record["support"] < record["features"]
+        largest = np.abs(problem.gradient(np.zeros(problem.n_variables))).max()
+        assert problem.l1 == pytest.approx(largest / 20, rel=0.02)
+    else:
+        mean_square = (problem.X.data**2).sum() / record["rows"]
+        assert problem.lambda_h == pytest.approx(mean_square / 100 / record["rows"], rel=0.02)
+
+
+@pytest.mark.parametrize("name", [*SPARSE.index, *L1.index])
+def test_two_other_solvers_reached_the_record(name):
+    record = read_spec(FOLDER / f"{name}.toml")["record"]
+    reached = list(record["confirmed_by"].values())
+    assert reached == pytest.approx([record["objective"]] * 2, rel=2e-6)
+    assert min(reached) >= record["objective"] - record["gap"]
+
+
+def test_the_sparse_and_l1_instances_span_sizes():
+    assert min(len(SPARSE), len(L1)) >= 4
+    assert SPARSE.rows.max() >= 100_000
+    assert min(SPARSE.features.max(), L1.features.max()) >= 50_000
+    assert SPARSE.notna().all(axis=None)
+    assert L1.notna().all(axis=None)
+    assert not SPARSE.needs_data_extra.all()
+    assert not L1.needs_data_extra.all()
+    coef = cf.get_problem("l1/pima-bounded").solve("newton").coef
+    assert (coef.min(), coef.max()) == (0, 0.5)
+
+
+def test_the_older_kinds_keep_their_columns():
+    sizes = ["rows", "positive_share", "unlabeled", "features", "condition"]
+    optimum = ["objective", "gap", "needs_data_extra"]
+    assert list(COSLAP) == ["kind", *sizes, *optimum, "description", "source", "credit"]
+    assert (len(COSLAP), len(MOBA)) == (16, 14)
+
+
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        ('method = "one-hot"', [[1, 0, 1, 0], [1, 0, 0, 1], [0, 1, 0, 1]]),
+        (
+            'method = "one-hot"\ncross = "p"',
+            [[1, 0, 1, 0, 1, 0, 0], [1, 0, 0, 1, 0, 1, 0], [0, 1, 0, 1, 0, 0, 1]],
+        ),
+        ('method = "substrings"\nlengths = [2, 2]', np.eye(3)),
+    ],
+)
+def test_a_table_becomes_sparse_rows(own, steps, expected):
+    path = own("sparse", "p,q,y\na,u,0\na,v,1\nb,v,1\n", "header = true", "lambda_g = 0")
+    with pytest.raises(ValueError, match="needs sparse rows"):
+        cf.get_problem(path)
+    path.write_text(f"{path.read_text()}\n[preprocessing]\n{steps}")
+    np.testing.assert_allclose(cf.get_problem(path).X.toarray(), expected)
 
 
 @pytest.mark.parametrize("name", MOBA.index)

@@ -1,6 +1,7 @@
 """LIBSVM's format: a label, then index:value for each non-zero."""
 
 import re
+import zlib
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -46,7 +47,7 @@ def read_libsvm(
         X, labels = load_svmlight_file(str(path), n_features=width, zero_based=base)
     except FileNotFoundError:
         raise
-    except (EOFError, OSError, OverflowError, ValueError) as error:
+    except (EOFError, OSError, OverflowError, ValueError, zlib.error) as error:
         raise ValueError(
             f"{path.name} cannot be read in LIBSVM's format ({error}). Each line needs one number "
             "as its label, then index:value with rising indices. Unpack a file of any other format."
