@@ -49,7 +49,7 @@ def proposed_neighbors(X: Matrix, k: int, transformer: Any) -> tuple[IntArray, F
     X = X if sparse.issparse(X) else np.ascontiguousarray(X)
     near, squared = np.empty((len(counts), k), dtype=np.int64), np.empty((len(counts), k))
     for width in np.unique(counts).tolist():
-        alike, step = np.flatnonzero(counts == width), max(1, BLOCK // (8 * width))
+        alike, step = np.flatnonzero(counts == width), max(1, BLOCK // (64 * width))
         for rows in np.split(alike, range(step, len(alike), step)):
             candidates = proposed[indptr[rows, None] + np.arange(width)]
             near[rows], squared[rows] = closest(X, rows, candidates, k)
@@ -70,8 +70,9 @@ def _proposals(X: Matrix, transformer: Any) -> tuple[IntArray, IntArray]:
             f"{getattr(graph, 'shape', None)}. Use a transformer {_EXAMPLE}."
         )
     # Only the places count: a stored 0 is a repeated row, and the values may be rounded.
-    links = graph.tocoo()
-    others = links.row != links.col
-    places = links.row[others], links.col[others]
-    pattern = sparse.csr_array((np.ones(len(places[0]), dtype=bool), places), shape=(n, n))
+    links = graph.tocsr()
+    others = links.indices != np.arange(n, dtype=links.indices.dtype).repeat(np.diff(links.indptr))
+    pattern = sparse.csr_array((others, links.indices.copy(), links.indptr.copy()), shape=(n, n))
+    pattern.sum_duplicates()
+    pattern.eliminate_zeros()
     return pattern.indptr, pattern.indices

@@ -24,11 +24,12 @@ def closest(X: Matrix, rows: IntArray, candidates: IntArray, k: int) -> tuple[In
 def _dense_sums(X: FloatArray, rows: IntArray, candidates: IntArray) -> FloatArray:
     """‖a - b‖² and |a - b|ᵀ|a|, which says how far the rounding of the features can move it."""
     first, second = np.repeat(rows, candidates.shape[1]), candidates.ravel()
-    sums, step = np.empty((2, second.size)), max(1, 2**16 // X.shape[1])
+    sums, step = np.empty((2, second.size)), max(1, 2**15 // X.shape[1])
+    X = np.ascontiguousarray(X)  # or each `take` would copy it
     for start in range(0, second.size, step):
         part = slice(start, start + step)
-        own = X[first[part]]
-        difference = np.abs(own - X[second[part]])
+        own, difference = X.take(first[part], axis=0), X.take(second[part], axis=0)
+        np.abs(np.subtract(own, difference, out=difference), out=difference)
         sums[0, part] = np.einsum("ij,ij->i", difference, difference)
         sums[1, part] = np.einsum("ij,ij->i", difference, np.abs(own, out=own))
     return sums.reshape(2, *candidates.shape)
