@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import expit, logit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
@@ -71,3 +72,39 @@ def test_the_documented_recipes_pass_every_unlabeled_row_scaled(search):
         (X[train] - mean) / deviation, y[train], X_unlabeled=(U - mean) / deviation
     )
     assert_allclose(seen[0].graph_matrix, expected.graph_matrix)
+
+
+@pytest.mark.parametrize("positive", ["a", "z"])
+def test_the_risk_is_the_true_probability(positive):
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(40_000, 2))
+    truth = expit(rows @ [1, -0.5] - 3)
+    labels = np.where(rng.random(len(rows)) < truth, positive, "m")
+    model = cf.CosLapLR(lambda_h=1e-7, lambda_g=0, pos_label=positive, solver="newton")
+    assert np.abs(model.fit(rows, labels).predict_risk(rows) - truth).mean() < 0.004
+
+
+@pytest.mark.parametrize("estimator", [cf.CosLapLR, cf.KernelCosLapLR])
+@pytest.mark.parametrize("positive", [0, 1])
+def test_without_an_intercept_the_mean_risk_is_the_weighted_rate(estimator, positive):
+    weights = np.arange(60.0)
+    model = estimator(phi=0.9, lambda_h=0.01, fit_intercept=False, pos_label=positive)
+    risk = model.fit(X, y, weights).predict_risk(X)
+    assert weights @ risk == pytest.approx(weights @ (y == positive))
+    assert np.ptp(logit(risk) - logit(model.predict_proba(X)[:, positive])) < 1e-9
+
+
+def test_a_model_stored_without_an_offset_gets_the_plain_correction():
+    model, old = cf.CosLapLR(phi=0.8, solver="newton").fit(X, y), cf.CosLapLR()
+    old.__setstate__({k: v for k, v in vars(model).items() if k != "risk_offset_"})
+    assert_allclose(old.predict_risk(X), expit(model.decision_function(X) - np.log(4)))
+
+
+def test_coefficients_are_named_and_point_to_the_positive_class():
+    frame = pd.DataFrame({"flag": ["red", "blue"] * 20, "age": np.arange(40)})
+    labels = np.where((frame.flag == "red") & (frame.age > 15), "detained", "released")
+    model = cf.CosLapLR(pos_label="detained", solver="newton")
+    Pipeline([("scale", cf.datasets.make_preprocessor()), ("model", model)]).fit(frame, labels)
+    assert np.sign(model.coefficients()).to_dict() == {"age": 1, "flag=blue": -1, "flag=red": 1}
+    refitted = model.set_params(pos_label=None).fit(X, y)
+    assert refitted.coefficients().index.tolist() == ["x0", "x1", "x2", "x3"]

@@ -125,7 +125,7 @@ class CosLapLR(LogisticClassifier):
         --------
         >>> import costfront as cf
         >>> import pandas as pd
-        >>> X = pd.DataFrame({"age": [2, 1, -1, -2], "upkeep": [-1, 0, 0, 1]})
+        >>> X = pd.DataFrame({"age": [2, 1, -1, -2], "upkeep": [-1, -2, 2, 1]})
         >>> y = ["detained", "detained", "released", "released"]
         >>> model = cf.CosLapLR(pos_label="detained", solver="newton").fit(X, y)
         >>> (model.coefficients() > 0).to_dict()
