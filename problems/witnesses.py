@@ -10,6 +10,8 @@ from sklearn.linear_model import LogisticRegression
 
 import costfront as cf
 
+SKLEARN = tuple(map(int, sklearn.__version__.split(".")[:2]))
+
 
 def scikit_learn(problem: Any, method: str) -> Any:
     """LogisticRegression, for a problem with an intercept and neither a graph nor bounds."""
@@ -18,15 +20,14 @@ def scikit_learn(problem: Any, method: str) -> Any:
         l1_ratio=problem.l1 / penalty,
         class_weight={1: problem.phi, -1: 1 - problem.phi},
         solver=method,
-        tol=1e-7 if problem.l1 else 1e-9,
-        intercept_scaling=100,  # liblinear penalises the intercept, and this makes that negligible
+        tol=1e-9,
         max_iter=5000,
         random_state=0,
     )
     # Its releases name the penalty's strength and kind differently.
     strength = len(problem.y) * penalty
     model.set_params(**{"alpha": strength} if hasattr(model, "alpha") else {"C": 1 / strength})
-    if tuple(map(int, sklearn.__version__.split(".")[:2])) < (1, 8):
+    if SKLEARN < (1, 8):
         model.set_params(**{"penalty": "elasticnet"} if problem.l1 else {"l1_ratio": None})
     model.fit(problem.X, problem.y.astype(int))
     return np.append(model.coef_, model.intercept_)
@@ -69,7 +70,7 @@ def candidates(problem: Any, kind: str) -> dict[str, tuple[Any, dict[str, Any]]]
     if kind == "coslap":
         exact = {"scipy:trust-exact": ("scipy:trust-exact", {})}
         return clarabel | exact | {"SCS": ("SCS", {"time_limit_secs": 120, "eps": 1e-7})} | lbfgsb
-    method = "liblinear" if problem.l1 else "newton-cg"
+    method = "newton-cg" if not problem.l1 else "newton-cd" if SKLEARN >= (1, 10) else "saga"
     plain = not problem.lambda_g and problem.bounds is None
     theirs = {f"scikit-learn:{method}": (scikit_learn, {"method": method})} if plain else {}
     if kind == "l1":
