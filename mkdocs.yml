@@ -6,6 +6,7 @@ theme:
 nav:
   - Getting started: index.md
   - CosLapLR: coslaplr.md
+  - Kernel CosLapLR: kernel.md
   - The graph: graph.md
   - MOBA: moba.md
   - Grouped MOBA: grouped.md

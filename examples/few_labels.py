@@ -47,7 +47,7 @@ def trial(make, per_class, spreading, seed):
     models = {
         "graph": cf.KernelCosLapLR().fit(X[shown], y[shown], X_unlabeled=X[hidden]),
         "no graph": cf.KernelCosLapLR(lambda_g=0).fit(X[shown], y[shown], X_unlabeled=X[hidden]),
-        "spreading": LabelSpreading(max_iter=5000, **spreading).fit(X[train], marked),
+        "spreading": LabelSpreading(max_iter=10_000, tol=1e-8, **spreading).fit(X[train], marked),
     }
     return {
         name: balanced_accuracy_score(y[test], m.predict(X[test])) for name, m in models.items()

@@ -76,7 +76,7 @@ class LogisticClassifier(BinaryClassifier):
                 ConvergenceWarning,
             )
         if type(X) is np.ndarray:  # scikit-learn's search for names would be a tenth of a small fit
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
         else:
             validate_data(self, X, skip_check_array=True)
         self.n_features_in_, self.pos_label_ = shape[1], labels.positive
