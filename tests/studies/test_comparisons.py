@@ -1,9 +1,5 @@
-import os
-
-import joblib
 import numpy as np
 import pytest
-from distributed import Client, LocalCluster
 from pandas.testing import assert_frame_equal
 from pymoo.algorithms.moo.moead import MOEAD
 from pymoo.algorithms.moo.nsga2 import NSGA2
@@ -23,10 +19,6 @@ class Listed(Algorithm):
 
     def _initialize_infill(self):
         return Population.new(X=self.points)
-
-
-def timeless(table):
-    return table.drop(columns="solve_time")
 
 
 def test_a_wrong_a_crashing_and_a_missing_solver_are_rows():
@@ -105,25 +97,3 @@ def test_the_cache_tells_changed_solvers_and_algorithms_apart(tmp_path):
     assert objective(lambda p: np.zeros(3)) != objective(lambda p: np.ones(3))
     assert_frame_equal(run(10), run(10), check_exact=True)  # the times too
     assert len({*run(10)["hv_ratio"], *run(8)["hv_ratio"], *run(10, 0.1)["hv_ratio"]}) == 6
-
-
-def test_workers_and_a_dask_cluster_give_the_same_tables():
-    def studies(n_jobs=None):
-        solvers = compare_solvers(["coslap/pima"], ["newton", "SCS"], n_jobs=n_jobs)
-        runs = compare_algorithms(
-            ["moba/pima"], [NSGA2(10)], seeds=range(3), n_evals=50, n_jobs=n_jobs
-        )
-        return timeless(solvers), timeless(runs)
-
-    def where(problem):
-        raise RuntimeError(os.getpid())
-
-    cluster = LocalCluster(2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
-    with cluster, Client(cluster) as client, joblib.parallel_config(backend="dask"):
-        on_dask = studies()
-        error = compare_solvers("coslap/pima", [where])["error"][0]
-        assert int(error.split()[1]) in set(client.run(os.getpid).values()) - {os.getpid()}
-    for alone, *others in zip(studies(), studies(2), on_dask, strict=True):
-        assert alone["error"].isna().all()
-        for other in others:
-            assert_frame_equal(alone, other)

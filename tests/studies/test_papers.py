@@ -8,8 +8,8 @@ from sklearn.naive_bayes import GaussianNB
 
 import costfront as cf
 from costfront import baselines, studies
-from costfront.studies.moba_paper import _held_out_scores
-from costfront.studies.splits import split_rows
+from costfront.studies.papers.moba import _held_out_scores
+from costfront.studies.papers.splits import split_rows
 
 DATA = cf.datasets.load_dataset("pima")
 SPLIT_SEED = int(np.random.SeedSequence(0).generate_state(1)[0])

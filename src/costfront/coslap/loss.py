@@ -45,7 +45,7 @@ class Loss:
 
     def __init__(self, rows: Rows, signs: FloatArray, weights: FloatArray) -> None:
         self.rows, self.signs, self.weights = rows, signs, weights
-        self.signed_weights = signs * weights
+        self.signed_weights, self.total = signs * weights, float(weights.sum())
 
     def at(self, w: FloatArray) -> Fit:
         """The value, with the margins and slopes that the derivatives need."""
@@ -55,9 +55,12 @@ class Loss:
             return Fit(float(self.weights @ softplus(-margin)), margin, slope(margin))
         # One exponential serves both: ℓ = log(1 + t) and α = t / (1 + t), where t = e⁻ᵐ.
         odds = np.negative(margin)
-        work = np.log1p(np.exp(odds, out=odds))
-        value = float(self.weights @ work)
-        return Fit(value, margin, np.divide(odds, np.add(odds, 1, out=work), out=odds))
+        work = np.exp(odds, out=odds) + 1
+        alpha = odds / work
+        value = float(self.weights @ np.log(work, out=work))
+        if value < self.total / 16:  # Rounding 1 + t would show. log1p avoids it, but is slower.
+            value = float(self.weights @ np.log1p(odds, out=work))
+        return Fit(value, margin, alpha)
 
     def descent(self, alpha: FloatArray) -> FloatArray:
         """Σ uᵢαᵢyᵢaᵢ, which is minus the gradient."""
@@ -80,14 +83,14 @@ class Loss:
 
     def divergence(self, fit: Fit, shrink: Any) -> float:
         """A bound on Σ uᵢ KL(sᵢαᵢ ‖ αᵢ), the price of a dual point shrunk by factors s ≤ 1."""
-        lack, odds = 1 - shrink, np.exp(np.minimum(-fit.margin, _DEEP))
         # KL is at most χ² = (1 - s)² e⁻ᵐ, which is quick and serves where it is negligible.
-        rough = float(self.weights @ (lack * lack * odds))
-        if rough <= 1e-15 * fit.value and fit.margin.min() > -_DEEP:
-            return rough
+        if (least := fit.margin.min()) > -_DEEP:
+            rough = float((1 - shrink.min()) ** 2 * np.exp(-least) * self.total)
+            if rough <= 1e-15 * fit.value:
+                return rough
         # KL(sα ‖ α) = sα log s + (1 - sα) log(1 + (1 - s)e⁻ᵐ)
         kept = shrink * fit.alpha
         with np.errstate(divide="ignore"):
-            tail = softplus(np.log(lack) - fit.margin)
+            tail = softplus(np.log1p(-shrink) - fit.margin)
         head = kept * np.log(np.maximum(shrink, 1e-300))
         return max(float(self.weights @ (head + (1 - kept) * tail)), 0.0)

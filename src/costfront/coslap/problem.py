@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from dataclasses import replace
 from functools import cached_property
 from time import perf_counter
@@ -241,6 +242,7 @@ class CosLapLRProblem(Stored):
         twin = object.__new__(type(self))
         vars(twin).update({k: v for k, v in vars(self).items() if k not in ("lipschitz", "_floor")})
         twin._pose(self._f.rows, **{name: getattr(self, name) for name in _SETTINGS} | changes)
+        twin._f.meter = self._f.meter
         return twin
 
     def objective(self, coef: ArrayLike, intercept: float = 0.0) -> float:
@@ -468,8 +470,16 @@ def accept_point(
     return inside if (np.abs(x - inside) <= slack * (1 + np.abs(inside))).all() else x
 
 
+def prepare_gap(problem: CosLapLRProblem) -> float:
+    """Find the dual value that gaps are measured from now, and not at the first call of `gap`."""
+    return problem._floor
+
+
 def metered(problem: CosLapLRProblem, meter: Meter) -> CosLapLRProblem:
-    """The same problem, whose passes over the rows this meter counts."""
-    twin = object.__new__(type(problem))
-    vars(twin).update(vars(problem), _f=replace(problem._f, meter=meter))
+    """The same problem, whose passes this meter counts, and where no solver has left any work."""
+    f, twin = problem._f, object.__new__(type(problem))
+    loss = copy.copy(f.loss)
+    loss.rows = Rows(f.rows.X, f.rows.has_intercept, f.rows.centre)
+    vars(twin).update(vars(problem), _f=replace(f, loss=loss, meter=meter))
+    vars(twin).pop("lipschitz", None)
     return twin

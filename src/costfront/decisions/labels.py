@@ -28,7 +28,7 @@ def encode_labels(
     `pos_label` is a label; "minority", for the rarer class; or None, for the greater label.
     """
     values = label_column(y, n_rows)
-    classes = pd.unique(values).tolist()
+    classes = _distinct(values)
     if known is not None and pos_label is None:
         check_known(classes, known)
         labels = known
@@ -85,6 +85,14 @@ def check_known(classes: Iterable[Any], known: Sequence[Any]) -> None:
             f"{listing(known)}. Spell the labels the same way"
             + (", or pass pos_label." if isinstance(known, Labels) else ".")
         )
+
+
+def _distinct(values: NDArray[Any]) -> list[Any]:
+    if values.dtype.kind in "biu" and len(values):  # spares a hash table for 0 and 1
+        low, high = values.min().item(), values.max().item()
+        if high - low == 1:
+            return [low, high]
+    return list(pd.unique(values).tolist())
 
 
 def _two_classes(classes: list[Any]) -> Labels:

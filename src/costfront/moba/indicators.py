@@ -4,6 +4,7 @@ from typing import Any
 
 import moocore
 import numpy as np
+import pandas as pd
 
 from costfront._typing import FloatArray, IntArray
 
@@ -15,6 +16,8 @@ _DIRECTIONS = 2**13
 
 def efficient(F: FloatArray, *ties: Any) -> IntArray:
     """The rows of F that are not dominated, in sorted order. Of equal rows, the least in `ties`."""
+    if F.shape[1] == 1:
+        F = np.c_[F, F]  # moocore needs two
     rows = np.flatnonzero(moocore.is_nondominated(F, keep_weakly=True))
     rows = rows[np.lexsort([*(tie[rows] for tie in ties[::-1]), *F[rows].T[::-1]])]
     return rows[np.r_[True, np.diff(F[rows], axis=0).any(axis=1)]]
@@ -36,9 +39,11 @@ class Yardstick:
     """An exact front, scaled to span the unit cube, against which other points are measured.
 
     An objective in which the front is narrower than `least_width` is scaled by that instead.
+    A front that is not `complete` is a sample of the true one, so its hypervolume can be beaten.
     """
 
-    def __init__(self, exact: FloatArray, least_width: Any = 0.0) -> None:
+    def __init__(self, exact: FloatArray, least_width: Any = 0.0, complete: bool = False) -> None:
+        self.most = 1.0 if complete else np.inf
         width = np.maximum(np.ptp(exact, axis=0), least_width)
         self.ideal, self.unit = exact.min(axis=0), np.where(width > 0, width, 1.0)
         self.exact = self._scaled(exact)
@@ -46,7 +51,7 @@ class Yardstick:
 
     def hv_ratio(self, F: FloatArray) -> float:
         """The share of the exact front's hypervolume that F reaches, up to 1.1."""
-        return min(hypervolume(self._scaled(F), 1.1) / self.volume, 1.0)
+        return min(hypervolume(self._scaled(F), 1.1) / self.volume, self.most)
 
     def igd_plus(self, F: FloatArray) -> float:
         """The mean distance by which the exact front's points are better than F's nearest."""
@@ -54,8 +59,8 @@ class Yardstick:
 
     def recall(self, F: FloatArray) -> float:
         """The share of the exact front's points that are in F."""
-        found = set(map(tuple, self._scaled(F).tolist()))
-        return float(np.mean([tuple(point) in found for point in self.exact.tolist()]))
+        found = pd.MultiIndex.from_arrays(self._scaled(F).T)
+        return float(pd.MultiIndex.from_arrays(self.exact.T).isin(found).mean())
 
     def _scaled(self, F: FloatArray) -> FloatArray:
         return (F - self.ideal) / self.unit

@@ -1,65 +1,82 @@
-"""Recognise a solver or an algorithm in another process, and notice when it has changed."""
+"""Recognise a method or a problem in another process, and notice when it has changed."""
 
+import dis
 import hashlib
-import inspect
-import io
-import pickle
 import sys
 import uuid
+from collections.abc import Iterator
+from contextlib import suppress
 from importlib import metadata
-from types import CodeType, FunctionType
+from importlib.machinery import EXTENSION_SUFFIXES
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
-_LIBRARIES = ("costfront", "cvxpy", "pymoo", "scipy")
+import cloudpickle
+
+from costfront.studies.parcel import user_code_by_value, user_modules
 
 
 def fingerprint(thing: Any) -> str:
-    """A hash of its settings, the user's code that it reaches, and the libraries' versions."""
-    stream = io.BytesIO()
+    """A hash of its cloudpickle, which holds all of the user's code and data that it reaches."""
     try:
-        _Describer(stream).dump((thing, [metadata.version(name) for name in _LIBRARIES]))
-    except (pickle.PicklingError, TypeError, AttributeError, ValueError, RecursionError):
+        while True:
+            n_modules, digest = len(sys.modules), hashlib.sha256()
+            with user_code_by_value():
+                _Steady(SimpleNamespace(write=digest.update)).dump(thing)
+            if len(sys.modules) == n_modules:  # or it imported something that may be the user's
+                return digest.hexdigest()
+    except Exception:
         return uuid.uuid4().hex  # what cannot be recognised is run again
-    return hashlib.sha256(stream.getvalue()).hexdigest()
 
 
-class _Describer(pickle.Pickler):
-    """Writes the user's functions and classes by content, where pickle would write their names."""
+def environment() -> str:
+    """A hash of all that a pickle holds by name: Python, every package, and compiled modules."""
+    names = sorted({str(package.name) for package in metadata.distributions()} - {"None"})
+    digest = hashlib.sha256(
+        repr([sys.version, *((n, metadata.version(n)) for n in names)]).encode()
+    )
+    own_source = Path(__file__).parents[1].rglob("*.py")  # a checkout changes under one version
+    compiled = (Path(str(module.__file__)) for module in user_modules(*EXTENSION_SUFFIXES))
+    for file in sorted([*own_source, *compiled]):
+        digest.update(file.read_bytes())
+    return digest.hexdigest()
 
-    def __init__(self, stream: io.BytesIO) -> None:
-        super().__init__(stream, protocol=4)
-        self.fast = True  # no memo, so that equal objects give equal bytes
-        self.seen: set[int] = set()
+
+class _Steady(cloudpickle.Pickler):
+    """cloudpickle without what differs between processes, and with what it would leave out."""
+
+    def persistent_id(self, obj: Any) -> Any:
+        if type(obj) is str:  # pickle notes which equal strings are one object
+            return obj.encode(errors="surrogatepass")
+        if type(obj) in (set, frozenset):  # their order is random
+            return [type(obj), *sorted(obj, key=repr)]
+        if isinstance(obj, CodeType):  # without its place, which a notebook changes
+            names = obj.co_names, obj.co_varnames, obj.co_freevars, obj.co_flags, obj.co_argcount
+            return [obj.co_code, obj.co_exceptiontable, repr(names), *obj.co_consts]
+        if callable(obj) and hasattr(obj, "cache_info"):  # functools.cache pickles as a name
+            return [obj.__wrapped__]
+        return None
 
     def reducer_override(self, obj: Any) -> Any:
-        if isinstance(obj, CodeType):
-            constants = [sorted(map(repr, c)) if type(c) is frozenset else c for c in obj.co_consts]
-            return list, ([obj.co_code, obj.co_names, constants],)
-        if inspect.ismodule(obj):
-            return list, ([obj.__name__],)
-        if not isinstance(obj, FunctionType | type) or _is_installed(obj):
-            return NotImplemented
-        first = id(obj) not in self.seen
-        self.seen.add(id(obj))
-        return list, ([obj.__qualname__, *(_content(obj) if first else ())],)
+        reduced = super().reducer_override(obj)
+        if reduced is NotImplemented or len(reduced) < 3:
+            return reduced
+        build, arguments, state, *rest = reduced
+        if isinstance(obj, FunctionType):
+            state = state, list(_imported_inside(obj.__code__, obj.__globals__))
+        else:  # a class, whose last but one argument is a random number
+            arguments = arguments[:-2]
+        return build, arguments, state, *rest
 
 
-def _is_installed(obj: Any) -> bool:
-    file = getattr(sys.modules.get(obj.__module__), "__file__", None) or ""
-    package = obj.__module__.partition(".")[0]
-    known = package in sys.stdlib_module_names or package in _LIBRARIES or "site-packages" in file
-    return known and "<" not in obj.__qualname__
-
-
-def _content(obj: Any) -> list[Any]:
-    if isinstance(obj, type):
-        return [obj.__bases__, _plain(vars(obj), [n for n in vars(obj) if n != "__firstlineno__"])]
-    cells = [cell.cell_contents for cell in obj.__closure__ or ()]
-    used = _plain(obj.__globals__, obj.__code__.co_names)
-    return [obj.__code__, obj.__defaults__, obj.__kwdefaults__, cells, used]
-
-
-def _plain(namespace: Any, names: Any) -> list[Any]:
-    """The functions, classes, numbers and text that go by these names."""
-    values = [getattr(namespace.get(name), "__func__", namespace.get(name)) for name in names]
-    return [value for value in values if isinstance(value, FunctionType | type | float | int | str)]
+def _imported_inside(code: CodeType, scope: dict[str, Any]) -> Iterator[ModuleType]:
+    """The modules that import statements within a function name."""
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    for level, names, step in zip(steps, steps[1:], steps[2:], strict=False):
+        if step.opname == "IMPORT_NAME":
+            with suppress(ImportError):
+                yield __import__(step.argval, scope, None, names.argval, level.argval)
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _imported_inside(inner, scope)

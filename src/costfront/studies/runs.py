@@ -1,79 +1,115 @@
-"""What the comparisons share: labelled inputs, and runs that may fail or be remembered."""
+"""Run every method on every problem, so that no run can change or end another."""
 
+import sys
 import traceback
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
-from os import PathLike
+import uuid
+from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
-import joblib
-import pandas as pd
+from threadpoolctl import ThreadpoolController
 
-from costfront.catalog import get_problem
+from costfront._checks import check_number
+from costfront._parallel import run_tasks
+from costfront.studies.cache import Cache, open_cache
+from costfront.studies.clock import Alarm, Clock
+from costfront.studies.entrants import Method
+from costfront.studies.fingerprint import fingerprint
+from costfront.studies.parcel import Parcel
+from costfront.studies.sandbox import RunDiedError, close_sandboxes, in_sandbox
 
-Cache = str | PathLike[str] | None
 Row = dict[str, Any]
 
 
-def labelled(what: str, items: Any, name_of: Callable[[Any], str]) -> dict[str, Any]:
-    """A dict as it is, or one item or many under their own names. Repeats are numbered."""
-    if not isinstance(items, Mapping):
-        many = isinstance(items, Iterable) and not isinstance(items, str)
-        named, seen = {}, Counter[str]()
-        for item in items if many else [items]:
-            seen[name := name_of(item)] += 1
-            named[name if seen[name] == 1 else f"{name} ({seen[name]})"] = item
-        items = named
-    if not items:
-        raise ValueError(f"There are no {what} to compare. Pass one or more.")
-    return dict(items)
+class Rules(Protocol):
+    """How one kind of method is run and scored."""
+
+    @property
+    def column(self) -> str:
+        """The column that names the method."""
+
+    def run(self, problem: Any, method: Method, seed: Any, clock: Clock) -> list[Row]:
+        """The rows of one run."""
+
+    def failed(self) -> list[Row]:
+        """The rows of a run that gave nothing."""
 
 
-def build_problems(problems: Any, kind: type) -> dict[str, Any]:
-    """Each problem as an object, before any run starts."""
-    if isinstance(problems, pd.DataFrame):
-        problems = problems.index
-    with joblib.parallel_config(backend="sequential"):  # or the preprocessor would use a cluster
-        built = {
-            label: get_problem(problem) if isinstance(problem, str | PathLike) else problem
-            for label, problem in labelled("problems", problems, str).items()
-        }
-    for label, problem in built.items():
-        if not isinstance(problem, kind):
-            raise TypeError(
-                f"{label} is not a {kind.__name__}. compare_solvers takes coslap problems, and "
-                "compare_algorithms takes moba problems."
-            )
-    return built
+class _Study(NamedTuple):
+    token: str
+    rules: Rules
+    time_limit: float | None
 
 
-def attempt(cache: Cache, key: Any, run: Callable[[], list[Row]], failed: list[Row]) -> list[Row]:
-    """The rows of a run, from the cache if it has them, or `failed` with the error.
+def run_study(
+    rules: Rules,
+    *,
+    problems: dict[str, Any],
+    methods: dict[str, Method],
+    seeds: Sequence[int | None],
+    time_limit: float | None,
+    n_jobs: int | None,
+    cache: Cache,
+    progress: bool,
+) -> list[Row]:
+    """The labelled rows of all runs: by problem, then method, then seed."""
+    if time_limit is not None:
+        time_limit = check_number("time_limit", time_limit, 0, strict=True, hint="It is seconds.")
+    study, shelf = _Study(uuid.uuid4().hex, rules, time_limit), open_cache(cache)
 
-    Failures are not stored, so a study that is resumed tries them again.
-    """
+    def packed(things: dict[str, Any]) -> list[tuple[str, Parcel, str | None]]:
+        return [(name, Parcel(x), shelf and fingerprint(x)) for name, x in things.items()]
 
-    def guarded() -> list[Row]:
-        try:
-            return run()
-        except KeyboardInterrupt:
-            raise
-        except BaseException as error:  # a Rust solver's panic is not an Exception
-            last = traceback.extract_tb(error.__traceback__)[-1]
-            where = f"{Path(last.filename).name}, line {last.lineno}"
-            raise _Failure(f"{type(error).__name__}: {error} ({where})") from error
-
+    labels, results, tasks, entrants = [], [], {}, packed(methods)
+    for problem_name, problem, problem_key in packed(problems):
+        for method_name, method, method_key in entrants:
+            for seed in seeds:
+                label = {"problem": problem_name, rules.column: method_name, "seed": seed}
+                slot = shelf and shelf.slot(label, problem_key, method_key, rules, time_limit)
+                labels.append(label)
+                results.append(slot and slot.read())
+                if results[-1] is None:
+                    tasks[len(results) - 1] = study, problem, method, seed, slot
     try:
-        rows = joblib.Memory(cache, verbose=0).cache(_stored, ignore=["run"])(key, guarded)
-    except _Failure as failure:
-        return [row | {"error": str(failure)} for row in failed]
-    return [row | {"error": None} for row in rows]
+        new = run_tasks(_run, list(tasks.values()), n_jobs=n_jobs, progress=progress, label="runs")
+    finally:
+        close_sandboxes(study.token)
+    for place, rows in zip(tasks, new, strict=True):
+        results[place] = rows
+    return [label | row for label, rows in zip(labels, results, strict=True) for row in rows or ()]
 
 
-class _Failure(Exception):
-    pass
+def _run(study: _Study, problem: Parcel, method: Parcel, seed: Any, slot: Any) -> list[Row]:
+    """Failures are not stored, so a study that is resumed tries them again."""
+    if study.time_limit is None:
+        rows = _attempt(None, problem, method, study, seed)
+    else:
+        try:
+            rows = in_sandbox(study.token, _attempt, [problem, method], study, seed)
+        except RunDiedError as error:
+            rows = [row | {"error": str(error)} for row in study.rules.failed()]
+    if slot and rows[0]["error"] is None:
+        slot.write(rows)
+    return rows
 
 
-def _stored(key: Any, run: Callable[[], list[Row]]) -> list[Row]:
-    return run()
+def _attempt(
+    alarm: Alarm | None, problem: Parcel, method: Parcel, study: _Study, seed: Any
+) -> list[Row]:
+    try:
+        run = problem.open(), method.open(), seed, Clock(study.time_limit, alarm)
+        with _thread_pools(len(sys.modules)).limit(limits=1):
+            return [row | {"error": None} for row in study.rules.run(*run)]
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # a Rust solver's panic is not an Exception
+        last = traceback.extract_tb(error.__traceback__)[-1]
+        text = f"{type(error).__name__}: {error} ({Path(last.filename).name}, line {last.lineno})"
+        return [row | {"error": text} for row in study.rules.failed()]
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(n_modules: int) -> ThreadpoolController:
+    """Finding the pools takes longer than a short run, and only an import can add one."""
+    return ThreadpoolController()

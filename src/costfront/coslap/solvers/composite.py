@@ -29,7 +29,10 @@ class CompositeSteps:
 
     def error(self, point: Point, gradient: FloatArray) -> float:
         """The gap, once the steps are short enough for it to be worth a pass."""
-        return duality_gap(self.f, point) if self.decrement < 1e-3 * point.value else np.inf
+        if self.decrement >= 1e-3 * point.value:
+            return np.inf
+        self.f.meter.read(self.f.rows.n)
+        return duality_gap(self.f, point)
 
     def propose(
         self, point: Point, gradient: FloatArray, needed: float

@@ -26,8 +26,6 @@ def newton(
     steps = SmoothSteps(f) if f.separable is None else CompositeSteps(f, f.separable)
     decrement, least, stalls = np.inf, np.inf, 0
     for n_iter in range(max_iter + 1):
-        if callback is not None:
-            callback(point.w)
         gradient = f.gradient(point)
         if (error := steps.error(point, gradient)) <= tol * point.value:
             break
@@ -43,6 +41,8 @@ def newton(
         if better is None:
             break
         point = better
+        if callback is not None:
+            callback(point.w)
     return Proposal(point.w, n_iter)
 
 

@@ -52,6 +52,7 @@ def diagonal_solver(hessian: Hessian) -> Operator:
     if not hessian.rows.has_intercept:
         scale = 1 / _damped(diagonal)
         return lambda residual: scale * residual
+    hessian.meter.read(hessian.rows.n)
     total = max(diagonal[-1], 1e-300)
     mean = hessian.rows.combine(hessian.bends)[:-1] / total
     scale = 1 / _damped(np.maximum(diagonal[:-1] - total * mean**2, 1e-10 * diagonal[:-1]))

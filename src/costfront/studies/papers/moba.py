@@ -20,8 +20,8 @@ from costfront.estimators.twinsvm import TwinSVM
 from costfront.moba.cuts import Cuts
 from costfront.moba.front import Front
 from costfront.moba.problem import MOBAProblem
-from costfront.studies.cost_models import COST_MODELS, draw_costs
-from costfront.studies.splits import over_splits, split_rows
+from costfront.studies.papers.cost_models import COST_MODELS, draw_costs
+from costfront.studies.papers.splits import over_splits, split_rows
 
 _CAPS = tuple(percent / 100 for percent in range(1, 30, 2))
 _METRICS = ("accuracy", "balanced_accuracy", "gmean")

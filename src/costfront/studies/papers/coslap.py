@@ -13,7 +13,7 @@ from costfront.coslap.search import PAPER_GRID, GridSearch, check_grid, decision
 from costfront.datasets import Dataset, make_preprocessor
 from costfront.decisions.rule import Rule
 from costfront.estimators.coslaplr import CosLapLR
-from costfront.studies.splits import over_splits, split_rows
+from costfront.studies.papers.splits import over_splits, split_rows
 
 _TEST_SHARE = 0.3
 _MEASURES = ["sensitivity", "specificity", "decision_loss"]
