@@ -35,7 +35,9 @@ for make, sizes in ((grouped, (750, 1500, 2250)), (three_classes, (750, 1500, 30
         times = race({"exact front": exact, f"NSGA-II, {EVALS:,} evaluations": search}, ROUNDS)
         report(f"{make.__name__}, {n:,} rows, {len(exact()):,} rules", times, exact)
 
-    tasks = {n: make(round(n * SCALE**2)).form("quantiles") for n in (1500, 15_000, 1_500_000)}
+    tasks = {
+        n: make(max(round(n * SCALE**2), 600)).form("quantiles") for n in (1500, 15_000, 1_500_000)
+    }
     X = np.random.default_rng(0).random((100, tasks[1500].n_var))
     work = {f"{len(task.problem.y):,} rows": partial(task.evaluate, X) for task in tasks.values()}
     report(f"{make.__name__}: scoring 100 points", race(work, 9, 5), work[next(iter(work))])

@@ -21,6 +21,7 @@ import costfront as cf
 from timing import race, report, ships, shrink
 
 QUICK = shrink(__doc__) > 1
+NEWEST = "alpha" in LogisticRegression().get_params()  # scikit-learn 1.10
 PATIENCE = 0.1 if QUICK else 15  # seconds for one fit, past which a peer is dropped
 warnings.simplefilter("ignore")  # the peers' loose tolerances
 
@@ -34,8 +35,9 @@ def ours(p: cf.CosLapLRProblem, tol: float | None) -> Any:
 
 
 def scikit_learn(p: cf.CosLapLRProblem, tol: float, **how: Any) -> Any:
+    strength = len(p.y) * (p.l1 or 2 * p.lambda_h)
     model = LogisticRegression(
-        C=1 / (len(p.y) * (p.l1 or 2 * p.lambda_h)),
+        **{"alpha": strength} if NEWEST else {"C": 1 / strength},
         class_weight={0: 1 - p.phi, 1: p.phi},
         fit_intercept=p.fit_intercept,
         tol=tol,
@@ -125,12 +127,20 @@ for n, rounds in [(300, 1)] if QUICK else [(2118, 15), (21_180, 9), (10**6, 5)]:
     contest("Synthetic ships", problem, rounds, *names, *["liblinear"] * (n < 10**6))
 
 for name in ["l1/german"] if QUICK else ["l1/german", "l1/page-blocks0", "l1/sylva"]:
-    contest(name, plain(name), 3, "liblinear", "saga", "skglm")
+    contest(
+        name,
+        plain(name),
+        3,
+        "liblinear",
+        "saga",
+        "skglm",
+        *["newton-cd", "newton-cd-gram"] * NEWEST,
+    )
 
 if not QUICK:
     for name in cf.list_problems("sparse").index:
         contest(name, cf.get_problem(name, lambda_g=0), 3, "liblinear", "lbfgs", "newton-cg")
-    names = "liblinear", "saga", "skglm", "celer celer-pn"
+    names = "liblinear", "saga", "skglm", "celer celer-pn", *["newton-cd"] * NEWEST
     contest("l1/splice, no intercept", plain("l1/splice", fit_intercept=False), 3, *names)
 
 for name in ["coslap/pima"] if QUICK else ["coslap/sylva", "coslap/hiva"]:

@@ -37,7 +37,9 @@ def test_weights_and_groups_go_where_they_are_requested():
         model = moba(Recorder().set_fit_request(sample_weight=True), cv=cv)
         rows, weights, _ = model.fit(X, y, sample_weight=X[:, 1], groups=groups).estimator_.seen_
         with pytest.raises(UnsetMetadataPassedError):
-            moba(Recorder()).fit(X, y, sample_weight=np.ones(120))
+            moba(Recorder().set_fit_request(sample_weight=None)).fit(
+                X, y, sample_weight=np.ones(120)
+            )
     assert rows.tolist() == X[next(cv.split(X, y, groups))[0]].tolist()
     assert weights.tolist() == rows[:, 1].tolist()
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import blas
 
 from costfront._checks import read_only
 from costfront._typing import FloatArray, IntArray, Matrix
@@ -23,7 +24,9 @@ class MatrixTerm:
         self.matrix, self.diagonal = read_only(matrix), matrix.diagonal()
 
     def dot(self, v: FloatArray) -> FloatArray:
-        return self.matrix @ v
+        if len(v) <= _SMALL:
+            return self.matrix @ v
+        return blas.dsymv(1.0, self.matrix.T, v)  # reads half of the matrix
 
     def keep(self, columns: IntArray) -> MatrixTerm:
         return MatrixTerm(self.matrix[np.ix_(columns, columns)])

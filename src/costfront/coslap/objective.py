@@ -101,7 +101,7 @@ class Hessian:
 
     def dot(self, v: FloatArray) -> FloatArray:
         self.meter.read(self.rows.n)
-        product = self.rows.combine(self.bends * self.rows.scores(v))
+        product = self.rows.gram_dot(self.bends, v)
         product[: self.rows.d] += self.quadratic.dot(v[: self.rows.d])
         return product
 
@@ -114,6 +114,14 @@ class Hessian:
         self.meter.read(self.rows.n)
         diagonal = self.rows.gram_diagonal(self.bends) + self.quadratic.diagonal()
         return np.append(diagonal, self.bends.sum()) if self.rows.has_intercept else diagonal
+
+    def sketch(self, size: int) -> Hessian:
+        """An estimate from about `size` rows, picked at even steps along the sum of the bends."""
+        sums = np.cumsum(self.bends)
+        chosen, times = np.unique(
+            sums.searchsorted((np.arange(size) + 0.5) / size * sums[-1]), return_counts=True
+        )
+        return replace(self, rows=self.rows.take(chosen), bends=times * (sums[-1] / size))
 
     def keep(self, columns: IntArray) -> Hessian:
         """Its part for some coefficients, and the intercept."""

@@ -13,6 +13,7 @@ from costfront._checks import read_only
 from costfront._typing import FloatArray, IntArray, Matrix
 
 _BLOCK = 4096  # rows that stay in the cache
+_CACHED = 2**17  # numbers that do
 _NARROW = 64  # columns below which NumPy and BLAS are quicker on a column-major matrix
 
 
@@ -107,6 +108,20 @@ class Rows:
             total[-1] = weights.sum()
         return total
 
+    def gram_dot(self, weights: FloatArray, v: FloatArray) -> FloatArray:
+        """Aᵀ diag(weights) A v."""
+        if sparse.issparse(self.X) or self.d < _NARROW:
+            return self.combine(weights * self.scores(v))
+        # Each block is still in the cache for its second product, so memory is read once.
+        total, step = np.zeros(self.n_variables), max(_CACHED // self.d, 16)
+        coef, shift = v[: self.d], v[-1] * self.has_intercept
+        for start in range(0, self.n, step):
+            block = self.X[start : start + step]
+            pulls = weights[start : start + step] * (block @ coef + shift)
+            total[: self.d] += pulls @ block
+            total[self.d :] += pulls.sum()
+        return total
+
     def gram(self, weights: FloatArray) -> FloatArray:
         """Aᵀ diag(weights) A."""
         inner = weighted_gram(self.X, weights)
@@ -127,8 +142,8 @@ class Rows:
         """About how many products with A and Aᵀ take as long as forming and factoring `gram`."""
         entries = max(n_stored(self.X), self.n)
         if sparse.issparse(self.X):  # Sparse products gain nothing from BLAS.
-            return 5 + 2 * entries / self.n + (self.d**3 / 150 + 5 * self.d**2) / (entries + 2e4)
-        return self.d / 24 + self.d**3 / 50 / entries
+            return 5 + 4 * entries / self.n + (self.d**3 / 150 + 5 * self.d**2) / (entries + 2e4)
+        return self.d / 24 + self.d**3 / 50 / entries + 12 * (self.d >= 2 * _NARROW)
 
     def take(self, rows: Any) -> Rows:
         """Some of the rows."""

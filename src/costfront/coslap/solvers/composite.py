@@ -18,6 +18,7 @@ from costfront.coslap.solvers.steps import (
 )
 
 _FEW = 48  # coefficients that may always join the working set
+_PRODUCTS = 30  # with the Hessian, that a step is expected to need at least
 
 
 class CompositeSteps:
@@ -48,8 +49,8 @@ class CompositeSteps:
             columns = self._working_set(w[: rows.d], slope[: rows.d])
             hessian, working = hessian.keep(columns), np.append(columns, working[rows.d :])
         # Damping that fades with the slope keeps steps finite where columns are collinear.
-        model = _Model(hessian, max(DAMP * progress, 1e-13), max(self.products, BUDGET))
-        accuracy = min(INNER, np.sqrt(progress))
+        model = _Model(hessian, max(1e-2 * progress, 1e-13), max(self.products, _PRODUCTS))
+        accuracy = min(0.1, np.sqrt(progress))
         target, part = w.copy(), self.separable.keep(working)
         target[working] = _minimise(model, part, w[working], gradient[working], accuracy)
         self.products = max(self.products, model.products)
@@ -61,13 +62,10 @@ class CompositeSteps:
         l1, lower, upper = self.separable.keep(slice(len(coef)))
         moving = (lower < coef) & (coef < upper) & ((coef != 0) | (l1 == 0))
         waiting = np.flatnonzero(~moving & (slope != 0))
-        if len(waiting) > (room := max(int(GROW * moving.sum()), _FEW)):
+        if len(waiting) > (room := max(int(moving.sum()), _FEW)):
             waiting = waiting[np.argpartition(-np.abs(slope[waiting]), room)[:room]]
         moving[waiting] = True
         return np.flatnonzero(moving)
-
-
-DAMP, INNER, BUDGET, GROW = 1e-2, 0.1, 30, 1.0
 
 
 class _Model:
@@ -91,16 +89,13 @@ class _Model:
 
     def solve(self, right: FloatArray, free: BoolArray, accuracy: float) -> FloatArray:
         """The solution on the free variables, and 0 on the others."""
-        if self.matrix is None or free.sum() > CHOL:
+        if self.matrix is None:
             scale = free / self.diagonal
             system = (lambda v: self.dot(v) * free), right * free, (lambda v: scale * v)
             return conjugate_gradients(*system, accuracy, MAX_CG_STEPS)[0]
         step = np.zeros(len(right))
         step[free] = cholesky_solver(self.matrix[free][:, free])(right[free])
         return step
-
-
-CHOL = 10**5
 
 
 def _minimise(
@@ -121,7 +116,7 @@ def _minimise(
         free = (lower < x) & (x < upper) & ((x != 0) | (separable.l1 == 0))
         if settled or np.linalg.norm(slope[free]) <= goal / 2:
             free |= slope != 0
-        step = -model.solve(slope, free, min(max(goal / size / 2, CGI), 0.5))
+        step = -model.solve(slope, free, min(max(goal / size / 2, 0.1), 0.5))
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
             room = (np.where(step < 0, lower, upper) - x) / step
         # Just past the first edge, so that a variable lands exactly on it.
@@ -137,6 +132,3 @@ def _minimise(
         settled = length == 1 and bool((trial == x + step).all())
         x, gradient = trial, gradient + image
     return x
-
-
-CGI = 0.1

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
 from costfront._typing import FloatArray
 from costfront.coslap.objective import Objective, Point
@@ -51,8 +52,10 @@ def _start(f: Objective, w0: FloatArray | None, max_iter: int) -> Point:
     if w0 is not None:
         w0 = w0 if f.separable is None else f.separable.project(w0)
         return min(f.at(f.start()), f.at(w0), key=lambda candidate: candidate.value)
-    per_class = max(int(SAMPLE * np.sqrt(f.rows.n * f.rows.d)), 30 * f.rows.d)
-    if max_iter == 0 or f.rows.n < max(8 * per_class, 5000):
+    n, d = f.rows.n, f.rows.d
+    per_class = min(max(int(3 * np.sqrt(n * d)), 30 * d), n // 8)
+    # A sample of sparse rows misses the rare columns.
+    if max_iter == 0 or n < 5000 or per_class < 3 * d or sparse.issparse(f.rows.X):
         return f.at(f.start())
     classes = np.flatnonzero(f.loss.signs < 0), np.flatnonzero(f.loss.signs > 0)
     chosen = [rows[:: -(-len(rows) // per_class)] for rows in classes]
@@ -62,12 +65,9 @@ def _start(f: Objective, w0: FloatArray | None, max_iter: int) -> Point:
         return f.at(f.start())
     factors = np.repeat(np.divide(totals, sampled), list(map(len, chosen)))
     sample = replace(f, loss=f.loss.take(np.concatenate(chosen), factors))
-    point = f.at(newton(sample, None, COARSE, max_iter).x)
+    point = f.at(newton(sample, None, 1e-2, max_iter).x)
     # log 2 for each row is the value at 0. A sample that missed an outlier can do worse.
     return point if point.value < np.log(2) * sum(totals) else f.at(f.start())
-
-
-SAMPLE, COARSE = 3, 1e-3
 
 
 def _line_search(f: Objective, point: Point, target: FloatArray, decrement: float) -> Point | None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy import sparse
 from scipy.linalg import lapack
 
 from costfront._typing import FloatArray
@@ -10,6 +11,8 @@ from costfront.coslap.objective import Hessian, Objective, Point
 
 MAX_FACTORED = 10_000  # variables. A d×d matrix is then 800 MB.
 MAX_CG_STEPS = 2000
+_SKETCH = 8  # sampled rows per variable
+_FEW_STEPS = 30  # of conjugate gradients, within which an old diagonal still serves
 
 Operator = Callable[[FloatArray], FloatArray]
 
@@ -65,10 +68,18 @@ def diagonal_solver(hessian: Hessian) -> Operator:
 
 
 def _damped(diagonal: FloatArray) -> FloatArray:
-    return np.maximum(diagonal, 1e-300) ** POWER * 1
+    """Scale the large columns down, but do not blow up the rare ones, which costs steps."""
+    return np.maximum(diagonal + 10 * np.median(diagonal[:: len(diagonal) // 1000 + 1]), 1e-300)
 
 
-POWER = 1.0
+def sketch_solver(hessian: Hessian) -> Operator:
+    """A preconditioner: the factor of a sample's Hessian, with the whole diagonal.
+
+    The diagonal stands in for the rare columns that the sample has missed.
+    """
+    matrix = hessian.sketch(_SKETCH * hessian.rows.n_variables).matrix()
+    np.fill_diagonal(matrix, np.maximum(matrix.diagonal(), hessian.diagonal))
+    return cholesky_solver(matrix)
 
 
 class SmoothSteps:
@@ -79,7 +90,8 @@ class SmoothSteps:
         self.f, self.first_size = f, 0.0
         self.price = f.rows.gram_price() if f.rows.n_variables <= MAX_FACTORED else np.inf
         self.factor: Operator | None = None
-        self.spent, self.decrements = 0, (np.inf, np.inf)
+        self.diagonal: Operator | None = None
+        self.spent, self.last_steps, self.decrements = 0, 0, (np.inf, np.inf)
 
     def error(self, point: Point, gradient: FloatArray) -> float:
         """‖∇f‖² / 4λ_H, which tracks the gap."""
@@ -99,22 +111,28 @@ class SmoothSteps:
     def _direct(self, point: Point, gradient: FloatArray) -> FloatArray:
         before, last = self.decrements
         # After a short step, and while steps shrink fast, the last Hessian is as good as a new one.
-        if self.factor is None or last > min(REUSE * point.value, before / 100):
+        if self.factor is None or last > min(3e-3 * point.value, before / 100):
             self.factor = cholesky_solver(self.f.hessian(point).matrix())
         return self.factor(gradient)
 
     def _iterative(self, hessian: Hessian, gradient: FloatArray, needed: float) -> FloatArray:
         size = float(np.linalg.norm(gradient))
         self.first_size = self.first_size or size
-        accuracy = max(min(LOOSE, np.sqrt(size / self.first_size)), 0.7 * np.sqrt(needed))
+        accuracy = max(min(0.3, np.sqrt(size / self.first_size)), 0.7 * np.sqrt(needed))
         if (most := min(self.price - self.spent, MAX_CG_STEPS)) > 0:
-            precondition = self.factor or diagonal_solver(hessian)
+            precondition = self.factor or self._rough(hessian)
             step, steps = conjugate_gradients(hessian.dot, gradient, precondition, accuracy, most)
-            self.spent += steps
+            self.spent, self.last_steps = self.spent + steps, steps
             if self.spent < self.price:
                 return step
         self.factor, self.spent = cholesky_solver(hessian.matrix()), 0
         return self.factor(gradient)
 
-
-REUSE, LOOSE = 3e-3, 0.3
+    def _rough(self, hessian: Hessian) -> Operator:
+        """A cheap preconditioner. Columns that overlap in many sparse rows need their products."""
+        rows = hessian.rows
+        if sparse.issparse(rows.X) and self.price < 200 and rows.n > 4 * _SKETCH * rows.d:
+            return sketch_solver(hessian)
+        if self.diagonal is None or self.last_steps > _FEW_STEPS:
+            self.diagonal = diagonal_solver(hessian)
+        return self.diagonal
