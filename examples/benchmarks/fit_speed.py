@@ -23,6 +23,7 @@ from timing import race, report, ships, shrink
 QUICK = shrink(__doc__) > 1
 NEWEST = "alpha" in LogisticRegression().get_params()  # scikit-learn 1.10
 PATIENCE = 0.1 if QUICK else 15  # seconds for one fit, past which a peer is dropped
+
 warnings.simplefilter("ignore")  # the peers' loose tolerances
 
 Peer = Callable[[cf.CosLapLRProblem, float], Any]  # the problem and a tolerance give an estimator
@@ -84,9 +85,14 @@ def peers(p: cf.CosLapLRProblem, *names: str) -> dict[str, Peer]:
 def loosest(peer: Peer, p: cf.CosLapLRProblem, X: Any, y: Any) -> Callable | None:
     """The fit at its loosest optimal tolerance. Trying them also compiles what needs compiling."""
     gaps = []
-    for tol in 10 ** -np.arange(1, 12, 0.5):
+    # Past 1e-6 our own fit needs a second solve to prove its answer, which saves nothing.
+    for tol in 10 ** -np.arange(6 if peer is ours else 1, 12, 0.5):
         fit, started = partial(peer(p, tol).fit, X, y), perf_counter()
-        model = fit()
+        try:
+            model = fit()
+        except TypeError as error:  # glum's lbfgs, on scipy 1.18
+            print(f"A peer cannot run here: {error}")
+            return None
         seconds = perf_counter() - started
         x = np.r_[np.ravel(model.coef_), np.ravel(model.intercept_)][: p.n_variables]
         solution = p.solve(lambda _, x=x: x)
