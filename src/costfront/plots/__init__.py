@@ -1,8 +1,24 @@
 """Figures. Each function draws on `ax`, or on a new figure, and returns its `Axes`."""
 
-from costfront.plots.comparisons import convergence, performance_profile
+from costfront.plots.capacity import gains
 from costfront.plots.fronts import front
 from costfront.plots.papers import pareto, reject_curves
+from costfront.plots.profiles import data_profile, ecdf, performance_profile
+from costfront.plots.progress import convergence
+from costfront.plots.ranks import critical_difference
 from costfront.plots.rules import scores
+from costfront.plots.surfaces import attainment
 
-__all__ = ["convergence", "front", "pareto", "performance_profile", "reject_curves", "scores"]
+__all__ = [
+    "attainment",
+    "convergence",
+    "critical_difference",
+    "data_profile",
+    "ecdf",
+    "front",
+    "gains",
+    "pareto",
+    "performance_profile",
+    "reject_curves",
+    "scores",
+]

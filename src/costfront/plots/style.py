@@ -6,13 +6,13 @@ from typing import Any
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 
-# Okabe and Ito's palette, without its faint yellow.
-COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#000000", "#E69F00", "#56B4E9")
+# Okabe and Ito's palette, with grey in place of its faint yellow.
+COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#000000", "#E69F00", "#56B4E9", "#777777")
 _MARKERS = "os^DvPX<>*"
 _DASHES = ("-", "--", "-.", ":")
 
 # Neither mathtext nor LaTeX may read a user's $, _ or %.
-_VERBATIM: dict[str, Any] = {"parse_math": False, "usetex": False}
+VERBATIM: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
 def line_style(index: int) -> dict[str, Any]:
@@ -25,12 +25,17 @@ def line_style(index: int) -> dict[str, Any]:
     }
 
 
+def staggered_style(index: int, count: int) -> dict[str, Any]:
+    """The style of one of `count` long lines, whose markers take turns so that all can be seen."""
+    return line_style(index) | {"markevery": (0.12 * index / count, 0.12)}
+
+
 def new_axes(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:
     """The given axes or those of a new figure, labelled."""
     if ax is None:
         _, ax = plt.subplots(figsize=(6.8, 4), layout="constrained")
-    ax.set_xlabel(xlabel, **_VERBATIM)
-    ax.set_ylabel(ylabel, **_VERBATIM)
+    ax.set_xlabel(xlabel, **VERBATIM)
+    ax.set_ylabel(ylabel, **VERBATIM)
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(alpha=0.25)
     return ax
@@ -41,7 +46,7 @@ def name_ticks(ax: Axes, names: Iterable[Any]) -> None:
     labels = [str(name) for name in names]
     crowded = len(labels) * max(map(len, labels)) > 50
     slant: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
-    ax.set_xticks(range(len(labels)), labels, **_VERBATIM, **(slant if crowded else {}))
+    ax.set_xticks(range(len(labels)), labels, **VERBATIM, **(slant if crowded else {}))
 
 
 def add_legend(ax: Axes, handles: Iterable[Any], labels: Iterable[Any], loc: Any = "best") -> None:
@@ -52,4 +57,4 @@ def add_legend(ax: Axes, handles: Iterable[Any], labels: Iterable[Any], loc: Any
         place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
     legend = ax.legend(handles, ["label"] * len(handles), fontsize="small", handlelength=3, **place)
     for text, label in zip(legend.get_texts(), labels, strict=True):
-        text.set(text=str(label), **_VERBATIM)
+        text.set(text=str(label), **VERBATIM)

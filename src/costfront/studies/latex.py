@@ -19,7 +19,7 @@ def to_latex(table: pd.DataFrame, *, digits: int = 4) -> str:
     Unlike `DataFrame.to_latex`, it escapes by default and needs no Jinja2. A named index
     becomes the first columns, and floats get `digits` significant digits.
     """
-    if not isinstance(table.index, pd.RangeIndex) and any(table.index.names):
+    if any(table.index.names):
         table = table.reset_index()
 
     def line(cells: Any) -> str:
