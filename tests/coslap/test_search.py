@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
-from sklearn.model_selection import StratifiedKFold
+from sklearn.metrics import average_precision_score, roc_auc_score
+from sklearn.model_selection import GroupKFold, StratifiedKFold
 
 import costfront as cf
 
@@ -123,3 +124,53 @@ def test_a_pickle_keeps_the_table(search):
     unversioned = object.__new__(type(search))
     unversioned.__setstate__({"table": search.table, "fixed": {}})
     assert unversioned.best(0.7) == search.best(0.7)
+
+
+def found_in_top_ten(labels, scores):
+    return labels[np.argsort(-scores)[:10]].sum()
+
+
+@pytest.mark.filterwarnings("ignore:The best lambda_h")
+@pytest.mark.parametrize(
+    ("scoring", "metric"),
+    [
+        ("roc_auc", roc_auc_score),
+        ("average_precision", average_precision_score),
+        (found_in_top_ten, found_in_top_ten),
+    ],
+)
+def test_scores_groups_and_scale_equal_separate_fits(scoring, metric):
+    rows, groups = X.round(), np.arange(len(y)) % 7  # rounded, so that scores tie
+    if callable(scoring):
+        rows = X
+    grid = {"phi": [0.5, 0.9], "n_neighbors": [2, 5], "gamma": [0.1, 1], "lambda_h": [1e-3, 1]}
+    grid["lambda_g"] = [0.1, "scale", 0]
+    how = {"grid": grid, "cv": GroupKFold(2), "groups": groups, "X_unlabeled": U}
+    found = cf.grid_search(rows, np.where(y, "a", "b"), pos_label="a", scoring=scoring, **how)
+    for row in found.table.sample(12, random_state=0).to_dict("records"):
+        model, values = cf.CosLapLR(solver="newton", **{name: row[name] for name in grid}), []
+        for train, test in GroupKFold(2).split(rows, y, groups):
+            model.fit(rows[train], y[train], X_unlabeled=U)
+            values.append(metric(1 * y[test], model.decision_function(rows[test]).round(12)))
+        assert row["score"] == pytest.approx(np.mean(values), abs=1e-3)
+    top = found.table.loc[found.table["score"].idxmax()]
+    assert found.best() == {name: top[name] for name in grid} | {"pos_label": "a"}
+    assert_frame_equal(found.table.drop(columns="score"), cf.grid_search(rows, y, **how).table)
+
+
+def test_a_number_of_folds_keeps_groups_together():
+    def seen(labels, scores):
+        sizes.append(len(labels))
+        return 0
+
+    sizes, groups = [], np.arange(len(y)) < 20
+    grid = {"phi": 0.5, "lambda_h": 1, "lambda_g": 0}
+    cf.grid_search(X, y, grid=grid, cv=2, groups=groups, scoring=seen)
+    assert sorted(sizes) == [20, len(y) - 20]
+
+
+@pytest.mark.parametrize(("sign", "side"), [(1, "least"), (-1, "greatest")])
+def test_a_winner_at_the_edge_is_warned_of(sign, side):
+    grid = {"phi": 0.5, "lambda_h": [1, 0.01, 100], "lambda_g": 0}
+    with pytest.warns(UserWarning, match=f"is the {side} that was tried"):
+        cf.grid_search(X, y, grid=grid, scoring=lambda y, scores: sign * scores.std())

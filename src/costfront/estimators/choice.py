@@ -5,16 +5,26 @@ from typing import Any
 
 import numpy as np
 
+from costfront._checks import check_confidence
 from costfront._warnings import warn
 from costfront.decisions.confusion import Metric, merit
 from costfront.decisions.costs import Costs
 from costfront.decisions.grouped import GroupedRule
 from costfront.decisions.rule import Rule
 from costfront.moba.cuts import Cuts
+from costfront.moba.errors import ErrorLimits
 from costfront.moba.grouped.front import GroupedFront
 from costfront.moba.grouped.problem import GroupedMOBAProblem
 from costfront.moba.problem import MOBAProblem
 from costfront.moba.space import TooLargeError
+
+
+def error_limits(confidence: Any, max_fnr: Any, max_fpr: Any) -> dict[str, float | None]:
+    """The arguments that limit a rule's errors. They get half the risk, and the caps the rest."""
+    if not ErrorLimits.build(max_fnr, max_fpr).given:
+        return {}
+    half = None if confidence is None else (1 + check_confidence(confidence)) / 2
+    return {"max_fnr": max_fnr, "max_fpr": max_fpr, "confidence": half}
 
 
 @dataclass(frozen=True)
@@ -22,11 +32,12 @@ class Choice:
     """What the user asks of a rule, beyond the problem's caps."""
 
     select: Metric | Costs
+    errors: dict[str, float | None]  # max_fnr, max_fpr and their confidence
 
     def rule(self, problem: Any, front: Any) -> Any:
         """The best rule of the front, or for costs the cheapest of all feasible ones."""
         if isinstance(self.select, Costs):
-            return problem.cheapest(self.select)
+            return problem.cheapest(self.select, **self.errors)
         return self._best(front)
 
     def grouped_rule(
@@ -56,4 +67,4 @@ class Choice:
         return float(cuts.thresholds(tied[len(tied) // 2]))
 
     def _best(self, front: Any) -> Any:
-        return front.best(self.select)
+        return front.best(self.select, **self.errors)

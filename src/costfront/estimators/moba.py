@@ -15,7 +15,7 @@ from costfront.decisions.labels import check_scores
 from costfront.decisions.rule import decisions_between
 from costfront.estimators.abstaining import AbstainingClassifier, Search
 from costfront.estimators.base import BinaryClassifier
-from costfront.estimators.choice import Choice
+from costfront.estimators.choice import Choice, error_limits
 from costfront.estimators.grouping import grouping
 from costfront.estimators.scorers import declared_label, with_label
 from costfront.moba.problem import MOBAProblem
@@ -31,8 +31,13 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
     ----------
     estimator : classifier
         With `predict_proba` or `decision_function`.
-    max_reject_pos, max_reject_neg, max_reject, confidence, pos_label
+    max_reject_pos, max_reject_neg, max_reject, pos_label
         As in `MOBAProblem`. Where only one of this and the scorer sets `pos_label`, both use it.
+    max_fnr, max_fpr : float, optional
+        The most that the error rates of `decide` may be, among the classified positives and
+        negatives. `fit` raises an error, with the best that can be promised, if no rule qualifies.
+    confidence : float, optional
+        The probability with which the caps, `max_fnr` and `max_fpr` all hold on new data.
     by : str or int, optional
         The column of X whose groups each get a pair of thresholds: its name in a table, or its
         position in an array. The scorer still gets all of X. A row whose group is missing, or was
@@ -61,6 +66,8 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
         The chosen rule, for the scores of `score_samples`.
     pooled_problem_, pooled_front_, pooled_rule_
         The same for one pair of thresholds. Without `by` they are the three above.
+    error_limits_ : dict
+        What the rule was chosen under: `max_fnr`, `max_fpr`, and their part of the `confidence`.
     threshold_ : float
         Where `predict` divides the classes: the best cut, by `select`, from t1 to t2 of the
         pooled rule. A group takes the nearest point of its own band.
@@ -74,6 +81,8 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
         max_reject_pos: float = 0.2,
         max_reject_neg: float = 0.2,
         max_reject: float | None = None,
+        max_fnr: float | None = None,
+        max_fpr: float | None = None,
         by: str | int | None = None,
         cv: Any = 0.25,
         select: Metric | Costs = "gmean",
@@ -87,6 +96,8 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
         self.max_reject_pos = max_reject_pos
         self.max_reject_neg = max_reject_neg
         self.max_reject = max_reject
+        self.max_fnr = max_fnr
+        self.max_fpr = max_fpr
         self.by = by
         self.cv = cv
         self.select = select
@@ -108,7 +119,7 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
         self
         """
         check_is_fitted(self, "front_")
-        choice = Choice(select)
+        choice = Choice(select, self.error_limits_)
         pooled = choice.rule(self.pooled_problem_, self.pooled_front_)
         self.rule_ = grouping(self.by_).choose(choice, self.problem_, self.front_, pooled)
         self.pooled_rule_, self.threshold_ = pooled, choice.cut(self.pooled_problem_, pooled)
@@ -143,6 +154,7 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
 
     def _read(self, X: Any, y: Any) -> tuple[NDArray[Any], NDArray[Any]]:
         grouping(self.by).check(X, self.confidence)
+        self.error_limits_ = error_limits(self.confidence, self.max_fnr, self.max_fpr)
         # One positive class for both: phi and the costs would otherwise weigh opposite classes.
         given = declared_label(self.estimator) if self.pos_label is None else self.pos_label
         try:
@@ -166,7 +178,8 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
             "max_reject": self.max_reject,
             "pos_label": self.pos_label_,
         }
-        self.pooled_problem_ = MOBAProblem(scores, target, confidence=self.confidence, **options)
+        confidence = self.error_limits_.get("confidence", self.confidence)
+        self.pooled_problem_ = MOBAProblem(scores, target, confidence=confidence, **options)
         self.pooled_front_ = search(self.pooled_problem_)
         self.problem_, self.front_ = grouping(self.by_).refine(
             self.pooled_problem_, self.pooled_front_, search, X, scores=scores, y=target, **options
@@ -175,5 +188,5 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
     def _restore(self, state: dict[str, Any]) -> None:
         if "rule_" in state and "by_" not in state:  # fitted by release 0.1, with one pair
             state |= {f"pooled_{name}": state[name] for name in ("problem_", "front_", "rule_")}
-            state["by_"] = None
+            state |= {"by_": None, "error_limits_": {}}
         super()._restore(state)

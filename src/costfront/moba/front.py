@@ -13,12 +13,13 @@ from numpy.typing import ArrayLike
 
 from costfront._checks import check_share, read_only
 from costfront._stored import Stored
-from costfront._typing import FloatArray
+from costfront._typing import FloatArray, IntArray
 from costfront.decisions.confusion import Confusion, Metric, merit, tabulate
 from costfront.decisions.costs import Costs, check_costs
 from costfront.decisions.labels import Labels
 from costfront.decisions.rule import Rule
 from costfront.moba.cuts import Cuts
+from costfront.moba.errors import ErrorLimits
 
 RuleType = TypeVar("RuleType")
 
@@ -86,6 +87,9 @@ class BaseFront(Stored, Generic[RuleType]):
         -------
         rule
         """
+        return self._best_of(self._rejecting_at_most(max_reject), metric)
+
+    def _rejecting_at_most(self, max_reject: float) -> IntArray:
         rejected = self.confusion.reject_rate
         allowed = np.flatnonzero(rejected <= check_share("max_reject", max_reject))
         if not allowed.size:
@@ -93,9 +97,12 @@ class BaseFront(Stored, Generic[RuleType]):
                 f"No rule on this front rejects at most {max_reject:g}: the least is "
                 f"{rejected.min():.4g}. Raise max_reject, or give it to the problem itself."
             )
+        return allowed
+
+    def _best_of(self, allowed: IntArray, metric: Metric | Costs) -> RuleType:
         values = merit(self.confusion, metric)[allowed]
         tied = allowed[np.isclose(values, values.max(), rtol=1e-15, atol=0)]
-        return self[tied[rejected[tied].argmin()]]
+        return self[tied[self.confusion.reject_rate[tied].argmin()]]
 
     def _table(self, confusion: Any) -> pd.DataFrame:
         thresholds = pd.DataFrame(self.thresholds, columns=self._threshold_names(), copy=True)
@@ -128,7 +135,56 @@ class BinaryFront(BaseFront[RuleType]):
         """The objectives (fpr, fnr), of shape (n_rules, 2)."""
         return np.column_stack([self.confusion.fpr, self.confusion.fnr])
 
-    def cheapest(self, costs: Costs) -> RuleType:
+    def best(
+        self,
+        metric: Metric | Costs = "gmean",
+        *,
+        max_reject: float = 1.0,
+        max_fnr: float | None = None,
+        max_fpr: float | None = None,
+        confidence: float | None = None,
+    ) -> RuleType:
+        """The rule with the highest metric; of equal ones, that which rejects least.
+
+        Parameters
+        ----------
+        metric : {"gmean", "accuracy", "balanced_accuracy", "f1"}, callable or Costs
+            A callable takes one rule's confusion and returns a number.
+        max_reject : float
+            Consider only the rules of this front that reject at most this share of all examples.
+            The problem's own `max_reject` finds better ones, since it is a true constraint.
+        max_fnr, max_fpr : float, optional
+            Consider only the rules whose error rate, among the classified positives or
+            negatives, is at most this.
+        confidence : float, optional
+            Make `max_fnr` and `max_fpr` hold on new data with this probability, and not just on
+            the front's own scores. Not for a grouped front.
+
+        Returns
+        -------
+        rule
+
+        Raises
+        ------
+        ValueError
+            If no rule qualifies. The message gives the best limits that can be met.
+
+        Examples
+        --------
+        >>> import costfront as cf
+        >>> problem = cf.get_problem("moba/german")
+        >>> rule = problem.exact_front().best("gmean", max_fnr=0.1, confidence=0.95)
+        >>> rule.evaluate(problem.scores, problem.y).fnr < 0.06  # well within, to be safe
+        True
+        """
+        errors = self._check_errors(ErrorLimits.build(max_fnr, max_fpr, confidence))
+        allowed = self._rejecting_at_most(max_reject)
+        candidates = Confusion(**{name: v[allowed] for name, v in vars(self.confusion).items()})
+        if not (within := errors.allows(candidates)).any():
+            raise errors.refusal("rule on this front", candidates)
+        return self._best_of(allowed[within], metric)
+
+    def cheapest(self, costs: Costs, **limits: float | None) -> RuleType:
         """The rule of least expected cost on this front.
 
         The objectives do not count rejections, so the problem's `cheapest` can find a cheaper one.
@@ -136,12 +192,17 @@ class BinaryFront(BaseFront[RuleType]):
         Parameters
         ----------
         costs : Costs
+        **limits
+            `max_reject`, `max_fnr`, `max_fpr` and `confidence`, as in `best`.
 
         Returns
         -------
         rule
         """
-        return self.best(check_costs(costs))
+        return self.best(check_costs(costs), **limits)  # type: ignore[arg-type]
+
+    def _check_errors(self, errors: ErrorLimits) -> ErrorLimits:
+        return errors
 
     def _measures(self, confusion: Confusion) -> pd.DataFrame:
         return tabulate(confusion)

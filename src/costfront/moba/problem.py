@@ -15,6 +15,7 @@ from costfront.decisions.rule import Rule
 from costfront.moba.binary import BinaryProblem, PairSpace, binary_limits, warn_if_backwards
 from costfront.moba.cheapest import cheapest_pair
 from costfront.moba.cuts import Cuts
+from costfront.moba.errors import ErrorLimits
 from costfront.moba.exact import exact_pairs
 from costfront.moba.front import Front
 
@@ -91,19 +92,29 @@ class MOBAProblem(BinaryProblem[Front]):
         confidence = "" if self.confidence is None else f", confidence={self.confidence:g}"
         return f"MOBAProblem({self._describe()}{confidence})"
 
-    def cheapest(self, costs: Costs) -> Rule:
+    def cheapest(
+        self,
+        costs: Costs,
+        *,
+        max_fnr: float | None = None,
+        max_fpr: float | None = None,
+        confidence: float | None = None,
+    ) -> Rule:
         """The cheapest of all feasible rules; of equal ones, that which rejects least.
 
         Parameters
         ----------
         costs : Costs
+        max_fnr, max_fpr, confidence : float, optional
+            Limits on the error rates, as in `Front.best`. This `confidence` is theirs alone: the
+            problem's own covers the caps on rejections.
 
         Returns
         -------
         Rule
         """
-        cuts = self._space.groups[0]
-        return cuts.rule(*cheapest_pair(cuts, self.allowed_rejections, check_costs(costs)))
+        cuts, errors = self._space.groups[0], ErrorLimits.build(max_fnr, max_fpr, confidence)
+        return cuts.rule(*cheapest_pair(cuts, self.allowed_rejections, check_costs(costs), errors))
 
     def unconstrained(self) -> Problem:
         """The same as `form("unconstrained")`."""

@@ -1,14 +1,17 @@
 """The exact front and the exact cheapest rule of a grouped problem."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from costfront._typing import IntArray
+from costfront._typing import FloatArray, IntArray
+from costfront.decisions.confusion import Confusion
 from costfront.decisions.costs import Costs
 from costfront.moba.caps import Limits
 from costfront.moba.cuts import Cuts
+from costfront.moba.errors import ErrorLimits
 from costfront.moba.grouped.tables import Table, Walk, optimise, unreachable
 from costfront.moba.indicators import efficient
 from costfront.moba.line import error_rate
@@ -19,17 +22,9 @@ MAX_WORK = 4 * 10**11  # a table's bytes times the distinct scores, each of whic
 
 
 def front_pairs(groups: Sequence[Cuts], limits: Limits) -> IntArray:
-    """Each group's pair of cuts for each efficient rule, of shape (rules, groups, 2).
-
-    For given FN, RP and RN, fewer false positives are better. So the table holds the least
-    FP + RN, which the lower cuts alone decide, at the depth FN.
-    """
-    (n_pos, n_neg), most = limits.class_sizes.tolist(), limits.per_class()
-    mirrored = n_pos > n_neg  # The table is then smaller with the classes' roles exchanged.
-    if mirrored:
-        groups, n_pos, n_neg, most = [_mirror(group) for group in groups], n_neg, n_pos, most[::-1]
-    dtype = np.dtype(np.uint16 if n_neg < unreachable(np.uint16) else np.uint32)
-    _check_size("The exact front", groups, (n_pos + 1) * (most[0] + 1) * (most[1] + 1), dtype)
+    """Each group's pair of cuts for each efficient rule, of shape (rules, groups, 2)."""
+    counts = _Counts(groups, limits, "The exact front")
+    n_pos, n_neg = counts.sizes
 
     def choose(table: Table) -> IntArray:
         rejected = np.arange(table.shape[2])
@@ -44,16 +39,89 @@ def front_pairs(groups: Sequence[Cuts], limits: Limits) -> IntArray:
         negative = fn + n_neg - table[fn, rp, rn].astype(np.int64)
         F = np.column_stack([fpr, error_rate(fn, n_pos - fn - rp)])
         return np.column_stack([fn, rp, rn])[
-            efficient(F, rp + rn, -negative if mirrored else negative)
+            efficient(F, rp + rn, -negative if counts.mirrored else negative)
         ]
 
-    walks = [
-        Walk(c, *c.useful(), c.pos, (c.n_neg - c.neg).astype(dtype), np.zeros(len(c.neg), dtype))
-        for c in groups
-    ]
-    pairs = optimise(walks, most, choose)
-    last = np.array([len(group.values) for group in groups])[:, None]
-    return last - pairs[:, :, ::-1] if mirrored else pairs
+    return counts.pairs(choose, Cuts.useful)
+
+
+def cheapest_pairs_within(
+    groups: Sequence[Cuts], limits: Limits, costs: Costs, errors: ErrorLimits
+) -> IntArray:
+    """As `cheapest_pairs` under limits on the errors, or no pairs where no rule meets them."""
+    if costs.fp < costs.tn or costs.fn < costs.tp:
+        raise ValueError(
+            "With max_fnr or max_fpr, a grouped problem needs errors that cost at least as much "
+            "as right answers. Check that fp ≥ tn and fn ≥ tp."
+        )
+    counts = _Counts(groups, limits, "The cheapest rule under limits on the errors")
+
+    def choose(table: Table) -> IntArray:
+        found = []
+        for depth, above in enumerate(table):
+            rp, rn = np.nonzero(above <= counts.sizes[1])
+            c = counts.confusion(depth, rp, rn, above[rp, rn].astype(np.int64))
+            if len(able := np.flatnonzero(errors.allows(c) & (rp + rn <= limits.total))):
+                cost, rejected = c.expected_cost(costs)[able], (rp + rn)[able]
+                best = able[_cheapest(cost, rejected)]
+                found.append((cost.min(), depth, rp[best], rn[best]))
+        cells = np.array([cell[1:] for cell in found], dtype=np.int64).reshape(-1, 3)
+        cost = np.array([cell[0] for cell in found])
+        return cells[[_cheapest(cost, cells[:, 1:].sum(axis=1))] if found else []]
+
+    return counts.pairs(choose, partial(_worth_trying, costs))
+
+
+class _Counts:
+    """The table of all the pooled counts that are worth having.
+
+    For given FN, RP and RN, fewer false positives are better. So the table holds the least
+    FP + RN, which the lower cuts alone decide, at the depth FN. Where the positives are the
+    larger class, the table is smaller with the classes' roles exchanged.
+    """
+
+    def __init__(self, groups: Sequence[Cuts], limits: Limits, what: str) -> None:
+        self.groups, self.sizes, self.most = groups, limits.class_sizes.tolist(), limits.per_class()
+        self.mirrored = self.sizes[0] > self.sizes[1]
+        if self.mirrored:
+            self.groups = [_mirror(group) for group in groups]
+            self.sizes, self.most = self.sizes[::-1], self.most[::-1]
+        self.dtype = np.dtype(np.uint16 if self.sizes[1] < unreachable(np.uint16) else np.uint32)
+        cells = (self.sizes[0] + 1) * (self.most[0] + 1) * (self.most[1] + 1)
+        _check_size(what, groups, cells, self.dtype)
+
+    def confusion(self, depth: int, rp: IntArray, rn: IntArray, above: IntArray) -> Confusion:
+        """What some cells of one depth stand for, in the user's classes."""
+        own = self.sizes[0] - depth - rp, np.full(len(rp), depth), rp
+        other = self.sizes[1] - above, above - rn, rn
+        (tp, fn, rp), (tn, fp, rn) = (other, own) if self.mirrored else (own, other)
+        return Confusion(tp=tp, fn=fn, rp=rp, fp=fp, tn=tn, rn=rn)
+
+    def pairs(
+        self,
+        choose: Callable[[Table], IntArray],
+        tried: Callable[[Cuts], tuple[IntArray, IntArray]],
+    ) -> IntArray:
+        """The cuts behind the cells that `choose` picks, where each group has the cuts `tried`."""
+        walks = []
+        for c in self.groups:
+            above_lower = (c.n_neg - c.neg).astype(self.dtype)
+            walks.append(Walk(c, *tried(c), c.pos, above_lower, np.zeros_like(above_lower)))
+        pairs = optimise(walks, self.most, choose)
+        last = np.array([len(group.values) for group in self.groups])[:, None]
+        return last - pairs[:, :, ::-1] if self.mirrored else pairs
+
+
+def _worth_trying(costs: Costs, cuts: Cuts) -> tuple[IntArray, IntArray]:
+    """The lower and the upper cuts among which a cheapest rule is found."""
+    if costs.tn <= min(costs.rn, costs.fp) and costs.tp <= min(costs.rp, costs.fn):
+        return cuts.useful()
+    return np.arange(len(cuts.pos)), np.arange(len(cuts.pos))
+
+
+def _cheapest(cost: FloatArray, rejected: IntArray) -> int:
+    """The position of the least cost; of those equal up to rounding, that which rejects least."""
+    return int(np.where(np.isclose(cost, cost.min(), 1e-14, 0), rejected, np.inf).argmin())
 
 
 def cheapest_pairs(groups: Sequence[Cuts], limits: Limits, costs: Costs) -> IntArray:
@@ -63,13 +131,11 @@ def cheapest_pairs(groups: Sequence[Cuts], limits: Limits, costs: Costs) -> IntA
     """
     most = limits.per_class()
     _check_size("The cheapest rule", groups, (most[0] + 1) * (most[1] + 1), np.dtype(np.float64))
-    right_is_best = costs.tn <= min(costs.rn, costs.fp) and costs.tp <= min(costs.rp, costs.fn)
 
     def walk(c: Cuts) -> Walk:
-        every = np.arange(len(c.pos))
-        lower, upper = c.useful() if right_is_best else (every, every)
+        below = costs.fn * c.pos + costs.tn * c.neg
         above = costs.tp * (c.n_pos - c.pos) + costs.fp * (c.n_neg - c.neg)
-        return Walk(c, lower, upper, 0 * every, costs.fn * c.pos + costs.tn * c.neg, above)
+        return Walk(c, *_worth_trying(costs, c), 0 * c.pos, below, above)
 
     def choose(table: Table) -> IntArray:
         rp, rn = np.indices(table.shape[1:])

@@ -13,6 +13,7 @@ from costfront.decisions.confusion import Confusion
 from costfront.decisions.grouped import GroupedRule, find_groups
 from costfront.decisions.labels import labeled_scores
 from costfront.moba.cuts import Cuts
+from costfront.moba.errors import ErrorLimits
 from costfront.moba.front import BinaryFront
 
 
@@ -60,6 +61,9 @@ class GroupedFront(BinaryFront[GroupedRule]):
             pairs = cuts.locate(self.thresholds[:, 2 * k : 2 * k + 2])
             counts += list(vars(cuts.confusion(*pairs.T)).values())
         return self._checked_table(Confusion(*counts))
+
+    def _check_errors(self, errors: ErrorLimits) -> ErrorLimits:
+        return errors.for_groups()
 
     def _rule(self, thresholds: FloatArray) -> GroupedRule:
         return GroupedRule(self.groups, thresholds.reshape(-1, 2), labels=self.labels)

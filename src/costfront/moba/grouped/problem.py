@@ -14,7 +14,8 @@ from costfront.decisions.grouped import GroupedRule
 from costfront.decisions.labels import labeled_scores, sorted_labels
 from costfront.moba.binary import BinaryProblem, PairSpace, binary_limits, warn_if_backwards
 from costfront.moba.cuts import Cuts
-from costfront.moba.grouped.exact import cheapest_pairs, front_pairs
+from costfront.moba.errors import ErrorLimits
+from costfront.moba.grouped.exact import cheapest_pairs, cheapest_pairs_within, front_pairs
 from costfront.moba.grouped.front import GroupedFront
 
 
@@ -92,12 +93,23 @@ class GroupedMOBAProblem(BinaryProblem[GroupedFront]):
         groups = f"{len(self.groups)} group{'s' * (len(self.groups) > 1)}"
         return f"GroupedMOBAProblem({groups}, {self._describe()})"
 
-    def cheapest(self, costs: Costs) -> GroupedRule:
+    def cheapest(
+        self,
+        costs: Costs,
+        *,
+        max_fnr: float | None = None,
+        max_fpr: float | None = None,
+        confidence: float | None = None,
+    ) -> GroupedRule:
         """The cheapest of all feasible rules; of equal ones, that which rejects least.
 
         Parameters
         ----------
         costs : Costs
+        max_fnr, max_fpr : float, optional
+            Limits on the pooled error rates. With them, the size limit is that of `exact_front`.
+        confidence : None
+            Refused: its promise covers one pair of thresholds only.
 
         Returns
         -------
@@ -108,7 +120,11 @@ class GroupedMOBAProblem(BinaryProblem[GroupedFront]):
         ValueError
             Past the size that the manual states. `solve().cheapest(costs)` still works there.
         """
-        pairs = cheapest_pairs(self._space.groups, self._space.limits, check_costs(costs))
+        errors = ErrorLimits.build(max_fnr, max_fpr, confidence).for_groups()
+        task = self._space.groups, self._space.limits, check_costs(costs)
+        pairs = cheapest_pairs_within(*task, errors) if errors.given else cheapest_pairs(*task)
+        if not len(pairs):
+            raise errors.refusal("feasible rule", self.exact_front().confusion)
         return self._front(self._space.numbered(pairs))[0]
 
     def _front(self, cuts: IntArray) -> GroupedFront:

@@ -9,7 +9,8 @@ import pandas as pd
 from scipy import stats
 
 from costfront._checks import check_number
-from costfront.coslap.search import PAPER_GRID, GridSearch, check_grid, decision_loss, grid_search
+from costfront.coslap.grid import PAPER_GRID, check_grid
+from costfront.coslap.search import GridSearch, decision_loss, grid_search
 from costfront.datasets import Dataset, make_preprocessor
 from costfront.decisions.rule import Rule
 from costfront.estimators.coslaplr import CosLapLR
@@ -57,7 +58,9 @@ def coslap_protocol(
         each model's Pareto front over the folds (Figures 1 to 3), and "test" its result (Table 2).
     """
     checked = check_grid(grid, 1 - float(np.mean(getattr(data, "y", 0.5))))
-    checked["lambda_g"] = np.union1d(checked["lambda_g"], [0.0])
+    if "scale" in checked["lambda_g"]:
+        raise ValueError('The protocol needs numbers for lambda_g. Only grid_search takes "scale".')
+    checked["lambda_g"] = sorted({*checked["lambda_g"], 0.0})
     experiment = partial(_one_split, grid=checked, intercept=fit_intercept, width=max_categories)
     return over_splits(experiment, data, n_splits, seed, n_jobs, progress)
 

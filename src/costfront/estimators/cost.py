@@ -1,0 +1,84 @@
+"""A scikit-learn scorer that prices rejections and errors."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from costfront._stored import Stored
+from costfront._tables import check_aligned
+from costfront.decisions.costs import Costs, check_costs
+from costfront.decisions.labels import Labels, encode_labels
+from costfront.estimators.multiclass import MulticlassMOBAClassifier
+
+
+def cost_scorer(costs: Costs) -> "CostScorer":
+    """A value for `scoring=` in scikit-learn's searches: minus the expected cost of `decide`.
+
+    Accuracy, their default, sees neither rejections nor costs, so every cap on rejections ties.
+
+    Parameters
+    ----------
+    costs : Costs
+
+    Returns
+    -------
+    callable
+        `scorer(classifier, X, y)`, for any classifier whose `decide` gives +1, -1 or 0 for reject.
+        It may be the last step of a `Pipeline`, or the winner of a search. The positive class is
+        its `pos_label_`, or else the greater label.
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from sklearn.model_selection import GridSearchCV, KFold
+    >>> folds = KFold(3, shuffle=True, random_state=0)
+    >>> data, costs = cf.get_problem("moba/german"), cf.Costs(fp=1, fn=5, rp=0.2, rn=0.2)
+    >>> model = cf.MOBAClassifier(LogisticRegression(), select=costs, algorithm="exact",
+    ...                           max_reject_pos=1, max_reject_neg=1, random_state=0)
+    >>> search = GridSearchCV(model, {"max_reject": [0, 0.3]}, scoring=cf.cost_scorer(costs))
+    >>> search.set_params(cv=folds).fit(data.scores[:, None], data.y).best_params_
+    {'max_reject': 0.3}
+    """
+    return CostScorer(check_costs(costs))
+
+
+@dataclass(frozen=True)
+class CostScorer(Stored):
+    """What `cost_scorer` returns. It is a class so that a fitted search can be pickled."""
+
+    costs: Costs
+
+    def __call__(self, classifier: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
+        check_aligned(X=X, y=y, sample_weight=sample_weight)
+        classifier, X = _decider(classifier, X)
+        said = np.asarray(classifier.decide(X))
+        classes = np.asarray(getattr(classifier, "classes_", np.unique(y))).tolist()
+        if len(classes) != 2 or isinstance(classifier, MulticlassMOBAClassifier):
+            raise TypeError(
+                "Costs price a positive and a negative class, and this classifier does not decide "
+                "between two such. Use MOBAClassifier, or pass your own function as scoring."
+            )
+        if said.ndim != 1 or not np.isin(said, (1, -1, 0)).all():
+            raise ValueError("decide must give +1, -1 or 0 (reject) for each row.")
+        upper = getattr(classifier, "pos_label_", classes[1]) == classes[1]
+        positive, _ = encode_labels(y, len(said), None, Labels(*classes[:: 1 if upper else -1]))
+        c = self.costs
+        prices = np.array([[c.tn, c.rn, c.fp], [c.fn, c.rp, c.tp]])
+        return -float(np.average(prices[1 * positive, said.astype(int) + 1], weights=sample_weight))
+
+
+def _decider(classifier: Any, X: Any) -> tuple[Any, Any]:
+    """The part that has `decide`, and the rows as it sees them."""
+    if hasattr(classifier, "decide"):
+        return classifier, X
+    if isinstance(classifier, Pipeline):
+        return _decider(classifier[-1], classifier[:-1].transform(X) if len(classifier) > 1 else X)
+    if hasattr(classifier, "best_estimator_"):
+        return _decider(classifier.best_estimator_, X)
+    raise TypeError(
+        f"{type(classifier).__name__} has no method decide. Wrap it in MOBAClassifier, with caps "
+        "of 0 if it must never abstain."
+    )
