@@ -63,11 +63,23 @@ class CostScorer(Stored):
             )
         if said.ndim != 1 or not np.isin(said, (1, -1, 0)).all():
             raise ValueError("decide must give +1, -1 or 0 (reject) for each row.")
-        upper = getattr(classifier, "pos_label_", classes[1]) == classes[1]
-        positive, _ = encode_labels(y, len(said), None, Labels(*classes[:: 1 if upper else -1]))
+        if getattr(classifier, "pos_label_", classes[1]) != classes[1]:
+            classes.reverse()
+        positive, _ = encode_labels(y, len(said), None, Labels(*classes))
         c = self.costs
         prices = np.array([[c.tn, c.rn, c.fp], [c.fn, c.rp, c.tp]])
-        return -float(np.average(prices[1 * positive, said.astype(int) + 1], weights=sample_weight))
+        weights = None if sample_weight is None else _check_weights(sample_weight, len(said))
+        return -float(np.average(prices[1 * positive, said.astype(int) + 1], weights=weights))
+
+
+def _check_weights(sample_weight: Any, n: int) -> Any:
+    weights = np.asarray(sample_weight, dtype=np.float64)
+    if weights.shape != (n,) or not (weights.min() >= 0 and 0 < weights.sum() < np.inf):
+        raise ValueError(
+            f"sample_weight needs a finite weight for each of the {n:,} rows, with none negative "
+            "and not all 0."
+        )
+    return weights
 
 
 def _decider(classifier: Any, X: Any) -> tuple[Any, Any]:
