@@ -25,6 +25,8 @@ SCRIPTS = {
     "few_labels.py --quick": r"moons +4 +(0\.9[5-9]\d|1\.000) +0\.[5-8]\d\d ",
     "own_solver.py": r"(?s)coslap/pima +optimal .*newton +\d+ +0 ",
     "own_algorithm.py": r"mine +8 +0 +0\.99",
+    "solver_study.py --quick": r"(?s)coslap: .*Newton-CG +1 +0 .*sparse: .*l1: .*newton +1 +0 ",
+    "algorithm_study.py --quick": r"multiclass: hv_ratio(?s:.*?)Platypus\) +2 +0 +0\.[1-9]",
     "papers/moba_paper.py --quick --n-jobs 1": r"exact, rule picked on validation.*\n.*\n.*\n"
     r"haberman +\d+ / \d+ / \d+(?s:.*)MOBA, exact +0\.[78]\d* +0\.[56]",
     "papers/coslaplr_paper.py --quick --n-jobs 1": "graph effect",
@@ -37,7 +39,7 @@ SCRIPTS = {
     "benchmarks/graph_speed.py --quick": r"(?s)is optimal.*recall .* 100\.0%.*no graph",
     "benchmarks/moba_quality.py --quick": "confidence=0.95",
     "benchmarks/read_speed.py --quick": "read_dataset",
-    "benchmarks/suite.py --quick": r"random search +2 +0 ",
+    "benchmarks/study_speed.py --quick": r"(?s)newton +[+-]\d.*outside.*\d%.*evaluations +\d",
 }
 PAGES = [
     page

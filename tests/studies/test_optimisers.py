@@ -130,3 +130,13 @@ def test_memory_does_not_grow_with_the_evaluations():
 
     problem = get_problem("zdt1")
     assert peak(200_000) < 1.5 * peak(20_000)
+
+
+def test_a_run_without_a_feasible_point_recalls_nothing():
+    def crossed(task, seed):
+        task.evaluate(range(1, -1, -1))  # any sequence is a point, here with t1 above t2
+
+    row = cf.studies.compare_algorithms(
+        "moba/pima", crossed, seeds=[0], form="plain", keep_fronts=True
+    ).iloc[0]
+    assert (row.hv_ratio, row.recall, row.feasible_share, len(row.F)) == (0, 0, 0, 0)

@@ -81,3 +81,32 @@ def test_the_correction_is_holms_and_not_bonferronis():
     p_values = summarize(table.assign(status="optimal"))["p_value"]
     # The raw values are 2, 2 and 4 in 256. The greatest is multiplied by 1, then raised to 6.
     assert p_values.to_dict() == pytest.approx({"a": 1, "c": 6 / 256, "b": 6 / 256})
+
+
+def test_any_numeric_column_can_rank_in_either_direction():
+    table = solver_table().assign(status="optimal", memory=[3, 1, 2] * 8)
+    assert list(summarize(table, metric="memory").index) == ["slow", "fast", "wrong"]
+    highest = summarize(table, metric="memory", higher_is_better=True)
+    assert highest["memory"].to_dict() == {"wrong": 3, "fast": 2, "slow": 1}
+    with pytest.raises(ValueError, match="memory"):
+        summarize(table, metric="memroy")
+
+
+def test_a_trace_ranks_by_its_end_or_by_what_reaching_a_gap_cost():
+    gaps = {"early": [1e-3, 1e-4, 1e-5], "late": [1, 1, 1e-9], "never": [1, 1, 1]}
+    table = pd.DataFrame(gaps).assign(iteration=[1, 2, 3], passes=[2, 4, 6])
+    table = table.melt(["iteration", "passes"], var_name="solver", value_name="gap")
+    table = table.assign(problem="p", status="user_limit")
+    assert summarize(table, metric="gap")["gap"].to_dict() == {
+        "late": 1e-9,
+        "early": 1e-5,
+        "never": 1,
+    }
+    summary = summarize(table, metric="passes", tol=1e-4)
+    assert summary["passes"].to_dict() == {"early": 4, "late": 6, "never": np.inf}
+    assert summary["failed"].tolist() == [0, 0, 1]
+
+
+def test_an_index_named_like_a_number_is_still_a_column():
+    table = pd.DataFrame({"a": [1]}, pd.Index([5], name=0))
+    assert to_latex(table).splitlines()[4] == r"5 & 1 \\"

@@ -15,8 +15,8 @@ from costfront.studies.losses import (
     all_losses,
     effort_column,
     efforts_to_reach,
-    final_losses,
     method_column,
+    run_losses,
 )
 
 
@@ -53,13 +53,9 @@ def performance_profile(
     >>> table = cf.studies.compare_solvers("coslap/breast-cancer", solvers, trace=True)
     >>> ax = cf.plots.performance_profile(table, metric="passes", tol=1e-6)
     """
-    if tol is None:
-        runs = final_losses(table, metric)
-        lost = runs.rows["failed"] & (runs.metric != "gap")
-        runs = runs._replace(rows=runs.rows.assign(loss=runs.rows["loss"].mask(lost, np.inf)))
-    else:
-        x = metric or ("time" if method_column(table) == "solver" else None)
-        runs = efforts_to_reach(all_losses(table), effort_column(table, x), tol)
+    runs = run_losses(table, metric, None, tol)
+    lost = runs.rows["failed"] & (runs.metric != "gap")
+    runs = runs._replace(rows=runs.rows.assign(loss=runs.rows["loss"].mask(lost, np.inf)))
     if runs.metric != "hv_ratio" and (runs.rows["loss"] < 0).any():
         raise ValueError(f"A profile needs a cost that is never negative, not {runs.metric}.")
     floor = {"hv_ratio": FLOOR, "igd_plus": FLOOR, "n_iter": 1}.get(runs.metric, 1e-300)
@@ -72,7 +68,9 @@ def performance_profile(
         f"τ: {name_of(runs.metric)}{reach}, as a multiple of the best",
         f"share of {losses.index.name}s within τ",
     )
-    end = _shares(ax, runs, [ratios[name].to_numpy() for name in ratios], start=1.0)
+    every = ratios.to_numpy()
+    end = 2 * every.max(initial=1, where=np.isfinite(every))
+    _shares(ax, runs, list(every.T), 1.0, end)
     ax.xaxis.set_major_formatter("{x:g}")
     ax.xaxis.set_minor_formatter("{x:g}" if end < 10 else "")
     return ax
@@ -155,15 +153,15 @@ def _targets_reached(
     pooled = runs._replace(rows=pd.concat([each.rows for each in reached]))
     label = label.format(name_of(runs.metric), low=min(targets), high=max(targets))
     ax, spent = new_axes(ax, axis_name(x), label), runs.rows[x].astype(float)
-    start = spent[spent > 0].min() if (spent > 0).any() else 1.0
-    _shares(ax, pooled, [rows["loss"].to_numpy() for rows, _ in each_method(pooled)], start)
+    start, end = (spent[spent > 0].min(), spent.max()) if (spent > 0).any() else (1.0, 1.0)
+    costs = [rows["loss"].to_numpy() for rows, _ in each_method(pooled)]
+    _shares(ax, pooled, costs, start, 1.1 * end)
     return ax
 
 
-def _shares(ax: Axes, runs: Runs, costs: list[FloatArray], start: float) -> float:
-    """Draw the share of each method's costs that are at most x. Gives the last x."""
-    every = np.concatenate(costs)
-    end, lines = 2 * every.max(initial=start, where=np.isfinite(every)), []
+def _shares(ax: Axes, runs: Runs, costs: list[FloatArray], start: float, end: float) -> None:
+    """Draw the share of each method's costs that are at most x, for x from start to end."""
+    lines = []
     for own, (_, style) in zip(costs, each_method(runs), strict=True):
         solved = np.sort(own[np.isfinite(own)])
         x = np.unique(np.r_[start, solved.clip(start), end])
@@ -173,4 +171,3 @@ def _shares(ax: Axes, runs: Runs, costs: list[FloatArray], start: float) -> floa
         lines += ax.step(x, share, where="post", **style)
     ax.set(xscale="log", xlim=(0.9 * start, end), ylim=(-0.03, 1.03))
     name_methods(ax, runs, lines)
-    return float(end)

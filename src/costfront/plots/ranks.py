@@ -8,7 +8,7 @@ from costfront._checks import check_number
 from costfront._typing import BoolArray
 from costfront.plots.methods import name_of
 from costfront.plots.style import VERBATIM, new_axes
-from costfront.studies.losses import final_losses
+from costfront.studies.losses import run_losses
 from costfront.studies.summary import rank_methods
 
 
@@ -17,6 +17,7 @@ def critical_difference(
     *,
     metric: str | None = None,
     higher_is_better: bool | None = None,
+    tol: float | None = None,
     alpha: float = 0.05,
     ax: Axes | None = None,
 ) -> Axes:
@@ -26,7 +27,7 @@ def critical_difference(
 
     Parameters
     ----------
-    table, metric, higher_is_better
+    table, metric, higher_is_better, tol
         As in `studies.summarize`.
     alpha : float
         The level of the tests.
@@ -44,12 +45,13 @@ def critical_difference(
     >>> ax = cf.plots.critical_difference(table)
     """
     alpha = check_number("alpha", alpha, 0, 1, strict=True)
-    runs = final_losses(table, metric, higher_is_better)
+    runs = run_losses(table, metric, higher_is_better, tol)
     (ranks, p_values), blocks = rank_methods(runs), runs.blocks()
     k, bars = len(ranks), _alike(p_values >= alpha)
     half, own_figure = (k + 1) // 2, ax is None
     over = f"{len(blocks)} {blocks.index.name}{'s' * (len(blocks) > 1)}"
-    ax = new_axes(ax, f"mean rank by {name_of(runs.metric)}, over {over} (1 is best)", "")
+    by = name_of(runs.metric).removeprefix("1 - ") + ("" if tol is None else f" to reach {tol:g}")
+    ax = new_axes(ax, f"mean rank by {by}, over {over} (1 is best)", "")
     first_label, margin = 0.5 * len(bars) + 1, 0.04 * k
     if own_figure:
         ax.figure.set_size_inches(6.8, 0.9 + 0.26 * (first_label + half))  # type: ignore[union-attr]

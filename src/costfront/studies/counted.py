@@ -84,8 +84,8 @@ class Counted(Problem):
         return self._inner.pareto_set(*args, **kwargs)
 
     def evaluate(self, X: Any, *args: Any, **kwargs: Any) -> Any:
-        """As in pymoo, and one point or several may also be plain lists."""
-        X = np.array(X) if isinstance(X, list | tuple) else X
+        """As in pymoo, and one point or several may be any sequence, as other libraries pass."""
+        X = X if isinstance(X, np.ndarray | dict) else np.array(X)
         return super().evaluate(X, *args, **kwargs)
 
     def _evaluate(self, X: Any, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:

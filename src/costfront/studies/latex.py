@@ -14,12 +14,31 @@ _ESCAPES = str.maketrans(
 
 
 def to_latex(table: pd.DataFrame, *, digits: int = 4) -> str:
-    """A booktabs `tabular` in which every label stays text.
+    r"""A booktabs `tabular` in which every label stays text.
 
-    Unlike `DataFrame.to_latex`, it escapes by default and needs no Jinja2. A named index
-    becomes the first columns, and floats get `digits` significant digits.
+    `DataFrame.to_latex` needs Jinja2, and even with `escape=True` it leaves <, > and | to print
+    as other signs, and a [ or * at the start of a row to be read as an option.
+
+    Parameters
+    ----------
+    table : DataFrame
+        A named index becomes the first columns.
+    digits : int
+        The significant digits of each float.
+
+    Returns
+    -------
+    str
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import costfront as cf
+    >>> latex = cf.studies.to_latex(pd.DataFrame({"solver": ["50% mine"], "gap": [0.123456]}))
+    >>> print(latex.splitlines()[4])
+    50\% mine & 0.1235 \\
     """
-    if any(table.index.names):
+    if any(name is not None for name in table.index.names):
         table = table.reset_index()
 
     def line(cells: Any) -> str:

@@ -21,7 +21,9 @@ class Runs(NamedTuple):
     sign: int = 1  # -1 where the loss is minus the metric
 
     def metric_of(self, loss: Any) -> Any:
-        return 1 - loss if self.metric == "hv_ratio" and self.sign < 0 else self.sign * loss
+        if self.sign > 0:
+            return loss
+        return 1 - loss if self.metric == "hv_ratio" else 0 - loss  # -loss could print as -0.0
 
     def blocks(self) -> pd.DataFrame:
         """A column of losses per method, and a row per problem, or per seed if there is one."""
@@ -41,6 +43,19 @@ class Runs(NamedTuple):
 def method_column(table: pd.DataFrame) -> str:
     """Whether a table compares solvers or algorithms."""
     return "algorithm" if "algorithm" in table else "solver"
+
+
+def run_losses(
+    table: pd.DataFrame, metric: str | None, higher: bool | None, tol: float | None
+) -> Runs:
+    """A row per run: how it ended or, with `tol`, what it spent to come that near the optimum."""
+    if tol is None:
+        return final_losses(table, metric, higher)
+    if higher:
+        raise ValueError("With tol the metric is what a run spends, so higher is never better.")
+    x = metric or ("time" if method_column(table) == "solver" else None)
+    runs = efforts_to_reach(all_losses(table), effort_column(table, x), tol)
+    return runs._replace(rows=runs.rows.assign(failed=np.isinf(runs.rows["loss"])))
 
 
 def final_losses(table: pd.DataFrame, metric: str | None, higher: bool | None = None) -> Runs:

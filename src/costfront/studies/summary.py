@@ -7,11 +7,15 @@ import pandas as pd
 from scipy.stats import wilcoxon
 
 from costfront._typing import FloatArray
-from costfront.studies.losses import EFFORTS, Runs, final_losses
+from costfront.studies.losses import EFFORTS, Runs, run_losses
 
 
 def summarize(
-    table: pd.DataFrame, *, metric: str | None = None, higher_is_better: bool | None = None
+    table: pd.DataFrame,
+    *,
+    metric: str | None = None,
+    higher_is_better: bool | None = None,
+    tol: float | None = None,
 ) -> pd.DataFrame:
     """A row per solver or algorithm, the best first.
 
@@ -28,6 +32,10 @@ def summarize(
         for algorithms.
     higher_is_better : bool, optional
         By default true for "hv_ratio", "recall" and "feasible_share", and false for all others.
+    tol : float, optional
+        Rank by what a run had spent when its gap, or 1 - hv_ratio, first was at most this. The
+        metric is then "time", "passes", "iteration" or "n_evals", and a run that never got there
+        has failed. The table needs `trace` or `checkpoints`.
 
     Returns
     -------
@@ -43,7 +51,7 @@ def summarize(
     >>> cf.studies.summarize(table, metric="gap")["mean_rank"].to_dict()
     {'all steps': 1.0, 'one step': 2.0}
     """
-    runs = final_losses(table, metric, higher_is_better)
+    runs = run_losses(table, metric, higher_is_better, tol)
     ranks, p_values = rank_methods(runs)
     groups = runs.rows.groupby(runs.method)
     columns = {

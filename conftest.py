@@ -1,3 +1,5 @@
+"""What the tests and the docstrings' examples share."""
+
 import os
 
 # Before NumPy loads: the tests run in parallel already, and draw on no screen.
@@ -20,6 +22,8 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
-def _close_figures():
+def _leave_nothing_behind(request, monkeypatch):
+    if isinstance(request.node, pytest.DoctestItem):
+        monkeypatch.chdir(request.getfixturevalue("tmp_path"))
     yield
     plt.close("all")

@@ -1,0 +1,72 @@
+"""What a study costs beyond its runs: the price of a trace, of many short runs, and in memory."""
+
+import tracemalloc
+from time import perf_counter
+
+import numpy as np
+
+import costfront as cf
+
+from timing import shrink
+
+SHRINK = shrink(__doc__)
+QUICK = SHRINK > 1
+
+
+def descent(problem, callback=lambda x: None):
+    x, step = np.zeros(problem.n_variables), 1 / problem.lipschitz
+    for _ in range(500 // SHRINK):
+        x = x - step * problem.gradient(x)
+        callback(x)
+    return x
+
+
+def random_search(task, seed):
+    random = np.random.default_rng(seed)
+    while True:
+        task.evaluate(random.random((100, task.n_var)))
+
+
+print("The reported time with a trace, against that without: the median of paired turns")
+solvers = {"newton": "newton", "L-BFGS-B": "scipy:L-BFGS-B", "descent": descent}
+for name in ["coslap/breast-cancer", *["coslap/page-blocks0", "coslap/sylva"] * (not QUICK)]:
+    problem = cf.get_problem(name)
+    for label, solver in solvers.items():
+        turns = [
+            [
+                cf.studies.compare_solvers(
+                    problem, solver, trace=trace, repeats=3, progress=False
+                ).solve_time.iloc[-1]
+                for trace in (True, False)
+            ]
+            for _ in range(1 if QUICK else 5 if "sylva" in name else 21)
+        ]
+        change, plain = np.median(np.divide(*np.transpose(turns))) - 1, np.median(turns, 0)[1]
+        print(f"  {name:22} {label:9} {change:+7.1%} of {1e3 * plain:7.2f} ms", flush=True)
+
+seeds = range(2000 // SHRINK)
+print(f"{len(seeds):,} short runs. Scoring counts as outside, so a share is an upper bound.")
+convex, moba = cf.get_problem("coslap/breast-cancer"), cf.get_problem("moba/pima")
+studies = {
+    "L-BFGS-B": lambda **how: cf.studies.compare_solvers(convex, "scipy:L-BFGS-B", **how),
+    "NSGA-II": lambda **how: cf.studies.compare_algorithms(
+        moba, cf.paper_nsga2(), n_evals=100, **how
+    ),
+}
+for label, study in studies.items():
+    for limit in [None] if QUICK else [None, 10]:
+        started = perf_counter()
+        inside = study(seeds=seeds, time_limit=limit, progress=False).solve_time
+        outside, each = 1 - inside.sum() / (perf_counter() - started), 1e3 * inside.mean()
+        print(f"  {label:9} {each:5.1f} ms each, time_limit={limit}: outside {outside:.1%}")
+
+print("Peak memory of one run of random search on grouped/german-purpose")
+grouped = cf.get_problem("grouped/german-purpose")
+grouped.exact_front()
+for n_evals in (10**4 // SHRINK, 10**6 // SHRINK):
+    tracemalloc.start()
+    cf.studies.compare_algorithms(
+        grouped, random_search, seeds=[0], n_evals=n_evals, form="quantiles", progress=False
+    )
+    print(f"  {n_evals:9,} evaluations {tracemalloc.get_traced_memory()[1] / 1e6:6.2f} MB")
+    tracemalloc.stop()

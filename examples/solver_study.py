@@ -1,0 +1,89 @@
+"""The experiments of a solver paper: three methods of your own beside ours, on 27 instances.
+
+The tables and figures go to results/solvers. --quick runs three small instances.
+"""
+
+import argparse
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+from scipy.sparse.linalg import LinearOperator, cg
+
+import costfront as cf
+
+
+def fista(problem, callback):
+    """Beck and Teboulle's method, whose momentum restarts when it points uphill."""
+    x = ahead = np.zeros(problem.n_variables)
+    step, k = 1 / problem.lipschitz, 0
+    while True:
+        x, before = problem.prox(ahead - step * problem.gradient(ahead), step), x
+        callback(x)
+        if np.linalg.norm(x - ahead) < 1e-9 * step:
+            return x
+        k = 0 if (ahead - x) @ (x - before) > 0 else k + 1
+        ahead = x + k / (k + 3) * (x - before)
+
+
+def svrg(problem, callback, seed, n_batches=32):
+    """Xiao and Zhang's proximal SVRG, on shuffled mini-batches."""
+    random, x = np.random.default_rng(seed), np.zeros(problem.n_variables)
+    step = 0.5 / problem.lipschitz
+    while True:
+        anchor, full = x, problem.gradient(x)
+        for rows in np.array_split(random.permutation(len(problem.y)), n_batches):
+            change = problem.gradient(x, rows=rows) - problem.gradient(anchor, rows=rows)
+            x = problem.prox(x - step * (full + change), step)
+        callback(x)
+        if np.linalg.norm(x - anchor) < 1e-9 * step * n_batches:
+            return x
+
+
+def newton_cg(problem, callback):
+    """Inexact Newton steps with Armijo's line search, for smooth problems."""
+    x = np.zeros(problem.n_variables)
+    while (norm := np.linalg.norm(gradient := problem.gradient(x))) > 1e-8:
+        hessian = LinearOperator((len(x), len(x)), lambda v, x=x: problem.hvp(x, v), dtype=float)
+        step, value = cg(hessian, -gradient, rtol=min(0.5, norm**0.5))[0], problem.objective(x)
+        while problem.objective(x + step) > value + 1e-4 * gradient @ step + 1e-15:
+            step /= 2
+        x = x + step
+        callback(x)
+    return x
+
+
+def save(ax, path):
+    ax.figure.savefig(path, dpi=130)
+    plt.close(ax.figure)
+
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--quick", action="store_true")
+quick = parser.parse_args().quick
+out = Path("results/solvers")
+out.mkdir(parents=True, exist_ok=True)
+
+composite = {"newton": "newton", "FISTA": fista, "SVRG": svrg}
+smooth = composite | {"Newton-CG": newton_cg, "L-BFGS-B": "scipy:L-BFGS-B"}
+budget = {"seeds": range(3), "max_passes": 1000, "n_jobs": -1, "cache": out / "cache"}
+if quick:
+    budget = {"seeds": [0], "max_passes": 80}
+
+for kind, solvers, shown in [
+    ("coslap", smooth, "coslap/breast-cancer"),
+    ("sparse", smooth, "sparse/digits"),
+    ("l1", composite, "l1/breast-cancer"),
+]:
+    problems = [shown] if quick else cf.list_problems(kind)
+    table = cf.studies.compare_solvers(problems, solvers, trace=True, **budget)
+    table.to_csv(out / f"{kind}.csv", index=False)
+    for x in ("passes", "time"):
+        summary = cf.studies.summarize(table, metric=x, tol=1e-6)
+        print(f"\n{kind}: {x} to reach a gap of 1e-6", summary, sep="\n")
+        (out / f"{kind}-{x}.tex").write_text(cf.studies.to_latex(summary), "utf-8")
+        save(cf.plots.convergence(table[table.problem == shown], x=x), out / f"{kind}-{x}.png")
+    save(cf.plots.data_profile(table, tol=1e-6), out / f"{kind}-data-profile.png")
+    save(cf.plots.performance_profile(table, tol=1e-6), out / f"{kind}-performance-profile.png")
+    save(cf.plots.ecdf(table), out / f"{kind}-ecdf.png")
+    save(cf.plots.critical_difference(table, tol=1e-6), out / f"{kind}-ranks.png")

@@ -1,0 +1,110 @@
+"""The figures of a study, on tables small enough to work by hand."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import costfront as cf
+
+
+def trace(runs):
+    """A table from {(problem, solver, seed): gaps}. An iteration takes 2 passes and 1 second."""
+    rows = [
+        (*run, "optimal" if gaps[-1] < 1e-6 else "user_limit", k, 2.0 * k, float(k), gap)
+        for run, gaps in runs.items()
+        for k, gap in enumerate(gaps, 1)
+    ]
+    columns = ["problem", "solver", "seed", "status", "iteration", "passes", "time", "gap"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+TABLE = trace(
+    {
+        ("p", "a", 0): [1e-2, 1e-8],
+        ("p", "b", 0): [1e-1, 1e-2, 1e-4, 1e-8],
+        ("q", "a", 0): [1e-1, 1e-1, 1e-3],
+        ("q", "b", 0): [1e-8],
+    }
+)
+
+
+def steps(line):
+    """The corners of a rising staircase, as {x: its new height}."""
+    x, y = line.get_data()
+    rises = np.diff(y, prepend=0) > 0
+    return dict(zip(x[rises].tolist(), y[rises].tolist(), strict=True))
+
+
+def test_a_data_profile_counts_runs_solved_within_a_budget():
+    lines = cf.plots.data_profile(TABLE, tol=1e-6).lines
+    assert [steps(line) for line in lines] == [{4: 0.5}, {2: 0.5, 8: 1}]
+    lines = cf.plots.data_profile(TABLE, tol=1e-3, x="time").lines
+    assert [steps(line) for line in lines] == [{2: 0.5, 3: 1}, {1: 0.5, 3: 1}]
+
+
+def test_a_performance_profile_at_an_accuracy():
+    lines = cf.plots.performance_profile(TABLE, tol=1e-3).lines
+    assert [steps(line) for line in lines] == [{1: 0.5, 3: 1}, {1: 0.5, 1.5: 1}]
+
+
+def test_the_ecdf_pools_runs_and_targets_and_ends_with_the_budget():
+    ax = cf.plots.ecdf(TABLE, targets=[1e-2, 1e-6])
+    assert [steps(line) for line in ax.lines] == [
+        {2: 0.25, 4: 0.5, 6: 0.75},
+        {2: 0.5, 4: 0.75, 8: 1},
+    ]
+    assert ax.get_xlim()[1] < 10
+
+
+def test_convergence_has_the_median_and_the_quartiles_over_seeds():
+    table = trace({("p", "a", 0): [1, 0.1], ("p", "a", 1): [2, 0.2], ("p", "a", 2): [5]})
+    ax = cf.plots.convergence(table, x="passes")
+    assert np.allclose(ax.lines[0].get_xydata(), [[2, 2], [4, 0.2]])
+    corners = {tuple(point) for point in ax.collections[0].get_paths()[0].vertices.round(9)}
+    assert corners == {(2, 1.5), (2, 3.5), (4, 0.15), (4, 2.6)}
+
+
+def test_gaps_of_several_problems_are_averaged_geometrically():
+    line = cf.plots.convergence(TABLE[TABLE.solver == "a"], x="iteration").lines[0]
+    assert line.get_ydata() == pytest.approx(np.sqrt([1e-3, 1e-9, 1e-11]))
+
+
+def test_the_attainment_surface_is_what_half_the_runs_matched():
+    random = np.random.default_rng(0)
+    fronts = [random.integers(9, size=(4, 2)).astype(float) for _ in range(4)] + [np.empty((0, 2))]
+    table = pd.DataFrame({"F": fronts, "seed": range(5)}).assign(
+        problem="p", algorithm="a", hv_ratio=0.5
+    )
+    exact, surface = cf.plots.attainment(table, exact=[[0, 0]]).lines
+    assert exact.get_xydata().tolist() == [[0, 0]]
+    for point in np.ndindex(9, 9):
+        runs = sum((point >= F).all(axis=1).any() for F in fronts)
+        assert (surface.get_xydata() <= point).all(axis=1).any() == (runs >= 3)
+
+
+def test_attainment_finds_the_exact_front_in_the_table_or_says_what_is_missing():
+    how = {"seeds": [0], "n_evals": 40, "keep_fronts": True}
+    table = cf.studies.compare_algorithms("moba/hepatitis", cf.paper_nsga2(), **how)
+    exact = cf.get_problem("moba/hepatitis").exact_front().F
+    assert np.array_equal(cf.plots.attainment(table).lines[0].get_xydata(), exact)
+    with pytest.raises(ValueError, match="keep_fronts=True"):
+        cf.plots.attainment(table.drop(columns="F"))
+
+
+def test_a_bar_joins_only_the_methods_that_the_test_cannot_part():
+    wobble = np.resize([0.1, -0.1], 12)
+    times = pd.DataFrame({"$a$": 1 + wobble, "b": 1 - wobble, "c": 5 + np.arange(12.0)})
+    table = times.rename_axis("problem").reset_index()
+    table = table.melt("problem", var_name="solver", value_name="solve_time")
+    ax = cf.plots.critical_difference(table.assign(status="optimal"))
+    assert [text.get_text().strip() for text in ax.texts] == ["$a$ (1.5)", "b (1.5)", "c (3.0)"]
+    assert not ax.texts[0].get_parse_math()
+    (bar,) = [line.get_xdata() for line in ax.lines if line.get_linewidth() > 2]
+    assert bar == pytest.approx([1.5, 1.5], abs=0.05)
+
+
+@pytest.mark.parametrize("draw", ["convergence", "data_profile", "ecdf"])
+def test_eight_methods_differ_without_colour(draw):
+    table = trace({("p", name, 0): [1, 1e-7] for name in "abcdefgh"})
+    lines = getattr(cf.plots, draw)(table).lines
+    assert len({(line.get_marker(), line.get_linestyle()) for line in lines}) == 8
