@@ -32,6 +32,20 @@ def list_problems(kind: str | None = None) -> pd.DataFrame:
     kind : {"coslap", "moba", "grouped", "multiclass", "sparse", "l1"}, optional
         Keep one kind, with its own columns. By default every instance is listed, in the columns
         of the first two kinds.
+
+    Returns
+    -------
+    DataFrame
+        A row per instance: its kind, its sizes, its optimum or the size of its exact front, and
+        its description, source and credit. No data is loaded. The studies take any selection of
+        the rows as their problems.
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> suite = cf.list_problems("moba")
+    >>> suite.query("rows < 200").index.tolist()
+    ['moba/hepatitis']
     """
     rows: Spec = {}
     columns: Spec = {}
@@ -56,6 +70,18 @@ def get_problem(name: str | PathLike[str], **overrides: Any) -> Any:
     **overrides
         Arguments of the problem's class, in place of the file's settings. `pos_label` names
         a class as the data file spells it.
+
+    Returns
+    -------
+    CosLapLRProblem, MOBAProblem, GroupedMOBAProblem or MulticlassMOBAProblem
+        The kinds "coslap", "sparse" and "l1" all give a `CosLapLRProblem`.
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> problem = cf.get_problem("moba/pima", max_reject_pos=0.1)
+    >>> problem.n_pos, problem.n_neg, problem.max_reject_pos
+    (268, 500, 0.1)
     """
     if isinstance(name, PathLike) or str(name).lower().endswith(".toml"):
         path = Path(name)

@@ -14,6 +14,7 @@ from costfront._checks import listing
 from costfront._typing import BoolArray, FloatArray, IntArray
 from costfront.datasets.numerals import MISSING, Notation, is_gap, spelling
 
+# A number with a unit or with marks that its notation lacks: $5, 12%, (3) or 1 234.
 _DRESSED_NUMBER = re.compile(r"[-+−(]?[$€£¥]?\s?-?\d[\d.,'\u2019\s]*[%$€£¥)]?")
 _WORD = re.compile(r"[^\W\d_]{2}|^\w+\+?$")  # "Other", "X" and "5+", but not "-" or "n.a."
 
@@ -91,7 +92,8 @@ class Cells:
         n_numbers, n_words = counts[numeric].sum(), counts[words].sum()
         remedy = f"If the column holds categories, pass categorical=[{self.name!r}]; or drop it."
         dressed = words & self.where(_DRESSED_NUMBER.fullmatch)
-        if counts[dressed].sum() > n_words / 2:
+        mostly_dressed = counts[dressed].sum() > n_words / 2
+        if mostly_dressed:
             remedy = (
                 f"Save numbers with no unit and with {self.notation.decimal!r} as the decimal "
                 f'mark. Pass thousands="," for 1,234.5, "." for 1.234,5 or " " for 1 234. {remedy}'
@@ -101,6 +103,6 @@ class Cells:
         codes = few and counts[words & self.where(_WORD.search)].sum() >= max(5, n_numbers / 20)
         if not codes and (n_numbers >= n_words or (not few and numeric.sum() > words.sum())):
             return self.as_numbers(f"Correct it or leave it empty. {remedy}")
-        if counts[dressed].sum() > n_words / 2:
+        if mostly_dressed:
             self.refuse(dressed, f"is not a plain number. {remedy}")
         return self.as_categories()

@@ -15,6 +15,9 @@ from costfront._typing import IntArray
 class Dataset(Stored):
     """A two-class data set. `make_preprocessor` turns its rows into numbers.
 
+    `read_dataset`, `load_dataset` and `make_ships` return one. To wrap a table of your own, pass
+    the attributes in their order. The last three are optional.
+
     Attributes
     ----------
     X : DataFrame
@@ -27,6 +30,14 @@ class Dataset(Stored):
         The class that `y` marks with 1, as the file spells it.
     name, source, credit : str
         What the data is called, where it is published, and who made it.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from costfront.datasets import Dataset
+    >>> X = pd.DataFrame({"age": [3.0, 8.0, 12.0, 31.0]})
+    >>> Dataset(X, [0, 0, 0, 1], X.iloc[:0], "detained", name="mine")
+    Dataset('mine', 4 x 1, 1 positive ('detained'), 0 unlabeled)
     """
 
     X: pd.DataFrame
@@ -52,7 +63,28 @@ class Dataset(Stored):
         )
 
     def hide_labels(self, share: float, *, random_state: int | None = None) -> Self:
-        """Return a copy in which this share of each class has moved to `X_unlabeled`."""
+        """Make some rows unlabeled, to test a method that learns from such rows.
+
+        Parameters
+        ----------
+        share : float
+            The share of each class, from 0 to 1, whose labels are hidden. It must leave a labeled
+            row in each class.
+        random_state : int, optional
+            The seed that chooses the rows.
+
+        Returns
+        -------
+        Dataset
+            A copy, in which those rows have moved to the end of `X_unlabeled`.
+
+        Examples
+        --------
+        >>> from costfront.datasets import make_ships
+        >>> data = make_ships(100, n_detained=20, n_unlabeled=0, random_state=0)
+        >>> data.hide_labels(0.25, random_state=0)
+        Dataset('synthetic ships', 75 x 14, 15 positive ('detained'), 25 unlabeled)
+        """
         share = check_share("share", share)
         random = np.random.default_rng(random_state)
         hidden = np.zeros(len(self.y), dtype=bool)

@@ -67,8 +67,10 @@ def read_delimited(text: str, layout: Layout, request: Request) -> tuple[pd.Data
     frame, as_written = frame[~blank], as_written[~blank]
 
     def cells(k: int) -> Cells:
-        codes, written = pd.factorize(as_written[k])
-        texts = [cell.strip() for cell in written] + [""] * bool(codes.min() < 0)
+        codes, distinct = pd.factorize(as_written[k])
+        texts = [cell.strip() for cell in distinct]
+        if codes.min() < 0:
+            texts.append("")  # An empty cell has the code -1, which picks the last text.
         return Cells.build(names[k], codes, texts, line_of, notation=layout.notation)
 
     columns: dict[str, Any] = {}

@@ -74,9 +74,10 @@ def find_layout(
     sep = sep or _find_separator(text)
     sample = _sample(text, sep)
     start = _count_titles(sample) if header is False else _find_header(sample)
-    if len(sample) < start + 1 + (header is not False):
+    body = sample[start:] if header is False else sample[start + 1 :]
+    if not body:
         raise ValueError(f"line {sample[-1][0] if sample else 1}: the file has no rows of data.")
-    (line, names), body = sample[start], sample[start + (header is not False) :]
+    line, names = sample[start]
     decimal = decimal or {",": ".", ".": ","}.get(thousands or "")
     notation = Notation(decimal or _find_decimal(text, sep, body), thousands)
     layout = Layout(sep, notation, line, [""] * len(names) if header is False else names, body)
@@ -119,8 +120,9 @@ def _count_titles(sample: list[Record]) -> int:
         misplaced = any(_is_word(cell) and _is_numeral(other) for cell, other in below)
         lone = not any(cells[1:])
         misplaced |= lone and width > 2 and all(row[0] != cells[0] for _, row in sample[k + 1 :])
-        # A row of data that is cut short is no title, and must be refused.
-        if not _is_word(cells[0]) or (misplaced + lone + (len(cells) != width)) < 2:
+        # One sign is too few: a row of data that is cut short is no title, and must be refused.
+        signs = [misplaced, lone, len(cells) != width]
+        if not _is_word(cells[0]) or sum(signs) < 2:
             return k
     return 0
 

@@ -64,7 +64,8 @@ def mark_positives(labels: FloatArray, pos_label: Any) -> IntArray:
     if pos_label in (None, "minority"):
         if len(classes) > 2:
             raise ValueError(f"{found} Name one in pos_label, to set it against the rest.")
-        pos_label = classes[0 if pos_label and counts[0] < counts[1] else 1]
+        lesser_is_wanted = pos_label == "minority" and counts[0] < counts[1]
+        pos_label = classes[0] if lesser_is_wanted else classes[1]
     try:
         positive = labels == float(pos_label)
     except (TypeError, ValueError):
@@ -76,4 +77,4 @@ def mark_positives(labels: FloatArray, pos_label: Any) -> IntArray:
 
 def _first_rows(text: str) -> list[re.Match[str] | None]:
     lines = islice(lines_of(text), 50)
-    return [_ROW.fullmatch(line) for line in lines if line.strip()[:1] not in "#"]
+    return [_ROW.fullmatch(line) for line in lines if line.strip()[:1] not in ("", "#")]

@@ -1,6 +1,6 @@
 """Public data sets by name."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -122,6 +122,17 @@ def load_dataset(name: str) -> Dataset:
         "breast-cancer" comes with scikit-learn, and "transfusion" is downloaded from OpenML.
         These need the `data` extra: "australian", "cmc", "ecoli3", "german" (or "credit-g"),
         "haberman", "hepatitis", "hiva", "ionosphere", "page-blocks0", "pima" and "sylva".
+
+    Returns
+    -------
+    Dataset
+        Every row is labeled. `Dataset.hide_labels` makes some of them unlabeled.
+
+    Examples
+    --------
+    >>> from costfront.datasets import load_dataset
+    >>> load_dataset("breast-cancer")
+    Dataset('breast-cancer', 569 x 30, 212 positive ('malignant'), 0 unlabeled)
     """
     name = str(name).strip().lower().replace("_", "-")
     name = check_choice("data set", "german" if name == "credit-g" else name, SETS)
@@ -132,8 +143,7 @@ def load_dataset(name: str) -> Dataset:
     else:
         X, labels = _table(name, entry)
         y = (np.asarray(labels).astype(str) == entry.pos_label).astype(np.int64)
-    data = Dataset(X, y, X.iloc[:0], entry.pos_label)
-    return replace(data, name=name, source=entry.source, credit=entry.credit)
+    return Dataset(X, y, X.iloc[:0], entry.pos_label, name, entry.source, entry.credit)
 
 
 def _table(name: str, entry: _Entry) -> tuple[pd.DataFrame, Any]:

@@ -80,11 +80,27 @@ def make_preprocessor(*, max_categories: int = 50) -> ColumnTransformer:
         The most columns that one feature becomes. The rarest categories then share the last,
         together with those that were not seen in fitting. Otherwise an unseen one is all 0.
 
+    Returns
+    -------
+    ColumnTransformer
+        Not yet fitted. Its output has the numbers first, then a column per category.
+
     Warns
     -----
     UserWarning
         Of a column that looks like IDs or dates, of words among numbers, and of categories that
         differ only in letter case, outer spaces or Unicode form.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from costfront.datasets import make_preprocessor
+    >>> train = pd.DataFrame({"age": [10, 30], "flag": ["Malta", "Togo"]})
+    >>> new = pd.DataFrame({"age": [40, None], "flag": ["Togo", "Peru"]})
+    >>> make_preprocessor().fit(train).transform(new)
+       age  flag=Malta  flag=Togo
+    0  2.0         0.0        1.0
+    1  0.0         0.0        0.0
     """
     numbers = make_pipeline(
         SimpleImputer(strategy="median", keep_empty_features=True), StandardScaler()

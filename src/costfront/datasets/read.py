@@ -36,13 +36,14 @@ def read_dataset(
     thousands: str | None = None,
     encoding: str = "utf-8",
 ) -> Dataset:
-    """Read a CSV, TSV, KEEL or ARFF file. Its content tells which it is.
+    r"""Read a CSV, TSV, KEEL or ARFF file. Its content tells which it is.
 
     Rows whose label is empty, `?` or `unlabeled` become `X_unlabeled`.
 
     Parameters
     ----------
     path : str or path
+        The file. Its name and suffix do not matter.
     target : str or int, optional
         The label column, by name in any letter case or by position. By default the one that
         the file declares, else the last.
@@ -64,10 +65,27 @@ def read_dataset(
     encoding : str
         The file's text encoding, such as "cp1252" or "utf-16".
 
+    Returns
+    -------
+    Dataset
+        Numbers as floats and text as categories, with missing cells left as NaN.
+
     Raises
     ------
     ValueError
         With the line, wherever the file is malformed or has two possible readings.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from costfront.datasets import read_dataset
+    >>> lines = ["age,flag,detained", "3,Malta,no", "31,Togo,yes", "8,Malta,no", "12,Togo,"]
+    >>> _ = Path("port.csv").write_text("\n".join(lines))
+    >>> data = read_dataset("port.csv", target="detained")
+    >>> data
+    Dataset('port', 3 x 2, 1 positive ('yes'), 1 unlabeled)
+    >>> data.y.tolist()
+    [0, 1, 0]
     """
     path, request = Path(path), Request(target, drop, categorical)
     X, labels = _read_columns(path, request, header, sep, decimal, thousands, encoding)

@@ -36,6 +36,18 @@ def make_ships(
     n_detained, n_unlabeled : int, optional
         By default in the paper's proportions: 100 and 2,675 for 3,026 labeled.
     random_state : int or Generator, optional
+        The seed of the draws.
+
+    Returns
+    -------
+    Dataset
+        The detained ships are the positive class. Every feature is a number.
+
+    Examples
+    --------
+    >>> from costfront.datasets import make_ships
+    >>> make_ships(random_state=0)
+    Dataset('synthetic ships', 3,026 x 14, 100 positive ('detained'), 2,675 unlabeled)
     """
     n_labeled = check_count("n_labeled", n_labeled, 2)
     if n_detained is None:

@@ -28,12 +28,7 @@ def read_target(cells: Cells, pos_label: Any, unlabeled: Any) -> tuple[BoolArray
     labeled = _labeled(cells, keys, wanted, unlabeled)
     if wanted is not None and not labeled.any():  # new cases, to be decided
         return labeled[cells.codes], labeled[cells.codes], str(pos_label)
-    sizes: Counter[Key] = Counter()
-    names: dict[Key, str] = {}
-    counts = cells.counts.tolist()
-    for k in sorted(np.flatnonzero(labeled), key=lambda k: (-counts[k], cells.texts[k])):
-        sizes[keys[k]] += counts[k]
-        names.setdefault(keys[k], cells.texts[k])
+    sizes, names = _classes(cells, keys, labeled)
     classes = ", ".join(f"{names[key]!r} ({size:,})" for key, size in sizes.most_common(20))
     found = f"the target {cells.name!r} has {len(sizes):,} class{'es' * (len(sizes) != 1)}"
     found += f": {classes}{', ...' * (len(sizes) > 20)}." if sizes else "."
@@ -73,9 +68,7 @@ def read_labels(cells: Cells, unlabeled: Any) -> tuple[BoolArray, NDArray[Any]]:
     """Which rows are labeled, and their classes: numbers, or else each one's commonest spelling."""
     keys = cells.keys(cells.texts)
     labeled = _labeled(cells, keys, None, unlabeled)
-    names: dict[Key, Any] = {}
-    for k in sorted(np.flatnonzero(labeled), key=lambda k: (-cells.counts[k], cells.texts[k])):
-        names.setdefault(keys[k], cells.texts[k])
+    names: dict[Key, Any] = _classes(cells, keys, labeled)[1]
     if len(names) < 2:
         raise ValueError(
             f"line {cells.line_of(0)} onwards: the target {cells.name!r} needs labeled rows of two "
@@ -86,6 +79,19 @@ def read_labels(cells: Cells, unlabeled: Any) -> tuple[BoolArray, NDArray[Any]]:
         names = {key: int(key) if whole else key for key in names}
     rows = labeled[cells.codes]
     return rows, np.array([names[keys[code]] for code in cells.codes[rows]])
+
+
+def _classes(
+    cells: Cells, keys: list[Key], labeled: BoolArray
+) -> tuple[Counter[Key], dict[Key, str]]:
+    """Each class's number of rows, and its commonest spelling."""
+    sizes: Counter[Key] = Counter()
+    names: dict[Key, str] = {}
+    counts = cells.counts.tolist()
+    for k in sorted(np.flatnonzero(labeled), key=lambda k: (-counts[k], cells.texts[k])):
+        sizes[keys[k]] += counts[k]
+        names.setdefault(keys[k], cells.texts[k])
+    return sizes, names
 
 
 def _labeled(cells: Cells, keys: list[Key], wanted: Key | None, unlabeled: Any) -> BoolArray:

@@ -36,14 +36,27 @@ def front(
 
     Parameters
     ----------
-    found, exact : Front, GroupedFront or MulticlassFront
+    found : Front, GroupedFront or MulticlassFront
+        The rules to show, such as those that `problem.solve` returns.
+    exact : Front, GroupedFront or MulticlassFront, optional
+        The front to draw behind them, from `problem.exact_front`.
     rule : rule or confusion, optional
         A rule of either front. For any other, pass what its `evaluate` returns.
     ax : Axes, optional
+        Where to draw. By default, a new figure.
 
     Returns
     -------
     Axes
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> problem = cf.get_problem("moba/pima")
+    >>> found = problem.front([[0.3, 0.4]])  # one rule, from its two thresholds
+    >>> ax = cf.plots.front(found, exact=problem.exact_front(), rule=found[0])
+    >>> [text.get_text() for text in ax.get_legend().get_texts()]
+    ['exact front (...)', 'found (1)', 'chosen rule']
     """
     fronts = [found] if exact is None else [found, exact]
     if not all(isinstance(given, BaseFront) for given in fronts):
@@ -60,7 +73,8 @@ def front(
             f"The rule has {len(chosen)} objectives and the front has {len(names)}. "
             "Pass a rule for the same classes."
         )
-    return (_plane if len(names) == 2 else _parallel)(found, exact, chosen, ax)
+    draw = _plane if len(names) == 2 else _parallel
+    return draw(found, exact, chosen, ax)
 
 
 def _plane(found: Any, exact: Any, chosen: Any, ax: Axes | None) -> Axes:
@@ -76,7 +90,7 @@ def _plane(found: Any, exact: Any, chosen: Any, ax: Axes | None) -> Axes:
             marker="." if len(exact) < 50 else "",
         )
     size, rasterized = (6 if len(found) < 200 else 4), len(found) > _MANY
-    # These lie under the coloured points as their rim, which so hides no neighbour's colour.
+    # The rims are drawn first, under all the coloured points, so that none hides a colour.
     (drawn[_label("found", found)],) = ax.plot(
         *found.F.T, "o", color="0.35", fillstyle="none", markersize=size, rasterized=rasterized
     )
@@ -123,12 +137,10 @@ def _bundle(ax: Axes, F: FloatArray, color: str, width: float) -> Line2D:
     """Draw a line per rule, and return an opaque one for the legend."""
     # Many rules share a segment. Drawn once each, they cannot pile up into a solid block.
     steps = [np.unique(F[:, k : k + 2], axis=0) for k in range(F.shape[1] - 1)]
-    segments = np.concatenate(
-        [np.dstack([np.broadcast_to([k, k + 1], ends.shape), ends]) for k, ends in enumerate(steps)]
-    )
+    segments = [[(k, a), (k + 1, b)] for k, ends in enumerate(steps) for a, b in ends]
     alpha = float(np.clip(3 / np.sqrt(len(segments) / len(steps)), 0.02, 0.9))
     look: dict[str, Any] = {"color": color, "linewidth": width}
-    lines = LineCollection(list(segments), alpha=alpha, rasterized=len(F) > _MANY, **look)
+    lines = LineCollection(segments, alpha=alpha, rasterized=len(F) > _MANY, **look)
     ax.add_collection(lines)
     return Line2D([], [], **look)
 
@@ -150,9 +162,12 @@ def _objectives(rule: Any, fronts: list[BaseFront[Any]]) -> Any:
         return rule.error_rates
     if not isinstance(rule, BaseRule):
         raise TypeError(f"Expected a rule, such as front.best(), or its confusion, got {rule!r}.")
-    thresholds = np.ravel(
-        (rule.t1, rule.t2) if isinstance(rule, Rule) else vars(rule)["thresholds"]
-    )
+    return _look_up(rule, fronts)
+
+
+def _look_up(rule: Any, fronts: list[BaseFront[Any]]) -> FloatArray:
+    """The objectives that one of the fronts holds for a rule."""
+    thresholds = np.ravel((rule.t1, rule.t2) if isinstance(rule, Rule) else rule.thresholds)
     for rules in fronts:
         if rules.thresholds.shape[1] == len(thresholds):
             match = (rules.thresholds == thresholds).all(axis=1)

@@ -15,6 +15,22 @@ def pareto(rows: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     rows : DataFrame
         From `GridSearch.pareto`, or the "cv" rows of one split of `studies.coslap_protocol`.
     ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> data = cf.datasets.make_ships(150, n_detained=30, random_state=0)
+    >>> X = cf.datasets.make_preprocessor().fit_transform(data.X)
+    >>> grid = {"phi": [0.7, 0.9], "lambda_g": 0, "n_neighbors": 5, "gamma": 0.5}
+    >>> search = cf.grid_search(X, data.y, grid=grid, progress=False)
+    >>> ax = cf.plots.pareto(search.pareto())
+    >>> [text.get_text() for text in ax.get_legend().get_texts()]
+    ['φ = 0.7', 'φ = 0.9']
     """
     _check_one(rows, "dataset", "split", "stage")
     ax = new_axes(ax, "specificity", "sensitivity")
@@ -38,7 +54,24 @@ def reject_curves(table: pd.DataFrame, *, metric: str = "gmean", ax: Axes | None
     table : DataFrame
         From `studies.moba_curves`, for one data set.
     metric : {"gmean", "accuracy", "balanced_accuracy"}
+        The measure on the vertical axis.
     ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> data = cf.datasets.make_ships(150, n_detained=50, random_state=0)
+    >>> quick = {"n_gen": 2, "scorer": GaussianNB(), "progress": False}
+    >>> table = cf.studies.moba_curves(data, caps=[0.1, 0.3], n_splits=1, **quick)
+    >>> ax = cf.plots.reject_curves(table, metric="accuracy")
+    >>> [text.get_text() for text in ax.get_legend().get_texts()]
+    ['MOBA, NSGA-II', 'MOBA, exact', 'bounded abstention']
     """
     _check_one(table, "dataset")
     rows = table[table["metric"] == check_choice("metric", metric, table["metric"].unique())]

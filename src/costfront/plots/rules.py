@@ -25,6 +25,34 @@ def scores(
     """Each class's scores as a histogram, with the band that a rule rejects.
 
     Infinite scores, and wild ones that would squeeze the others together, join the outer bins.
+
+    Parameters
+    ----------
+    scores : array-like of shape (n,)
+        A classifier's scores, where higher means more likely positive.
+    y : array-like of shape (n,)
+        The true labels, of two classes.
+    rule : Rule, optional
+        Its band between `t1` and `t2` is hatched.
+    pos_label : optional
+        The positive class. By default it is the rule's, or else as in `MOBAProblem`.
+    bins : int
+        The number of bars for each class.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> y = ["clear", "clear", "detained", "detained"]
+    >>> rule = cf.Rule(0.3, 0.7)
+    >>> ax = cf.plots.scores([0.1, 0.6, 0.4, 0.9], y, rule=rule, pos_label="detained")
+    >>> [text.get_text() for text in ax.get_legend().get_texts()]
+    ['negative: clear', 'positive: detained', 'rejected']
     """
     values, positive, labels = labeled_scores(scores, y, pos_label, rule.labels if rule else None)
     low, high = _view(values)

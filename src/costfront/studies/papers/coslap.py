@@ -14,7 +14,7 @@ from costfront.coslap.search import GridSearch, decision_loss, grid_search
 from costfront.datasets import Dataset, make_preprocessor
 from costfront.decisions.rule import Rule
 from costfront.estimators.coslaplr import CosLapLR
-from costfront.studies.papers.splits import over_splits, split_rows
+from costfront.studies.papers.splits import check_data, over_splits, split_rows
 
 _TEST_SHARE = 0.3
 _MEASURES = ["sensitivity", "specificity", "decision_loss"]
@@ -31,7 +31,7 @@ def coslap_protocol(
     n_jobs: int | None = None,
     progress: bool = True,
 ) -> pd.DataFrame:
-    """The paper's whole protocol, repeated over random 70/30 splits.
+    """The CosLapLR paper's experiment on any data, repeated over random 70/30 splits.
 
     On the 70% and the unlabeled rows it runs the three-fold search. At each φ it takes the setting
     of least decision loss with a graph and that without, refits both, and tests them on the 30%.
@@ -42,6 +42,7 @@ def coslap_protocol(
     data : Dataset
         `data.hide_labels` makes unlabeled rows where there are none.
     n_splits : int
+        The number of random splits.
     grid : dict, optional
         As in `grid_search`. λ_G = 0 is always added.
     fit_intercept : bool
@@ -56,8 +57,18 @@ def coslap_protocol(
     DataFrame
         dataset, split, stage, model, and the columns of `GridSearch.table`. The stage "cv" holds
         each model's Pareto front over the folds (Figures 1 to 3), and "test" its result (Table 2).
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> data = cf.datasets.make_ships(150, n_detained=30, random_state=0)
+    >>> grid = {"phi": 0.9, "lambda_h": 0.01, "lambda_g": 0.001, "n_neighbors": 5, "gamma": 0.5}
+    >>> table = cf.studies.coslap_protocol(data, grid=grid, n_splits=1, progress=False)
+    >>> table.query("stage == 'test'")[["model", "phi", "lambda_g"]].to_numpy().tolist()
+    [['CosLR', 0.9, 0.0], ['CosLapLR', 0.9, 0.001]]
     """
-    checked = check_grid(grid, 1 - float(np.mean(getattr(data, "y", 0.5))))
+    check_data(data)
+    checked = check_grid(grid, 1 - float(data.y.mean()))
     if "scale" in checked["lambda_g"]:
         raise ValueError('The protocol needs numbers for lambda_g. Only grid_search takes "scale".')
     checked["lambda_g"] = sorted({*checked["lambda_g"], 0.0})
@@ -76,12 +87,24 @@ def coslap_summary(table: pd.DataFrame, *, confidence: float = 0.95) -> pd.DataF
     table : DataFrame
         From `coslap_protocol`, with two splits or more.
     confidence : float
+        The level of the intervals, between 0 and 1.
 
     Returns
     -------
     DataFrame
         dataset, phi, model, measure, mean, low, high. The model "graph effect" is the paired
         difference: the model with a graph, less that with λ_G = 0.
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> data = cf.datasets.make_ships(150, n_detained=30, random_state=0)
+    >>> grid = {"phi": 0.9, "lambda_h": 0.01, "lambda_g": 0.001, "n_neighbors": 5, "gamma": 0.5}
+    >>> table = cf.studies.coslap_protocol(data, grid=grid, n_splits=2, progress=False)
+    >>> summary = cf.studies.coslap_summary(table)
+    >>> loss = summary.query("measure == 'decision_loss'").set_index("model")["mean"]
+    >>> bool(abs(loss["CosLapLR"] - loss["CosLR"] - loss["graph effect"]) < 1e-9)
+    True
     """
     confidence = check_number("confidence", confidence, 0, 1, strict=True)
     tests = table[table["stage"] == "test"].set_index(["dataset", "phi", "split"])

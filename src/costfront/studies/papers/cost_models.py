@@ -15,7 +15,30 @@ COST_MODELS = {
 
 
 def draw_costs(model: str, n_matrices: int = 1000, *, seed: int | None = 0) -> list[Costs]:
-    """Cost matrices from "CM1", "CM2", "CM3" or "CM4", each cost uniform and drawn on its own."""
+    """Random cost matrices, from one of the MOBA paper's four cost models.
+
+    Each cost is uniform and drawn on its own. A right answer always costs between -10 and 0.
+
+    Parameters
+    ----------
+    model : {"CM1", "CM2", "CM3", "CM4"}
+        In CM1 an error costs between 0 and 50, and a rejection costs 1. In CM2 a false positive
+        costs up to 100, and in CM3 a false negative does. In CM4 a rejection costs from 0 to 30.
+    n_matrices : int
+        How many to draw.
+    seed : int or None
+        The seed of the draws.
+
+    Returns
+    -------
+    list of Costs
+
+    Examples
+    --------
+    >>> from costfront.studies import draw_costs
+    >>> [(0 <= costs.fn <= 100, costs.rp) for costs in draw_costs("CM3", 2)]
+    [(True, 1.0), (True, 1.0)]
+    """
     ranges = COST_MODELS[check_choice("cost model", model, COST_MODELS)]
     low, high = np.transpose(list(ranges.values()))
     size = check_count("n_matrices", n_matrices), len(ranges)

@@ -21,7 +21,7 @@ from costfront.moba.cuts import Cuts
 from costfront.moba.front import Front
 from costfront.moba.problem import MOBAProblem
 from costfront.studies.papers.cost_models import COST_MODELS, draw_costs
-from costfront.studies.papers.splits import over_splits, split_rows
+from costfront.studies.papers.splits import check_data, over_splits, split_rows
 
 _CAPS = tuple(percent / 100 for percent in range(1, 30, 2))
 _METRICS = ("accuracy", "balanced_accuracy", "gmean")
@@ -41,7 +41,7 @@ def moba_costs(
     n_jobs: int | None = None,
     progress: bool = True,
 ) -> pd.DataFrame:
-    """Table 4: how often MOBA's rule costs less than Tortorella's on the test part.
+    """How often MOBA's rule costs less than Tortorella's on the test part (the paper's Table 4).
 
     The scorer is fitted on 60% of the rows, and both methods find their thresholds on 20%.
     MOBA's caps are Tortorella's reject rates there.
@@ -49,6 +49,7 @@ def moba_costs(
     Parameters
     ----------
     data : Dataset
+        Its unlabeled rows are not used.
     n_matrices : int
         The cost matrices of each model, CM1 to CM4. Every split gets the same ones.
     n_splits : int
@@ -66,7 +67,20 @@ def moba_costs(
         dataset, split, cost_model, search ("nsga2" or "exact"), picked_on ("validation", or
         "test", which lets MOBA see the answers), and the counts lower, higher and identical.
         `inactive` of the identical ones fail eq. 19, and no MOBA problem is built for them.
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> data = cf.datasets.make_ships(150, n_detained=50, random_state=0)
+    >>> quick = {"n_gen": 2, "scorer": GaussianNB(), "progress": False}
+    >>> table = cf.studies.moba_costs(data, n_matrices=3, **quick)
+    >>> table["cost_model"].unique().tolist()
+    ['CM1', 'CM2', 'CM3', 'CM4']
+    >>> table.eval("lower + higher + identical").unique().tolist()
+    [3]
     """
+    check_data(data)
     matrices = {model: draw_costs(model, n_matrices, seed=seed) for model in COST_MODELS}
     experiment = partial(_compare_costs, matrices=matrices, n_gen=n_gen, scorer=scorer)
     return over_splits(experiment, data, n_splits, seed, n_jobs, progress)
@@ -83,7 +97,7 @@ def moba_curves(
     n_jobs: int | None = None,
     progress: bool = True,
 ) -> pd.DataFrame:
-    """Figures 3 to 6: test performance against the reject rate, beside bounded abstention.
+    """Test performance against the reject rate, beside bounded abstention (Figures 3 to 6).
 
     For each metric, MOBA takes the rule of its front that is best on the validation part.
 
@@ -99,7 +113,18 @@ def moba_curves(
     DataFrame
         dataset, split, cap, method, metric, and the test part's value and reject_rate. The
         paper's AUC is "balanced_accuracy".
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> data = cf.datasets.make_ships(150, n_detained=50, random_state=0)
+    >>> quick = {"n_gen": 2, "scorer": GaussianNB(), "progress": False}
+    >>> table = cf.studies.moba_curves(data, caps=[0.2], n_splits=1, **quick)
+    >>> table.query("metric == 'gmean'")["method"].tolist()
+    ['MOBA, NSGA-II', 'MOBA, exact', 'bounded abstention']
     """
+    check_data(data)
     experiment = partial(_trace_curves, caps=list(caps), n_gen=n_gen, scorer=scorer)
     return over_splits(experiment, data, n_splits, seed, n_jobs, progress)
 

@@ -15,6 +15,16 @@ from costfront.datasets import Dataset
 MIN_CLASS_SIZE = 5  # the fewest that reach three training folds and each held-out part
 
 
+def check_data(data: Any) -> None:
+    """Refuse what is no `Dataset`, or has a class too small to split."""
+    if not isinstance(data, Dataset):
+        raise TypeError(f"Expected a Dataset, from load_dataset or read_dataset, got {type(data)}.")
+    if (size := np.bincount(data.y, minlength=2).min()) < MIN_CLASS_SIZE:
+        raise ValueError(
+            f"The smaller class has {size} examples, and the splits need {MIN_CLASS_SIZE} or more."
+        )
+
+
 def over_splits(
     experiment: Callable[[Dataset, int], pd.DataFrame],
     data: Dataset,
@@ -24,12 +34,6 @@ def over_splits(
     progress: bool,
 ) -> pd.DataFrame:
     """Stack `experiment(data, seed)` over independent seeds, with columns dataset and split."""
-    if not isinstance(data, Dataset):
-        raise TypeError(f"Expected a Dataset, from load_dataset or read_dataset, got {type(data)}.")
-    if (size := np.bincount(data.y, minlength=2).min()) < MIN_CLASS_SIZE:
-        raise ValueError(
-            f"The smaller class has {size} examples, and the splits need {MIN_CLASS_SIZE} or more."
-        )
     seeds = np.random.SeedSequence(seed).generate_state(check_count("n_splits", n_splits))
     tasks: list[Any] = [(data, own) for own in seeds.tolist()]
     tables = run_tasks(experiment, tasks, n_jobs=n_jobs, progress=progress, label=data.name)
