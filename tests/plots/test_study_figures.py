@@ -86,7 +86,9 @@ def test_attainment_finds_the_exact_front_in_the_table_or_says_what_is_missing()
     how = {"seeds": [0], "n_evals": 40, "keep_fronts": True}
     table = cf.studies.compare_algorithms("moba/hepatitis", cf.paper_nsga2(), **how)
     exact = cf.get_problem("moba/hepatitis").exact_front().F
-    assert np.array_equal(cf.plots.attainment(table).lines[0].get_xydata(), exact)
+    ax = cf.plots.attainment(table)
+    assert np.array_equal(ax.lines[0].get_xydata(), exact)
+    assert ax.get_xlabel() == "false positive rate"
     with pytest.raises(ValueError, match="keep_fronts=True"):
         cf.plots.attainment(table.drop(columns="F"))
 

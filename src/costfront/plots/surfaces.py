@@ -57,14 +57,13 @@ def attainment(
     """
     level = check_number("level", level, 1e-9, 1, hint="It is a share of the runs.")
     rows, problem = _runs_of(table, problem)
-    if exact is None:
-        exact = json.loads(table.attrs.get("exact_fronts", {}).get(problem, "[]"))
-    front = np.reshape(exact, (-1, 2)).astype(float)
+    known = json.loads(table.attrs.get("exact_fronts", {}).get(problem, '{"f1": [], "f2": []}'))
+    front = np.transpose([*known.values()]) if exact is None else np.reshape(exact, (-1, 2))
     groups = rows.groupby("algorithm", sort=False)
     surfaces = {name: _surfaces(runs["F"], level) for name, runs in groups}
     shown = np.vstack([front, *(middle for _, middle, _ in surfaces.values())])
     corner = shown.max(axis=0, initial=0) + 0.05 * (np.ptp(shown, axis=0) if len(shown) else 1)
-    ax = new_axes(ax, "objective 1", "objective 2")
+    ax = new_axes(ax, *known)
     drawn, names = [], []
     if len(front):
         drawn += ax.plot(*front.T, "o", color="0.6", markersize=2.5, zorder=1)

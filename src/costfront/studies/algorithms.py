@@ -16,6 +16,7 @@ from costfront._checks import check_choice, check_count, check_flag
 from costfront._typing import BoolArray
 from costfront._warnings import restoring_filters
 from costfront.moba.algorithms import convert_start, run
+from costfront.moba.binary import BinaryProblem
 from costfront.moba.family import FORMS, AbstentionProblem
 from costfront.moba.forms import Form, Unconstrained
 from costfront.moba.indicators import Yardstick
@@ -114,9 +115,16 @@ def compare_algorithms(
     table = pd.DataFrame(rows, columns=[*columns, "solve_time", "error"])
     if keep_fronts:  # as text, since pandas copies and compares attrs in most operations
         planar = {name: c.problem for name, c in courses.items() if c.problem.n_obj == 2}
-        fronts = {name: json.dumps(p.pareto_front().tolist()) for name, p in planar.items()}
-        table.attrs["exact_fronts"] = fronts
+        table.attrs["exact_fronts"] = {name: _as_text(p) for name, p in planar.items()}
     return table
+
+
+def _as_text(problem: Problem) -> str:
+    """A front of two objectives in JSON: the values of each under its name."""
+    rates = isinstance(problem.problem if isinstance(problem, Form) else problem, BinaryProblem)
+    names = ("false positive rate", "false negative rate") if rates else ("f1", "f2")
+    columns = np.reshape(problem.pareto_front(), (-1, 2)).T.tolist()
+    return json.dumps(dict(zip(names, columns, strict=True)))
 
 
 class _Course(NamedTuple):
