@@ -1,6 +1,7 @@
 """One whole `fit` against other libraries' whole `fit`, input checks included, with no graph.
 
-Every contender, ours too, runs at the loosest tolerance at which our gap calls its answer optimal.
+Every contender, ours too, runs at the loosest tolerance at which our gap calls its answer optimal,
+and with one thread or with all, whichever is quicker for it.
 glum, skglm and celer come with the `bench` extra, and are left out where they are missing.
 """
 
@@ -15,6 +16,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
 
 import costfront as cf
 
@@ -105,6 +107,13 @@ def loosest(peer: Peer, p: cf.CosLapLRProblem, X: Any, y: Any) -> Callable | Non
     return None
 
 
+def best_times(work: dict[str, Callable], rounds: int) -> dict[str, float]:
+    how = (1, 1) if QUICK else (rounds, 3 if rounds > 5 else 1)
+    with threadpool_limits(1):
+        alone = race(work, *how)
+    return {name: min(alone[name], seconds) for name, seconds in race(work, *how).items()}
+
+
 def contest(title: str, p: cf.CosLapLRProblem, rounds: int, *names: str) -> None:
     X = p.X.copy() if sparse.issparse(p.X) else np.array(p.X, order="C")
     y = (p.y > 0).astype(int)
@@ -116,7 +125,7 @@ def contest(title: str, p: cf.CosLapLRProblem, rounds: int, *names: str) -> None
         print(f"{title}: {name} reached no optimal answer.\n" * (fit is None), end="")
     work["CosLapLR, at its default tolerance"] = partial(ours(p, None).fit, X, y)
     size = X.data.nbytes + X.indices.nbytes if sparse.issparse(X) else X.nbytes
-    times = race(work, 1 if QUICK else rounds, 3 if rounds > 5 else 1)
+    times = best_times(work, rounds)
     report(
         f"{title}, {X.shape[0]:,} x {X.shape[1]:,} in {size / 1e6:,.1f} MB", times, work["CosLapLR"]
     )
@@ -157,4 +166,4 @@ for name in ["coslap/pima"] if QUICK else ["coslap/sylva", "coslap/hiva"]:
         )
         work[solver] = next(run for run in runs if run().status == "optimal")
     work["newton, at its default tolerance"] = partial(problem.solve, "newton")
-    report(f"{name}, with its graph: solve alone", race(work, 1 if QUICK else 7), work["newton"])
+    report(f"{name}, with its graph: solve alone", best_times(work, 5), work["newton"])
