@@ -5,19 +5,25 @@ theme:
   features: [content.code.copy]
 nav:
   - Getting started: index.md
-  - CosLapLR: coslaplr.md
-  - Kernel CosLapLR: kernel.md
-  - The graph: graph.md
-  - MOBA: moba.md
-  - Grouped MOBA: grouped.md
-  - Multi-class MOBA: multiclass.md
-  - Classifiers that abstain: abstaining.md
-  - Choosing a solver: solvers.md
-  - Instances: instances.md
-  - Comparing: comparing.md
-  - Data and limits: data.md
-  - The papers: papers.md
-  - Performance: performance.md
+  - Guides:
+      - Comparing methods: comparing.md
+      - Instances: instances.md
+      - Choosing a solver: solvers.md
+      - From a file to a decision: deciding.md
+      - Classifiers that abstain: abstaining.md
+      - Data and limits: data.md
+  - The problems:
+      - CosLapLR: coslaplr.md
+      - The graph: graph.md
+      - Kernel CosLapLR: kernel.md
+      - MOBA: moba.md
+      - Grouped MOBA: grouped.md
+      - Multi-class MOBA: multiclass.md
+  - Proofs and measurements:
+      - Rankings: rankings.md
+      - Performance: performance.md
+      - Guarantees on new data: guarantees.md
+      - The papers: papers.md
   - API reference: api.md
   - Contributing: contributing.md
 validation:
