@@ -10,7 +10,7 @@ import lazy_loader as _lazy
 
 from costfront.coslap.solvers import proximal as _proximal
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __getattr__, __dir__, __all__ = _lazy.attach_stub(__name__, __file__)
 
