@@ -69,10 +69,11 @@ def test_a_poor_search_is_no_worse_than_one_pair():
     assert (grouped[:, None] <= pooled).all(axis=2).any(axis=0).all()
 
 
-def test_costs_past_the_exact_limit(monkeypatch):
-    def refuse(self, costs):
-        raise TooLargeError("Too large.")
+def refuse(self, costs, **limits):
+    raise TooLargeError("Too large.")
 
+
+def test_costs_past_the_exact_limit(monkeypatch):
     monkeypatch.setattr(cf.GroupedMOBAProblem, "cheapest", refuse)
     costs = cf.Costs(fp=1, fn=1, rp=9, rn=9)
     with pytest.warns(UserWarning, match="a cheaper one may exist"):
@@ -115,3 +116,20 @@ def test_a_pickle_names_public_classes_only():
 def test_refusals(settings, rows, labels, message):
     with pytest.raises(ValueError, match=message):
         moba(**settings).fit(rows, labels)
+
+
+@pytest.mark.parametrize("select", ["gmean", COSTS, "costs past the exact limit"])
+def test_limits_on_errors_that_only_a_pair_per_group_can_meet(select, monkeypatch, recwarn):
+    if select == "costs past the exact limit":
+        monkeypatch.setattr(cf.GroupedMOBAProblem, "cheapest", refuse)
+        select = cf.Costs(fp=1, fn=1, rp=9, rn=9)  # the pooled rule is then the cheaper
+    shifted = X.assign(x=X["x"] + 0.5 * codes)
+    limits = {"max_fnr": 0.15, "max_fpr": 0.15, "max_reject_pos": 0.3, "max_reject_neg": 0.3}
+    with pytest.raises(ValueError, match="best that can be promised"):
+        moba(by=None, select=select, **limits).fit(shifted, y)
+    model = moba(select=select, **limits).fit(shifted, y)
+    said = model.decide(shifted)
+    assert np.mean(said[y & (said != 0)] < 0) <= 0.15
+    assert np.mean(said[~y & (said != 0)] > 0) <= 0.15
+    unlimited = limits | {"max_fnr": None, "max_fpr": None}
+    assert model.pooled_rule_ == moba(by=None, select=select, **unlimited).fit(shifted, y).rule_

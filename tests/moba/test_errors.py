@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import norm
+from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 
 import costfront as cf
@@ -136,3 +137,28 @@ def test_the_classifier_shares_one_confidence_between_caps_and_errors(select):
     assert model.rule_ == choose(select, max_fnr=0.1, confidence=0.95) != choose(select)
     assert model.reselect("accuracy").rule_.evaluate(model.score_samples(X), y).fnr < 0.09
     assert model.set_params(max_fnr=None).fit(X, y).problem_.confidence == 0.9
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_where_neither_limit_can_be_met_the_offer_for_both_is_the_least(seed):
+    problem = cf.MOBAProblem(*gaussian(60, seed), max_reject_pos=0.3, max_reject_neg=0.3)
+
+    def cheapest(limit):
+        return problem.cheapest(COSTS, max_fnr=limit, max_fpr=limit, confidence=0.6)
+
+    with pytest.raises(ValueError, match="for both") as refusal:
+        cheapest(0)
+    offer = float(re.search(r"([\d.]+) for both", str(refusal.value))[1])
+    cheapest(offer)
+    with pytest.raises(ValueError, match="No feasible"):
+        cheapest(offer - 2e-4)
+
+
+def test_a_refused_fit_explains_its_confidence_and_leaves_no_old_rule():
+    scores, y = gaussian(2000, 0)
+    X = scores[:, None]
+    model = cf.MOBAClassifier(LogisticRegression(), algorithm="exact", random_state=0).fit(X, y)
+    with pytest.raises(ValueError, match=r"confidence=0\.95(.|\n)*half of the risk"):
+        model.set_params(max_fnr=0.001, confidence=0.9).fit(X, y)
+    with pytest.raises(NotFittedError):
+        model.decide(X)

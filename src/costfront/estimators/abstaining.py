@@ -25,6 +25,7 @@ from costfront.moba.family import AbstentionProblem, FrontType
 from costfront.moba.space import TooLargeError
 
 _METHODS = ("predict_proba", "decision_function")
+_OTHER_ROWS = ("X_unlabeled", "eval_set", "X_val", "y_val")  # arguments of fit that are never split
 
 
 class Search(Protocol):
@@ -66,10 +67,22 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
     def fit(self, X: Any, y: ArrayLike, **fit_params: Any) -> Self:
         """Fit the scorer, find the front and choose a rule.
 
-        `fit_params` go to the scorer. Those with an entry per row are split like X, except
-        `X_unlabeled`, which is always passed whole. `groups` goes to the splitter. With
-        metadata routing on, each goes to whichever of the two requests it.
+        Parameters
+        ----------
+        X : array-like of shape (n, n_features)
+            Anything that the scorer takes.
+        y : array-like of shape (n,)
+            The true labels.
+        **fit_params
+            For the scorer. Those with an entry per row are split like X, except `X_unlabeled`,
+            which is always passed whole. `groups` goes to the splitter. With metadata routing on,
+            each goes to whichever of the two requests it.
+
+        Returns
+        -------
+        self
         """
+        self.__dict__.pop("rule_", None)  # if this fit fails, an old rule must not judge new scores
         if isinstance(self.algorithm, str):
             check_choice("algorithm", self.algorithm, ["exact"])
         method = self._method()
@@ -102,7 +115,12 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
         return self.reselect(self.select)
 
     def get_metadata_routing(self) -> MetadataRouter:
-        """Where `fit`'s extra arguments go once scikit-learn's metadata routing is on."""
+        """Where `fit`'s extra arguments go once scikit-learn's metadata routing is on.
+
+        Returns
+        -------
+        MetadataRouter
+        """
         return (
             MetadataRouter(owner=type(self).__name__)
             .add_self_request(self)
@@ -205,9 +223,7 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
 
 
 def _per_row(name: str, value: Any, n_rows: int) -> bool:
-    if name.endswith(("X_unlabeled", "eval_set", "X_val", "y_val")) or isinstance(
-        value, str | dict
-    ):
+    if name.endswith(_OTHER_ROWS) or isinstance(value, str | dict):
         return False
     if hasattr(value, "shape"):
         return bool(value.shape[:1] == (n_rows,))

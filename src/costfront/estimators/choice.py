@@ -12,7 +12,7 @@ from costfront.decisions.costs import Costs
 from costfront.decisions.grouped import GroupedRule
 from costfront.decisions.rule import Rule
 from costfront.moba.cuts import Cuts
-from costfront.moba.errors import ErrorLimits
+from costfront.moba.errors import ErrorLimits, UnmetLimitsError
 from costfront.moba.grouped.front import GroupedFront
 from costfront.moba.grouped.problem import GroupedMOBAProblem
 from costfront.moba.problem import MOBAProblem
@@ -32,13 +32,21 @@ class Choice:
     """What the user asks of a rule, beyond the problem's caps."""
 
     select: Metric | Costs
-    errors: dict[str, float | None]  # max_fnr, max_fpr and their confidence
+    errors: dict[str, Any]  # max_fnr, max_fpr and their confidence
 
     def rule(self, problem: Any, front: Any) -> Any:
         """The best rule of the front, or for costs the cheapest of all feasible ones."""
-        if isinstance(self.select, Costs):
-            return problem.cheapest(self.select, **self.errors)
-        return self._best(front)
+        try:
+            if isinstance(self.select, Costs):
+                return problem.cheapest(self.select, **self.errors)
+            return front.best(self.select, **self.errors)
+        except UnmetLimitsError as error:
+            if self.errors["confidence"] is not None:
+                error.add_note(
+                    "That confidence is higher than the classifier's own, since the caps on "
+                    "rejections take half of the risk."
+                )
+            raise
 
     def grouped_rule(
         self, problem: GroupedMOBAProblem, front: GroupedFront, pooled: Rule
@@ -53,8 +61,12 @@ class Choice:
             )
         # The objectives do not count rejections, so the cheapest pair need not be on the front.
         pairs = np.tile([pooled.t1, pooled.t2], (len(problem.groups), 1))
-        known = GroupedRule(problem.groups, pairs, labels=pooled.labels), self._best(front)
+        shared = GroupedRule(problem.groups, pairs, labels=pooled.labels)
         rows = problem.scores, problem.y, problem.row_groups
+        allows = ErrorLimits.build(**self.errors).allows
+        known = [shared] if allows(shared.evaluate(*rows)) else []
+        if allows(front.confusion).any() or not known:  # with neither, `best` says what can be met
+            known.append(front.best(self.select, **self.errors))
         return max(known, key=lambda rule: float(merit(rule.evaluate(*rows), self.select)))
 
     def cut(self, problem: MOBAProblem, rule: Rule) -> float:
@@ -65,6 +77,3 @@ class Choice:
         values = merit(cuts.confusion(band, band), self.select)
         tied = band[values == values.max()]
         return float(cuts.thresholds(tied[len(tied) // 2]))
-
-    def _best(self, front: Any) -> Any:
-        return front.best(self.select, **self.errors)

@@ -19,6 +19,7 @@ from costfront.decisions.labels import sorted_labels
 from costfront.decisions.rule import Rule
 from costfront.estimators.abstaining import Search
 from costfront.estimators.choice import Choice
+from costfront.moba.errors import UnmetLimitsError
 from costfront.moba.front import Front
 from costfront.moba.grouped.problem import GroupedMOBAProblem
 from costfront.moba.problem import MOBAProblem
@@ -35,6 +36,10 @@ class OnePair:
     ) -> tuple[Any, Any]:
         """The problem and its front, from the pooled ones and the arguments that posed them."""
         return pooled, front
+
+    def pooled_rule(self, choice: Choice, problem: MOBAProblem, front: Front) -> Rule:
+        """The rule with one pair for all rows."""
+        return choice.rule(problem, front)
 
     def choose(self, choice: Choice, problem: Any, front: Any, pooled: Rule) -> Any:
         """The rule, given the pooled one."""
@@ -69,6 +74,12 @@ class PairPerGroup:
         shared = np.tile(front.thresholds, len(problem.groups))
         merged = problem.front(np.vstack([found.thresholds, shared]))
         return problem, replace(merged, history=found.history)
+
+    def pooled_rule(self, choice: Choice, problem: MOBAProblem, front: Front) -> Rule:
+        try:
+            return choice.rule(problem, front)
+        except UnmetLimitsError:  # a pair per group may still meet them
+            return replace(choice, errors={}).rule(problem, front)
 
     def choose(self, choice: Choice, problem: Any, front: Any, pooled: Rule) -> Any:
         return choice.grouped_rule(problem, front, pooled)

@@ -24,8 +24,9 @@ from costfront.moba.problem import MOBAProblem
 class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
     """Let a classifier abstain, with a cap on each class's rejections.
 
-    The scorer is fitted on one part of the rows and the thresholds on the other. They belong to
-    that model, so it is not refitted afterwards.
+    The scorer (your `estimator`) is fitted on one part of the rows and the thresholds on the
+    other. They belong to that model, so it is not refitted afterwards. `decide` may abstain, and
+    `predict` never does.
 
     Parameters
     ----------
@@ -37,7 +38,8 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
         The most that the error rates of `decide` may be, among the classified positives and
         negatives. `fit` raises an error, with the best that can be promised, if no rule qualifies.
     confidence : float, optional
-        The probability with which the caps, `max_fnr` and `max_fpr` all hold on new data.
+        The probability with which the caps, `max_fnr` and `max_fpr` all hold on new data. With
+        both kinds of limit each takes half of the risk: 0.9 becomes 0.95 for each.
     by : str or int, optional
         The column of X whose groups each get a pair of thresholds: its name in a table, or its
         position in an array. The scorer still gets all of X. A row whose group is missing, or was
@@ -62,16 +64,31 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
     problem_ : MOBAProblem or GroupedMOBAProblem
         The problem on the held-out scores.
     front_ : Front or GroupedFront
+        The rules that were found for it.
     rule_ : Rule or GroupedRule
         The chosen rule, for the scores of `score_samples`.
     pooled_problem_, pooled_front_, pooled_rule_
-        The same for one pair of thresholds. Without `by` they are the three above.
+        The same for one pair of thresholds. Without `by` they are the three above. With it, where
+        no single pair meets `max_fnr` and `max_fpr`, `pooled_rule_` is chosen without them.
     error_limits_ : dict
         What the rule was chosen under: `max_fnr`, `max_fpr`, and their part of the `confidence`.
     threshold_ : float
         Where `predict` divides the classes: the best cut, by `select`, from t1 to t2 of the
         pooled rule. A group takes the nearest point of its own band.
     classes_ : ndarray of shape (2,)
+        The sorted labels.
+    pos_label_ : object
+        The one of them that is positive.
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> X, y = [[1], [2], [3], [4], [5], [6]] * 100, [0, 0, 1, 0, 1, 1] * 100
+    >>> model = cf.MOBAClassifier(LogisticRegression(), max_reject_pos=0.5, max_reject_neg=0.5,
+    ...                           cv=0.5, algorithm="exact", random_state=0).fit(X, y)
+    >>> model.decide([[1], [3.5], [6]]).tolist()  # negative, reject, positive
+    [-1, 0, 1]
     """
 
     def __init__(
@@ -113,25 +130,57 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
         Parameters
         ----------
         select : str, callable or Costs
+            As the classifier's own `select`, which stays as it is for the next `fit`.
 
         Returns
         -------
         self
         """
         check_is_fitted(self, "front_")
-        choice = Choice(select, self.error_limits_)
-        pooled = choice.rule(self.pooled_problem_, self.pooled_front_)
-        self.rule_ = grouping(self.by_).choose(choice, self.problem_, self.front_, pooled)
+        choice, groups = Choice(select, self.error_limits_), grouping(self.by_)
+        pooled = groups.pooled_rule(choice, self.pooled_problem_, self.pooled_front_)
+        self.rule_ = groups.choose(choice, self.problem_, self.front_, pooled)
         self.pooled_rule_, self.threshold_ = pooled, choice.cut(self.pooled_problem_, pooled)
         return self
 
     def score_samples(self, X: Any) -> FloatArray:
-        """The scores that the rules apply to: the higher, the more likely positive."""
+        """The scores that the rules apply to.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            The higher, the more likely positive.
+        """
         response = self._response(X)
         return check_scores(response[:, list(self.estimator_.classes_).index(self.pos_label_)])
 
     def decide(self, X: Any) -> NDArray[np.int8]:
-        """+1 for the positive class, -1 for the negative and 0 for reject, whatever the labels."""
+        """Classify each row, or abstain.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            +1 for positive, -1 for negative and 0 for reject, whatever the labels are.
+
+        Examples
+        --------
+        >>> import costfront as cf
+        >>> from sklearn.linear_model import LogisticRegression
+        >>> X, y = [[1], [2], [3], [4], [5], [6]] * 100, [0, 0, 1, 0, 1, 1] * 100
+        >>> model = cf.MOBAClassifier(LogisticRegression(), max_reject_pos=0.5, max_reject_neg=0.5,
+        ...                           cv=0.5, algorithm="exact", random_state=0).fit(X, y)
+        >>> rows = [[1], [3], [4], [6]]
+        >>> [row for row, said in zip(rows, model.decide(rows)) if said == 0]  # for a person to see
+        [[3], [4]]
+        """
         return decisions_between(*self._scores_and_bands(X))
 
     def decision_function(self, X: Any) -> FloatArray:
@@ -139,6 +188,14 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
 
         The threshold is moved into the band of the row's group. So `predict` never abstains, and
         agrees with `decide` wherever that does not reject.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n,)
         """
         scores, t1, t2 = self._scores_and_bands(X)
         threshold = np.clip(self.threshold_, t1, t2)

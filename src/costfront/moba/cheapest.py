@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from costfront._typing import BoolArray, IntArray
+from costfront.decisions.confusion import Confusion
 from costfront.decisions.costs import Costs
 from costfront.moba.cuts import Cuts
 from costfront.moba.errors import ErrorLimits
@@ -27,15 +28,27 @@ def cheapest_pair(
         frugal[0], cheap = 0, replace(cheap, rp=0)
     if costs.rn > most:
         frugal[1], cheap = 0, replace(cheap, rn=0)
-    # The limits on errors can need rejections at any price.
+    # The limits on errors can need rejections at any price, but then of both classes: a band that
+    # holds one class alone has no lower error rates than a single cut at one of its ends.
     for counts, prices in ((frugal, cheap), (limits, costs)):
         reach = cuts.reach(*counts)
         first, last = _windows(cuts, reach, errors)
         if (first <= last).any():
             return cheapest_within(cuts, prices, last, first)
+    raise errors.refusal("feasible rule", _near_misses(cuts, reach, errors))
+
+
+def _near_misses(cuts: Cuts, reach: IntArray, errors: ErrorLimits) -> Confusion:
+    """Feasible rules among which are those that need the least change to the limits on errors."""
     lower = np.arange(len(reach))
-    nearest = np.r_[np.minimum(first, reach), np.maximum(last, lower), lower, reach]
-    raise errors.refusal("feasible rule", cuts.confusion(np.tile(lower, 4), nearest))
+
+    def fnr_is_worse(upper: IntArray) -> BoolArray:
+        confusion = cuts.confusion(lower, upper)
+        return errors.bound("fnr", confusion) >= errors.bound("fpr", confusion)
+
+    crossing = _bisect(fnr_is_worse, lower, reach)
+    uppers = np.clip([*_windows(cuts, reach, errors), crossing - 1, crossing], lower, reach)
+    return cuts.confusion(np.tile(lower, len(uppers)), uppers.ravel())
 
 
 def _windows(cuts: Cuts, reach: IntArray, errors: ErrorLimits) -> tuple[IntArray, IntArray]:

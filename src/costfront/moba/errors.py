@@ -11,6 +11,10 @@ from costfront.decisions.confusion import Confusion, rate
 from costfront.moba.band import upper_band
 
 
+class UnmetLimitsError(ValueError):
+    """No rule is within `max_fnr` and `max_fpr`."""
+
+
 @dataclass(frozen=True)
 class ErrorLimits:
     """The most that fnr and fpr may be: on the scores at hand, or with `confidence` in truth.
@@ -22,7 +26,7 @@ class ErrorLimits:
     confidence: float | None = None
 
     @classmethod
-    def build(cls, max_fnr: Any, max_fpr: Any, confidence: Any = None) -> Self:
+    def build(cls, max_fnr: Any = None, max_fpr: Any = None, confidence: Any = None) -> Self:
         """Check the user's settings."""
         asked = {"fnr": max_fnr, "fpr": max_fpr}
         given = {name: check_share(f"max_{name}", v) for name, v in asked.items() if v is not None}
@@ -49,6 +53,7 @@ class ErrorLimits:
             return rate(wrong, wrong + right, 1.0)
         size = int(wrong[0] + rejected[0] + right[0])
         band = upper_band(size, (1 - self.confidence) / len(self.given))
+        # Counted from a class's wrong end, its errors come first, then its rejections.
         most_wrong, least_right = band[wrong], 1 - band[wrong + rejected]
         return most_wrong / (most_wrong + least_right)
 
@@ -62,23 +67,21 @@ class ErrorLimits:
         """Whether each rule is within both."""
         return self.meets("fnr", c) & self.meets("fpr", c)
 
-    def refusal(self, which: str, c: Confusion) -> ValueError:
+    def refusal(self, which: str, c: Confusion) -> UnmetLimitsError:
         """The error for rules of which none qualifies, with the best that they can promise."""
         offers = []
         for name, other in (("fnr", "fpr"), ("fpr", "fnr")):
-            if name not in self.given:
-                continue
-            bounds, within = self.bound(name, c), self.meets(other, c)
-            if within.any():
-                beside = f" with max_{other} as it is" * (other in self.given)
-                offers.append(f"max_{name}={_rounded_up(bounds[within].min())}{beside}")
-            elif bounds.min() > self.given[name] and name == "fpr":  # neither can be met alone
-                best = np.maximum(bounds, self.bound(other, c)).min()
-                offers.append(f"{_rounded_up(best)} for both")
+            if name in self.given and (within := self.meets(other, c)).any():
+                beside = f" with max_{other} as it is" if other in self.given else ""
+                best = self.bound(name, c)[within].min()
+                offers.append(f"max_{name}={_rounded_up(best)}{beside}")
+        if not offers:  # neither limit can be met, even alone
+            best = np.maximum(self.bound("fnr", c), self.bound("fpr", c)).min()
+            offers.append(f"{_rounded_up(best)} for both")
         asked = " and ".join(f"max_{name}={limit:g}" for name, limit in self.given.items())
         sure = "" if self.confidence is None else f" with confidence={self.confidence:g}"
         remedy = "" if self.confidence is None else ", add examples or lower the confidence"
-        return ValueError(
+        return UnmetLimitsError(
             f"No {which} meets {asked}{sure}. The best that can be promised is "
             f"{', or '.join(offers)}. Relax the limits{remedy}."
         )
