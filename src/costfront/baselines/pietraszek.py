@@ -23,7 +23,9 @@ def bounded_abstention(
     cost_ratio: float = 1.0,
     pos_label: Any = None,
 ) -> Rule:
-    """Minimise (cost_ratio × FN + FP) / classified, with one cap on all rejections (eq. 4).
+    """Pietraszek's rule: the least cost of errors, with one cap on all rejections.
+
+    It minimises (cost_ratio × FN + FP) / the classified examples, eq. 4 of the MOBA paper.
 
     Parameters
     ----------
@@ -33,6 +35,18 @@ def bounded_abstention(
         The share of all examples that may be rejected. One at least is always classified.
     cost_ratio : float
         The cost of a false negative over that of a false positive.
+
+    Returns
+    -------
+    Rule
+        An exact minimiser on these scores.
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> scores, y = [1, 2, 3, 4, 5, 6, 7, 8], [0, 0, 1, 0, 1, 0, 1, 1]
+    >>> cf.baselines.bounded_abstention(scores, y, max_reject=0.25, cost_ratio=5)
+    Rule(t1=2.5, t2=4.5)
     """
     cap = check_share("max_reject", max_reject)
     cost_ratio = check_number("cost_ratio", cost_ratio, 0, 1e100, strict=True)

@@ -16,10 +16,28 @@ from costfront.moba.cuts import Cuts
 
 
 def reject_condition(costs: Costs) -> bool:
-    """(CTN - CRN) / (CFN - CRP) > (CFP - CRN) / (CTP - CRP): the MOBA paper's eq. 19, as printed.
+    """Whether rejecting can pay at these costs, by eq. 19 of the MOBA paper as printed.
 
-    Where each rejection costs more than a right answer and less than a wrong one, rejecting
-    cannot pay unless this holds. For other costs a divisor changes sign, and it proves nothing.
+    That is (tn - rn) / (fn - rp) > (fp - rn) / (tp - rp). Where each rejection costs more than a
+    right answer and less than a wrong one, rejecting cannot pay unless this holds. For other
+    costs a divisor changes sign, and it proves nothing.
+
+    Parameters
+    ----------
+    costs : Costs
+        The price of each outcome.
+
+    Returns
+    -------
+    bool
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> cf.baselines.reject_condition(cf.Costs(fp=1, fn=1, rp=0.2, rn=0.2))
+    True
+    >>> cf.baselines.reject_condition(cf.Costs(fp=1, fn=1, rp=0.6, rn=0.6))  # a coin costs 0.5
+    False
     """
     c = check_costs(costs)
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
@@ -27,7 +45,7 @@ def reject_condition(costs: Costs) -> bool:
 
 
 def tortorella(scores: ArrayLike, y: ArrayLike, costs: Costs, *, pos_label: Any = None) -> Rule:
-    """The rule of least expected cost (eq. 2-3), with no cap on its rejections.
+    """Tortorella's rule: the least expected cost, with no cap on rejections (MOBA paper, eq. 2-3).
 
     Each threshold is where a line of equal cost touches the ROC convex hull. That needs each
     rejection to cost between a right and a wrong answer; for other costs all rules are searched.
@@ -37,6 +55,18 @@ def tortorella(scores: ArrayLike, y: ArrayLike, costs: Costs, *, pos_label: Any 
     scores, y, pos_label
         As in `MOBAProblem`.
     costs : Costs
+        The price of each outcome.
+
+    Returns
+    -------
+    Rule
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> scores, y = [1, 2, 3, 4, 5, 6, 7, 8], [0, 0, 1, 0, 1, 0, 1, 1]
+    >>> cf.baselines.tortorella(scores, y, cf.Costs(fp=1, fn=1, rp=0.2, rn=0.2))
+    Rule(t1=2.5, t2=6.5)
     """
     c, cuts = check_costs(costs), Cuts.build(scores, y, pos_label)
     if not (c.tp < c.rp < c.fn and c.tn < c.rn < c.fp):

@@ -1,6 +1,6 @@
 """The confusion matrix with rejection, and the measures that follow from it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,12 +30,28 @@ class Confusion(Stored):
     Error rates and metrics count classified examples only. Reject rates and the expected
     cost count whole classes. Inside a `Front` each count is an array, one entry per rule.
 
-    Attributes
+    Parameters
     ----------
     tp, fn, rp : int
         Positives called positive, called negative, and rejected.
     fp, tn, rn : int
         Negatives called positive, called negative, and rejected.
+
+    Attributes
+    ----------
+    fpr, fnr, tpr, tnr : float
+        The shares of wrong and of right answers in each class.
+    rpr, rnr, reject_rate : float
+        The shares of the positives, of the negatives and of all examples that are rejected.
+    accuracy, balanced_accuracy, gmean, f1 : float
+        The metrics by which a front's `best` can choose.
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> confusion = cf.Confusion(tp=6, fn=2, rp=2, fp=1, tn=9, rn=0)
+    >>> confusion.fnr, confusion.fpr, confusion.reject_rate
+    (0.25, 0.1, 0.1)
     """
 
     tp: Any
@@ -105,7 +121,18 @@ class Confusion(Stored):
         return self.tp + self.fn + self.fp + self.tn
 
     def expected_cost(self, costs: Costs) -> Any:
-        """The cost per example, rejected ones included (eq. 3)."""
+        """The cost per example, rejected ones included (eq. 3 of the MOBA paper).
+
+        Parameters
+        ----------
+        costs : Costs
+            The price of each outcome.
+
+        Returns
+        -------
+        float
+            Or, inside a front, an array with an entry per rule.
+        """
         check_costs(costs)
         total = sum(getattr(costs, name) * getattr(self, name) for name in COUNTS)
         return rate(total, self._classified + self.rp + self.rn, 0.0)
@@ -127,9 +154,13 @@ def merit(confusion: Any, criterion: Metric | Costs) -> FloatArray:
         return -confusion.expected_cost(criterion)
     if not callable(criterion):
         return getattr(confusion, check_choice("metric", criterion, METRICS))
-    fields = (list(part) if part.ndim > 1 else part.tolist() for part in vars(confusion).values())
-    rules = (type(confusion)(*row) for row in zip(*fields, strict=True))
-    values = np.array([float(criterion(rule)) for rule in rules])
+    values = np.array([float(criterion(one)) for one in _each_rule(confusion)])
     if np.isnan(values).any():
         raise ValueError("The metric returned NaN. Make it return -inf for a rule to avoid.")
     return values
+
+
+def _each_rule(confusion: Any) -> Iterator[Any]:
+    """The confusion of each rule of a front, with Python's integers where a field is one count."""
+    fields = [part if part.ndim > 1 else part.tolist() for part in vars(confusion).values()]
+    return map(type(confusion), *fields)

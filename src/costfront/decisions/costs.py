@@ -18,6 +18,13 @@ class Costs(Stored):
         A negative called positive; a positive called negative.
     rp, rn : float
         A positive, or a negative, rejected.
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> costs = cf.Costs(fp=1, fn=5, rp=0.5, rn=0.5)
+    >>> cf.Confusion(tp=3, fn=1, rp=0, fp=1, tn=3, rn=2).expected_cost(costs)  # (5 + 1 + 1) / 10
+    0.7
     """
 
     tp: float = 0.0

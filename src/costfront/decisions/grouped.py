@@ -27,6 +27,13 @@ class GroupedRule(BaseRule):
         t1 ≤ t2 of each.
     labels : tuple, optional
         The negative and the positive label. A rule that a problem finds has them.
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> rule = cf.GroupedRule(["Oslo", "Riga"], [[0.2, 0.4], [0.6, 0.8]])
+    >>> rule["Riga"]
+    Rule(t1=0.6, t2=0.8)
     """
 
     groups: NDArray[Any]
@@ -53,7 +60,13 @@ class GroupedRule(BaseRule):
         return Rule(t1, t2, labels=self.labels)
 
     def to_frame(self) -> pd.DataFrame:
-        """t1 and t2, a row per group."""
+        """The thresholds as a table.
+
+        Returns
+        -------
+        DataFrame
+            The columns `t1` and `t2`, with a row per group.
+        """
         return pd.DataFrame(
             self.thresholds.copy(), pd.Index(self.groups, name="group"), ["t1", "t2"]
         )
@@ -64,12 +77,19 @@ class GroupedRule(BaseRule):
         Parameters
         ----------
         scores, groups : array-like of shape (n,)
-            A group that the rule has not seen is refused, by name.
+            Each row's score and group. A group that the rule has not seen is refused, by name.
 
         Returns
         -------
         ndarray of shape (n,)
             +1 for positive, -1 for negative and 0 for reject, whatever the labels are.
+
+        Examples
+        --------
+        >>> import costfront as cf
+        >>> rule = cf.GroupedRule(["Oslo", "Riga"], [[0.2, 0.4], [0.6, 0.8]])
+        >>> rule.decide([0.5, 0.5, 0.7], ["Oslo", "Riga", "Riga"]).tolist()
+        [1, -1, 0]
         """
         check_aligned(scores=scores, groups=groups)
         values = check_scores(np.atleast_1d(scores))
@@ -84,8 +104,9 @@ class GroupedRule(BaseRule):
         Parameters
         ----------
         scores, y, groups : array-like of shape (n,)
+            Each row's score, true label and group.
         pos_label : optional
-            By default the rule's own.
+            The positive class; by default the rule's own.
 
         Returns
         -------

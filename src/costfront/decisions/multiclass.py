@@ -22,12 +22,31 @@ class MulticlassConfusion(Stored):
 
     Inside a front, each field has a first axis more, with an entry per rule.
 
-    Attributes
+    Parameters
     ----------
     matrix : ndarray of shape (n_classes, n_classes)
         The classified examples, by true class (rows) and predicted class (columns).
     rejected : ndarray of shape (n_classes,)
         The rejected examples of each true class.
+
+    Attributes
+    ----------
+    error_rates, reject_rates : ndarray of shape (n_classes,)
+        The shares of wrong answers and of rejections in each true class.
+    reject_rate : float
+        The share of all examples that are rejected.
+    accuracy, balanced_accuracy, gmean, f1 : float
+        The metrics by which a front's `best` can choose.
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> scores = [[0.8, 0.1, 0.1], [0.4, 0.3, 0.3], [0.1, 0.8, 0.1], [0.1, 0.1, 0.8]]
+    >>> y = ["cat", "dog", "dog", "fox"]
+    >>> rule = cf.MulticlassRule(["cat", "dog", "fox"], [0.5, 0.5, 0.9])
+    >>> confusion = rule.evaluate(scores, y)
+    >>> confusion.matrix.tolist(), confusion.reject_rates.tolist()
+    ([[1, 0, 0], [0, 1, 0], [0, 0, 0]], [0.0, 0.5, 1.0])
     """
 
     matrix: IntArray
@@ -88,6 +107,13 @@ class MulticlassRule(BaseRule):
     classes : array-like of shape (n_classes,)
         The labels, in the order of the columns of the scores.
     thresholds : array-like of shape (n_classes,)
+        The score that each class must exceed to be predicted.
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> cf.MulticlassRule(["cat", "dog", "fox"], [0.5, 0.5, 0.9])  # a fox takes more proof
+    MulticlassRule('cat': 0.5, 'dog': 0.5, 'fox': 0.9)
     """
 
     classes: NDArray[Any]
@@ -111,11 +137,19 @@ class MulticlassRule(BaseRule):
         Parameters
         ----------
         scores : array-like of shape (n, n_classes)
+            A column for each of `classes`, as from `predict_proba`.
 
         Returns
         -------
         ndarray of shape (n,)
             The index of the predicted class in `classes`, or -1 for reject.
+
+        Examples
+        --------
+        >>> import costfront as cf
+        >>> rule = cf.MulticlassRule(["cat", "dog", "fox"], [0.5, 0.5, 0.9])
+        >>> rule.decide([[0.1, 0.8, 0.1], [0.1, 0.1, 0.8]]).tolist()
+        [1, -1]
         """
         values = check_class_scores(scores, self.classes)
         predicted = values.argmax(axis=1)
@@ -127,7 +161,9 @@ class MulticlassRule(BaseRule):
         Parameters
         ----------
         scores : array-like of shape (n, n_classes)
+            As in `decide`.
         y : array-like of shape (n,)
+            The true labels.
 
         Returns
         -------

@@ -41,7 +41,10 @@ class BaseRule(Stored):
 
 @dataclass(frozen=True)
 class Rule(BaseRule):
-    """Positive where score > t2, negative where score ≤ t1, otherwise reject (eq. 1).
+    """Positive where score > t2, negative where score ≤ t1, otherwise reject.
+
+    To reject an example is to leave it undecided, for a person to look at. This is eq. 1 of the
+    MOBA paper.
 
     Parameters
     ----------
@@ -49,6 +52,13 @@ class Rule(BaseRule):
         The thresholds, t1 ≤ t2. A threshold of -inf lies below every score, -inf included.
     labels : tuple, optional
         The negative and the positive label. A rule that a problem finds has them.
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> rule = cf.Rule(0.3, 0.7)
+    >>> rule.evaluate([0.1, 0.5, 0.8, 0.9], [0, 1, 0, 1])
+    Confusion(tp=1, fn=0, rp=1, fp=1, tn=1, rn=0)
     """
 
     t1: float
@@ -64,11 +74,40 @@ class Rule(BaseRule):
             object.__setattr__(self, "labels", Labels(*self.labels))
 
     def decide(self, scores: ArrayLike) -> NDArray[np.int8]:
-        """Return +1 for positive, -1 for negative and 0 for reject, whatever the labels are."""
+        """Classify each score, or abstain.
+
+        Parameters
+        ----------
+        scores : array-like of shape (n,)
+            Higher means more likely positive.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            +1 for positive, -1 for negative and 0 for reject, whatever the labels are.
+
+        Examples
+        --------
+        >>> import costfront as cf
+        >>> cf.Rule(0.3, 0.7).decide([0.1, 0.5, 0.9]).tolist()
+        [-1, 0, 1]
+        """
         return decisions_between(check_scores(np.atleast_1d(scores)), self.t1, self.t2)
 
     def evaluate(self, scores: ArrayLike, y: ArrayLike, *, pos_label: Any = None) -> Confusion:
-        """Count the outcomes on labeled scores. `pos_label` defaults to the rule's own."""
+        """Count the outcomes on labeled scores.
+
+        Parameters
+        ----------
+        scores, y : array-like of shape (n,)
+            The scores, and their true labels.
+        pos_label : optional
+            The positive class; by default the rule's own, or else the greater label.
+
+        Returns
+        -------
+        Confusion
+        """
         check_aligned(scores=scores, y=y)
         return count_decisions(self.decide(scores), y, pos_label, self.labels)
 

@@ -57,15 +57,26 @@ class BinaryClassifier(Classifier):
         raise NotImplementedError
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """A label for each row."""
+        """Classify each row as one of the two classes.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            Labels from `classes_`: the second where `decision_function` is positive.
+        """
         upper = self.decision_function(X) > 0
         return self.classes_[upper.astype(np.intp)]
 
     def _read_labels(self, X: Any, y: Any, pos_label: Any) -> tuple[BoolArray, Labels]:
         column = self._read_target(X, y)
-        found = encode_labels(y if isinstance(y, list) else column, count_rows(X), pos_label)
-        self.classes_ = np.sort(column[[found[0].argmin(), found[0].argmax()]])
-        return found
+        given = y if isinstance(y, list) else column
+        positive, labels = encode_labels(given, count_rows(X), pos_label)
+        self.classes_ = np.sort(column[[positive.argmin(), positive.argmax()]])  # one of each
+        return positive, labels
 
 
 def count_rows(X: Any) -> int:

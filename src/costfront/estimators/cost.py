@@ -21,6 +21,7 @@ def cost_scorer(costs: Costs) -> "CostScorer":
     Parameters
     ----------
     costs : Costs
+        The price of each outcome.
 
     Returns
     -------
@@ -33,14 +34,12 @@ def cost_scorer(costs: Costs) -> "CostScorer":
     --------
     >>> import costfront as cf
     >>> from sklearn.linear_model import LogisticRegression
-    >>> from sklearn.model_selection import GridSearchCV, KFold
-    >>> folds = KFold(3, shuffle=True, random_state=0)
-    >>> data, costs = cf.get_problem("moba/german"), cf.Costs(fp=1, fn=5, rp=0.2, rn=0.2)
-    >>> model = cf.MOBAClassifier(LogisticRegression(), select=costs, algorithm="exact",
-    ...                           max_reject_pos=1, max_reject_neg=1, random_state=0)
-    >>> search = GridSearchCV(model, {"max_reject": [0, 0.3]}, scoring=cf.cost_scorer(costs))
-    >>> search.set_params(cv=folds).fit(data.scores[:, None], data.y).best_params_
-    {'max_reject': 0.3}
+    >>> X, y = [[1], [2], [3], [4], [5], [6]] * 100, [0, 0, 1, 0, 1, 1] * 100
+    >>> scorer = cf.cost_scorer(cf.Costs(fp=1, fn=5, rp=0.3, rn=0.3))
+    >>> model = cf.MOBAClassifier(LogisticRegression(), max_reject_pos=0.5, max_reject_neg=0.5,
+    ...                           cv=0.5, algorithm="exact", random_state=0).fit(X, y)
+    >>> round(scorer(model, X, y), 2)  # a third of the rows are rejected, and none is wrong
+    -0.1
     """
     return CostScorer(check_costs(costs))
 
@@ -68,8 +67,9 @@ class CostScorer(Stored):
         positive, _ = encode_labels(y, len(said), None, Labels(*classes))
         c = self.costs
         prices = np.array([[c.tn, c.rn, c.fp], [c.fn, c.rp, c.tp]])
+        paid = prices[positive.astype(int), said.astype(int) + 1]
         weights = None if sample_weight is None else _check_weights(sample_weight, len(said))
-        return -float(np.average(prices[1 * positive, said.astype(int) + 1], weights=weights))
+        return -float(np.average(paid, weights=weights))
 
 
 def _check_weights(sample_weight: Any, n: int) -> Any:

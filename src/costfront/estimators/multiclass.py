@@ -23,8 +23,8 @@ from costfront.moba.multiclass.problem import MulticlassMOBAProblem
 class MulticlassMOBAClassifier(AbstainingClassifier):
     """Let a classifier of any number of classes abstain, with a threshold for each class.
 
-    The scorer is fitted on one part of the rows and the thresholds on the other. They belong to
-    that model, so it is not refitted afterwards.
+    The scorer (your `estimator`) is fitted on one part of the rows and the thresholds on the
+    other. They belong to that model, so it is not refitted afterwards.
 
     Parameters
     ----------
@@ -44,9 +44,22 @@ class MulticlassMOBAClassifier(AbstainingClassifier):
     problem_ : MulticlassMOBAProblem
         The problem on the held-out scores.
     front_ : MulticlassFront
+        The rules that were found for it.
     rule_ : MulticlassRule
         The chosen rule, for the scores of `score_samples`.
     classes_ : ndarray of shape (n_classes,)
+        The sorted labels.
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> X = [[1], [1], [2], [2], [3], [3], [4], [4]] * 100  # 2 may be a cat or a dog
+    >>> y = ["cat", "cat", "cat", "dog", "dog", "dog", "fox", "fox"] * 100
+    >>> model = cf.MulticlassMOBAClassifier(DecisionTreeClassifier(), max_reject_class=0.7,
+    ...                                     cv=0.5, algorithm="exact", random_state=0).fit(X, y)
+    >>> model.decide([[1], [2], [3], [4]]).tolist()  # positions in classes_, and -1 for reject
+    [0, -1, 1, 2]
     """
 
     def __init__(
@@ -76,6 +89,7 @@ class MulticlassMOBAClassifier(AbstainingClassifier):
         Parameters
         ----------
         select : str or callable
+            A metric, as in `MulticlassFront.best`.
 
         Returns
         -------

@@ -35,7 +35,7 @@ def with_label(estimator: Any, label: Any, is_rarer: bool) -> Any:
     twin = clone(estimator)
     parameters = twin.get_params()
     recoders = [
-        name + "__" * bool(name)
+        f"{name}__" if name else ""
         for name, part in {"": twin, **parameters}.items()
         if isinstance(part, _RECODERS)
     ]

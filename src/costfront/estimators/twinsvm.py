@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from typing import Any, Self
 
 import cvxpy as cp
@@ -15,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from costfront._checks import check_choice, check_number, listing
 from costfront._typing import FloatArray
+from costfront._warnings import warn
 from costfront.coslap.inputs import check_features
 from costfront.estimators.base import BinaryClassifier
 
@@ -41,13 +41,24 @@ class TwinSVM(BinaryClassifier):
     solver : str or cvxpy solver instance
         Any cvxpy solver of quadratic programs.
     solver_options : dict, optional
+        Passed to cvxpy's `solve`.
 
     Attributes
     ----------
     coef_ : ndarray of shape (2, d), or (2, n) with "rbf"
+        w of each class's plane, in the order of `classes_`.
     intercept_ : ndarray of shape (2,)
-        The plane of each class, in the order of `classes_`.
+        b of each.
     classes_ : ndarray of shape (2,)
+        The sorted labels.
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> X, y = [[0, 0], [0, 1], [3, 0], [3, 1]], ["left", "left", "right", "right"]
+    >>> model = cf.TwinSVM().fit(X, y)
+    >>> model.predict([[0.5, 0.5], [2.5, 0.5]]).tolist()
+    ['left', 'right']
     """
 
     def __init__(
@@ -68,7 +79,19 @@ class TwinSVM(BinaryClassifier):
         self.solver_options = solver_options
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Solve the two quadratic programs."""
+        """Find the two planes, by a quadratic program each.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, n_features)
+            Numbers, on similar scales.
+        y : array-like of shape (n,)
+            Any two labels.
+
+        Returns
+        -------
+        self
+        """
         kernel = check_choice("kernel", self.kernel, ("linear", "rbf"))
         rows = check_features(X)
         # The model is the same whichever class is positive, so any choice will do.
@@ -96,15 +119,24 @@ class TwinSVM(BinaryClassifier):
         for k in np.flatnonzero(np.ptp(features @ self.coef_.T, axis=0) < 1e-5):
             # The optimum has w = 0, so a distance would be the solver's noise, magnified.
             self.coef_[k], self.norms_[k] = 0, 1
-            warnings.warn(
+            warn(
                 f"The class {listing(self.classes_[[k]])} got no plane (w = 0), so the scores "
-                "come from the other plane alone. Lower C.",
-                stacklevel=2,
+                "come from the other plane alone. Lower C."
             )
         return self
 
     def decision_function(self, X: ArrayLike) -> FloatArray:
-        """The distance to the plane of `classes_[0]`, less that to the plane of `classes_[1]`."""
+        """A score for each row, positive for `classes_[1]`.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            The distance to the plane of `classes_[0]`, less that to the plane of `classes_[1]`.
+        """
         check_is_fitted(self, "coef_")
         rows = check_features(X)
         validate_data(self, X, reset=False, skip_check_array=True)

@@ -45,6 +45,24 @@ def paper_nsga2(pop_size: int = 20) -> NSGA2:
     Crossover has probability 0.9, and mutation 1/v for each of v variables. Both have η = 20. The
     tournament goes by rank and crowding. pymoo's operators are the bounded variants, and a child
     with t1 > t2 has them swapped, where the paper draws it again.
+
+    Parameters
+    ----------
+    pop_size : int
+        The size of the population, at least 2.
+
+    Returns
+    -------
+    NSGA2
+        A new pymoo algorithm, for `solve` or for pymoo's `minimize`.
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> scores, y = [1, 2, 3, 4, 5, 6], [0, 0, 1, 0, 1, 1]
+    >>> problem = cf.MOBAProblem(scores, y, max_reject_pos=0.4, max_reject_neg=0.4)
+    >>> problem.solve(cf.paper_nsga2(pop_size=50), ("n_gen", 2), seed=0).best()
+    Rule(t1=2.5, t2=4.5)
     """
     algorithm = NSGA2(
         pop_size=check_count("pop_size", pop_size, 2),

@@ -1,7 +1,7 @@
 """What the problems with two classes share: a pair of cuts on each line."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Generic
 
 import numpy as np
 
@@ -9,8 +9,11 @@ from costfront._checks import check_share
 from costfront._typing import FloatArray, IntArray
 from costfront._warnings import warn
 from costfront.decisions.confusion import Confusion
+from costfront.decisions.costs import Costs, check_costs
+from costfront.moba.base_front import RuleType
 from costfront.moba.caps import Limits
 from costfront.moba.cuts import Cuts
+from costfront.moba.errors import ErrorLimits
 from costfront.moba.family import AbstentionProblem, FrontType
 from costfront.moba.front import describe_caps
 from costfront.moba.line import Line, error_rate
@@ -37,17 +40,36 @@ class PairSpace(RuleSpace):
         return np.column_stack([error_rate(c.fp, c.tn), error_rate(c.fn, c.tp)])
 
 
-class BinaryProblem(AbstentionProblem[FrontType]):
+class BinaryProblem(AbstentionProblem[FrontType], Generic[FrontType, RuleType]):
     """A member of the family with a positive and a negative class."""
 
     _space: PairSpace
 
-    # Read-only, since the exact front is cached.
-    max_reject_pos = property(lambda self: self._space.limits.caps[0])
-    max_reject_neg = property(lambda self: self._space.limits.caps[1])
-    pos_label = property(lambda self: self._space.groups[0].labels.positive)
-    n_pos = property(lambda self: int(self._space.limits.class_sizes[0]))
-    n_neg = property(lambda self: int(self._space.limits.class_sizes[1]))
+    # The settings are read-only, since the exact front is cached.
+    @property
+    def max_reject_pos(self) -> float:
+        """The share of the positives that may be rejected."""
+        return self._space.limits.caps[0]
+
+    @property
+    def max_reject_neg(self) -> float:
+        """The share of the negatives that may be rejected."""
+        return self._space.limits.caps[1]
+
+    @property
+    def pos_label(self) -> Any:
+        """The label of the positive class."""
+        return self._space.groups[0].labels.positive
+
+    @property
+    def n_pos(self) -> int:
+        """The number of positives."""
+        return int(self._space.limits.class_sizes[0])
+
+    @property
+    def n_neg(self) -> int:
+        """The number of negatives."""
+        return int(self._space.limits.class_sizes[1])
 
     @property
     def class_sizes(self) -> tuple[int, ...]:
@@ -56,11 +78,57 @@ class BinaryProblem(AbstentionProblem[FrontType]):
 
     @property
     def scores(self) -> FloatArray:
+        """The scores in rising order; with groups, group by group."""
         return np.concatenate([group.rows()[0] for group in self._space.groups])
 
     @property
     def y(self) -> Any:
+        """The label of each of `scores`."""
         return np.concatenate([group.rows()[1] for group in self._space.groups])
+
+    def cheapest(
+        self,
+        costs: Costs,
+        *,
+        max_fnr: float | None = None,
+        max_fpr: float | None = None,
+        confidence: float | None = None,
+    ) -> RuleType:
+        """The rule of least expected cost within the caps; of equal ones, that which rejects least.
+
+        Parameters
+        ----------
+        costs : Costs
+            The price of each outcome.
+        max_fnr, max_fpr, confidence : float, optional
+            Limits on the error rates, as in `Front.best`. This `confidence` is theirs alone: the
+            problem's own covers the caps on rejections. A grouped problem refuses it.
+
+        Returns
+        -------
+        Rule or GroupedRule
+            It need not be on the front, whose objectives do not count rejections.
+
+        Raises
+        ------
+        ValueError
+            If no rule meets the limits; the message gives the best that can be met. Also if a
+            grouped problem is past the size that the manual states, which with limits is that of
+            `exact_front`. `solve().cheapest(costs)` still works there.
+
+        Examples
+        --------
+        >>> import costfront as cf
+        >>> scores, y = [1, 2, 3, 4, 5, 6, 7, 8], [0, 0, 1, 0, 1, 0, 1, 1]
+        >>> problem = cf.MOBAProblem(scores, y, max_reject_pos=0.25, max_reject_neg=0.25)
+        >>> problem.cheapest(cf.Costs(fp=1, fn=5, rp=0.2, rn=0.2))  # a missed positive costs most
+        Rule(t1=2.5, t2=4.5)
+        """
+        errors = ErrorLimits.build(max_fnr, max_fpr, confidence)
+        return self._cheapest(check_costs(costs), errors)
+
+    def _cheapest(self, costs: Costs, errors: ErrorLimits) -> RuleType:
+        raise NotImplementedError
 
     def _arguments(self) -> dict[str, Any]:
         names = "scores", "y", "max_reject_pos", "max_reject_neg", "max_reject", "pos_label"

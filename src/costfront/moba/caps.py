@@ -61,8 +61,9 @@ class Limits:
     def excess(self, rejected: IntArray) -> FloatArray:
         """Each reject rate less its cap, which is at most 0 exactly where `allows`."""
         sizes = self.usage(self.class_sizes)
-        caps: Any = [*self.caps, self.max_reject][: len(sizes)]
-        return self.usage(rejected) / sizes - (self.counts / sizes if self.confidence else caps)
+        asked = self.caps if self.max_reject is None else (*self.caps, self.max_reject)
+        caps = np.array(asked) if self.confidence is None else self.counts / sizes
+        return self.usage(rejected) / sizes - caps
 
 
 def allowed_count(cap: float, size: int) -> int:

@@ -17,17 +17,11 @@ from costfront._stored import Stored
 from costfront._typing import FloatArray, IntArray
 from costfront._warnings import restoring_filters, warn
 from costfront.moba.algorithms import convert_start, last_points, run
-from costfront.moba.forms import Quantiles, Ranks, Unconstrained, check_points
-from costfront.moba.front import BaseFront
+from costfront.moba.archive import Archive
+from costfront.moba.base_front import BaseFront
+from costfront.moba.forms import FORMS, Quantiles, check_points
 from costfront.moba.indicators import hypervolume
 from costfront.moba.space import RuleSpace, TooLargeError
-
-FORMS: dict[str, Callable[[Any, RuleSpace], Problem]] = {
-    "ranks": Ranks,
-    "quantiles": Quantiles,
-    "plain": lambda problem, space: copy.copy(problem),
-    "unconstrained": Unconstrained,
-}
 
 FrontType = TypeVar("FrontType", bound=BaseFront)
 
@@ -91,7 +85,7 @@ class AbstentionProblem(Stored, Problem, Generic[FrontType]):
         save_history: bool = False,
         verbose: bool = False,
     ) -> FrontType:
-        """Search for the front with a pymoo algorithm.
+        """Search for the Pareto front with a pymoo algorithm. `gap` says how near it came.
 
         Parameters
         ----------
@@ -99,7 +93,7 @@ class AbstentionProblem(Stored, Problem, Generic[FrontType]):
             By default `paper_nsga2()`. A copy is run, and your object is left as it was.
             A starting population, `sampling=array`, holds thresholds in every form.
         termination : tuple or pymoo termination
-            As in `pymoo.optimize.minimize`.
+            When to stop, as in `pymoo.optimize.minimize`: ("n_gen", 100) or ("n_eval", 2000).
         seed : int, optional
             The same seed gives the same front.
         form : {"ranks", "quantiles", "plain", "unconstrained"}
@@ -109,15 +103,24 @@ class AbstentionProblem(Stored, Problem, Generic[FrontType]):
 
         Returns
         -------
-        front
+        Front, GroupedFront or MulticlassFront
             With "ranks" and "quantiles", the best of all points tried. With the other two, as in
             the paper, the best of the last population.
+
+        Examples
+        --------
+        >>> import costfront as cf
+        >>> scores, y = [1, 2, 3, 4, 5, 6], [0, 0, 1, 0, 1, 1]
+        >>> problem = cf.MOBAProblem(scores, y, max_reject_pos=0.4, max_reject_neg=0.4)
+        >>> front = problem.solve(termination=("n_gen", 5), seed=0)
+        >>> front.best(), problem.gap(front)
+        (Rule(t1=2.5, t2=4.5), 0.0)
         """
         # What is not given here is left to the algorithm object, as in `minimize`.
         given = {"seed": seed, "callback": callback, "save_history": save_history or None}
         options = {name: value for name, value in given.items() if value is not None}
         task = self.form(form)
-        archive = _Archive(self._space) if isinstance(task, Quantiles) else None
+        archive = Archive(self._space) if isinstance(task, Quantiles) else None
         task.callback = archive
         result = run(task, convert_start(algorithm, task), termination, verbose=verbose, **options)
         task.callback = None
@@ -139,25 +142,58 @@ class AbstentionProblem(Stored, Problem, Generic[FrontType]):
         -------
         Problem
             Its `thresholds(X)` turns its points into what `front` takes.
+
+        Examples
+        --------
+        >>> import costfront as cf
+        >>> scores, y = [1, 2, 3, 4, 5, 6, 7, 8], [0, 0, 1, 0, 1, 0, 1, 1]
+        >>> problem = cf.MOBAProblem(scores, y, max_reject_pos=0.25, max_reject_neg=0.25)
+        >>> task = problem.form("ranks")
+        >>> task.evaluate([[0.25, 0.5]]).round(2).tolist()  # fpr and fnr of each point
+        [[0.33, 0.0]]
+        >>> task.thresholds([[0.25, 0.5]]).tolist()
+        [[2.5, 4.5]]
         """
         return FORMS[check_choice("form", name, FORMS)](self, self._space)
 
     def thresholds(self, X: ArrayLike | None) -> FloatArray:
-        """The thresholds of each point, which in the plain form are the points themselves."""
+        """Turn points into thresholds. Here they are the same: it matters in the other forms.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_points, n_var) or (n_var,), or None
+            Points that an optimiser tried.
+
+        Returns
+        -------
+        ndarray
+            Of the shape of X, or with no rows for None.
+        """
         points = check_points(X, self.n_var).copy()
         return points[0] if np.ndim(X) == 1 and len(points) else points  # type: ignore[arg-type]
 
     def exact_front(self) -> FrontType:
-        """The true Pareto front, computed once.
+        """The true Pareto front: the rules within the caps that no other such rule dominates.
+
+        One rule dominates another if it is better in some objective and worse in none. The front
+        is computed once, and kept.
 
         Returns
         -------
-        front
+        Front, GroupedFront or MulticlassFront
 
         Raises
         ------
         ValueError
             If the problem is past the size that the manual states. It can still be searched.
+
+        Examples
+        --------
+        >>> import costfront as cf
+        >>> scores, y = [1, 2, 3, 4, 5, 6, 7, 8], [0, 0, 1, 0, 1, 0, 1, 1]
+        >>> problem = cf.MOBAProblem(scores, y, max_reject_pos=0.25, max_reject_neg=0.25)
+        >>> problem.exact_front().F.round(2).tolist()  # fpr and fnr of each rule
+        [[0.0, 0.33], [0.25, 0.25], [0.33, 0.0]]
         """
         if isinstance(self._exact, str):
             raise TooLargeError(self._exact)
@@ -173,7 +209,7 @@ class AbstentionProblem(Stored, Problem, Generic[FrontType]):
 
         Returns
         -------
-        front
+        Front, GroupedFront or MulticlassFront
             If no point is feasible (pymoo then gives None), it warns and holds only rules that
             reject nothing.
         """
@@ -190,15 +226,17 @@ class AbstentionProblem(Stored, Problem, Generic[FrontType]):
     def gap(self, front: FrontType) -> float:
         """The share of the exact front's hypervolume that a front lacks.
 
+        A front's hypervolume is the volume of all the objective values that its rules dominate.
+
         Parameters
         ----------
-        front : front
+        front : Front, GroupedFront or MulticlassFront
             Its thresholds are scored again, on this problem's scores.
 
         Returns
         -------
         float
-            From 0 to 1. The hypervolume's reference point is 1 in every objective.
+            From 0, for the exact front, to 1. The volume reaches up to 1 in every objective.
         """
         if not isinstance(front, BaseFront):
             raise TypeError("Expected a Front. problem.front(X) makes one from thresholds.")
@@ -208,11 +246,33 @@ class AbstentionProblem(Stored, Problem, Generic[FrontType]):
         return max(1 - hypervolume(found[:, live]) / best, 0.0) if best else 0.0
 
     def pareto_front(self, *args: Any, **kwargs: Any) -> Any:
-        """The exact front's objectives, or None where `exact_front` refuses."""
+        """The exact front's objectives, as pymoo's indicators and plots take them.
+
+        Parameters
+        ----------
+        *args, **kwargs
+            What pymoo passes. They are ignored.
+
+        Returns
+        -------
+        ndarray of shape (n_rules, n_obj), or None
+            None where `exact_front` refuses.
+        """
         return None if isinstance(self._exact, str) else self._space.objectives(self._exact)
 
     def pareto_set(self, *args: Any, **kwargs: Any) -> Any:
-        """The exact front's thresholds, row for row with `pareto_front`."""
+        """The exact front's thresholds, row for row with `pareto_front`.
+
+        Parameters
+        ----------
+        *args, **kwargs
+            What pymoo passes. They are ignored.
+
+        Returns
+        -------
+        ndarray of shape (n_rules, n_var), or None
+            None where `exact_front` refuses.
+        """
         return None if isinstance(self._exact, str) else self._space.thresholds(self._exact)
 
     def _evaluate(self, X: FloatArray, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
@@ -254,21 +314,3 @@ class AbstentionProblem(Stored, Problem, Generic[FrontType]):
 def adopt_exact_front(problem: AbstentionProblem[Any], thresholds: FloatArray) -> None:
     """Give a problem an exact front that was computed earlier for the same scores and caps."""
     problem.__dict__["_exact"] = problem._space.locate(thresholds)
-
-
-class _Archive:
-    """A form's callback that keeps the best feasible rules tried, in bounded memory."""
-
-    def __init__(self, space: RuleSpace) -> None:
-        self.space, self.batches, self.room = space, [np.empty((0, space.n_var))], 2**14
-
-    def __call__(self, X: FloatArray, out: dict[str, Any]) -> None:
-        tried = np.atleast_2d(out["thresholds"])
-        self.batches.append(tried[(np.atleast_2d(out["G"]) <= 0).all(1)] if "G" in out else tried)
-        self.room -= len(self.batches[-1])
-        if self.room < 0:
-            best = self.space.efficient(self.space.locate(self.thresholds()))
-            self.batches, self.room = [self.space.thresholds(best)], max(2**14, len(best))
-
-    def thresholds(self) -> FloatArray:
-        return np.vstack(self.batches)

@@ -1,5 +1,7 @@
 """The ways in which an optimiser can be shown a problem."""
 
+import copy
+from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -113,3 +115,11 @@ class Ranks(Quantiles):
 
     def _cuts(self, X: ArrayLike | None) -> IntArray:
         return self._space.narrow(super()._cuts(X))
+
+
+FORMS: dict[str, Callable[[Any, RuleSpace], Problem]] = {
+    "ranks": Ranks,
+    "quantiles": Quantiles,
+    "plain": lambda problem, space: copy.copy(problem),
+    "unconstrained": Unconstrained,
+}

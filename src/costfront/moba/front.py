@@ -1,115 +1,22 @@
-"""A set of efficient rules, and ways to choose one."""
+"""The fronts of the problems with two classes."""
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from costfront._checks import check_share, read_only
-from costfront._stored import Stored
-from costfront._typing import FloatArray, IntArray
-from costfront.decisions.confusion import Confusion, Metric, merit, tabulate
+from costfront._typing import FloatArray
+from costfront.decisions.confusion import Confusion, Metric, tabulate
 from costfront.decisions.costs import Costs, check_costs
 from costfront.decisions.labels import Labels
 from costfront.decisions.rule import Rule
+from costfront.moba.base_front import BaseFront, RuleType
 from costfront.moba.cuts import Cuts
 from costfront.moba.errors import ErrorLimits
-
-RuleType = TypeVar("RuleType")
-
-
-class BaseFront(Stored, Generic[RuleType]):
-    """What the fronts of the whole family share. Each kind is a frozen dataclass."""
-
-    thresholds: FloatArray
-    confusion: Any
-    max_reject: float | None
-
-    def __post_init__(self) -> None:
-        for array in (self.thresholds, *vars(self.confusion).values()):
-            read_only(array)
-
-    def _restore(self, state: dict[str, Any]) -> None:
-        super()._restore({"max_reject": None} | state)
-        self.__post_init__()
-
-    @property
-    def F(self) -> FloatArray:
-        raise NotImplementedError
-
-    def _rule(self, thresholds: FloatArray) -> RuleType:
-        raise NotImplementedError
-
-    def _threshold_names(self) -> list[str]:
-        raise NotImplementedError
-
-    def _measures(self, confusion: Any) -> pd.DataFrame:
-        raise NotImplementedError
-
-    def _describe(self) -> str:
-        raise NotImplementedError
-
-    def __len__(self) -> int:
-        return len(self.thresholds)
-
-    def __getitem__(self, index: int) -> RuleType:
-        return self._rule(self.thresholds[operator.index(index)])
-
-    def __iter__(self) -> Iterator[RuleType]:
-        return map(self._rule, self.thresholds)
-
-    def __repr__(self) -> str:
-        rules = f"{len(self)} rule{'s' * (len(self) > 1)}"
-        return f"{type(self).__name__}({rules}, {self._describe()})"
-
-    def to_frame(self) -> pd.DataFrame:
-        """A row per rule, with its thresholds, rates and metrics."""
-        return self._table(self.confusion)
-
-    def best(self, metric: Metric | Costs = "gmean", *, max_reject: float = 1.0) -> RuleType:
-        """The rule with the highest metric; of equal ones, that which rejects least.
-
-        Parameters
-        ----------
-        metric : {"gmean", "accuracy", "balanced_accuracy", "f1"}, callable or Costs
-            A callable takes one rule's confusion and returns a number.
-        max_reject : float
-            Consider only the rules of this front that reject at most this share of all examples.
-            The problem's own `max_reject` finds better ones, since it is a true constraint.
-
-        Returns
-        -------
-        rule
-        """
-        return self._best_of(self._rejecting_at_most(max_reject), metric)
-
-    def _rejecting_at_most(self, max_reject: float) -> IntArray:
-        rejected = self.confusion.reject_rate
-        allowed = np.flatnonzero(rejected <= check_share("max_reject", max_reject))
-        if not allowed.size:
-            raise ValueError(
-                f"No rule on this front rejects at most {max_reject:g}: the least is "
-                f"{rejected.min():.4g}. Raise max_reject, or give it to the problem itself."
-            )
-        return allowed
-
-    def _best_of(self, allowed: IntArray, metric: Metric | Costs) -> RuleType:
-        values = merit(self.confusion, metric)[allowed]
-        tied = allowed[np.isclose(values, values.max(), rtol=1e-15, atol=0)]
-        return self[tied[self.confusion.reject_rate[tied].argmin()]]
-
-    def _table(self, confusion: Any) -> pd.DataFrame:
-        thresholds = pd.DataFrame(self.thresholds, columns=self._threshold_names(), copy=True)
-        return thresholds.join(self._measures(confusion))
-
-    def _over_total(self, confusion: Any) -> Any:
-        return confusion.reject_rate > (1 if self.max_reject is None else self.max_reject)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -149,7 +56,8 @@ class BinaryFront(BaseFront[RuleType]):
         Parameters
         ----------
         metric : {"gmean", "accuracy", "balanced_accuracy", "f1"}, callable or Costs
-            A callable takes one rule's confusion and returns a number.
+            A property of `Confusion`, or a function from one to a number. With `Costs` the
+            cheapest rule is the best.
         max_reject : float
             Consider only the rules of this front that reject at most this share of all examples.
             The problem's own `max_reject` finds better ones, since it is a true constraint.
@@ -162,7 +70,7 @@ class BinaryFront(BaseFront[RuleType]):
 
         Returns
         -------
-        rule
+        Rule or GroupedRule
 
         Raises
         ------
@@ -172,10 +80,13 @@ class BinaryFront(BaseFront[RuleType]):
         Examples
         --------
         >>> import costfront as cf
-        >>> problem = cf.get_problem("moba/german")
-        >>> rule = problem.exact_front().best("gmean", max_fnr=0.1, confidence=0.95)
-        >>> rule.evaluate(problem.scores, problem.y).fnr < 0.06  # well within, to be safe
-        True
+        >>> scores, y = [1, 2, 3, 4, 5, 6, 7, 8], [0, 0, 1, 0, 1, 0, 1, 1]
+        >>> problem = cf.MOBAProblem(scores, y, max_reject_pos=0.25, max_reject_neg=0.25)
+        >>> front = problem.exact_front()
+        >>> front.best("gmean", max_fnr=0.1)
+        Rule(t1=2.5, t2=4.5)
+        >>> front.best(lambda confusion: -confusion.fpr)
+        Rule(t1=4.5, t2=6.5)
         """
         errors = self._check_errors(ErrorLimits.build(max_fnr, max_fpr, confidence))
         allowed = self._rejecting_at_most(max_reject)
@@ -184,7 +95,15 @@ class BinaryFront(BaseFront[RuleType]):
             raise errors.refusal("rule on this front", candidates)
         return self._best_of(allowed[within], metric)
 
-    def cheapest(self, costs: Costs, **limits: float | None) -> RuleType:
+    def cheapest(
+        self,
+        costs: Costs,
+        *,
+        max_reject: float = 1.0,
+        max_fnr: float | None = None,
+        max_fpr: float | None = None,
+        confidence: float | None = None,
+    ) -> RuleType:
         """The rule of least expected cost on this front.
 
         The objectives do not count rejections, so the problem's `cheapest` can find a cheaper one.
@@ -192,14 +111,29 @@ class BinaryFront(BaseFront[RuleType]):
         Parameters
         ----------
         costs : Costs
-        **limits
-            `max_reject`, `max_fnr`, `max_fpr` and `confidence`, as in `best`.
+            The price of each outcome.
+        max_reject, max_fnr, max_fpr, confidence : float, optional
+            As in `best`.
 
         Returns
         -------
-        rule
+        Rule or GroupedRule
+
+        Examples
+        --------
+        >>> import costfront as cf
+        >>> scores, y = [1, 2, 3, 4, 5, 6, 7, 8], [0, 0, 1, 0, 1, 0, 1, 1]
+        >>> problem = cf.MOBAProblem(scores, y, max_reject_pos=0.25, max_reject_neg=0.25)
+        >>> problem.exact_front().cheapest(cf.Costs(fp=5, fn=1, rp=0.2, rn=0.2))
+        Rule(t1=4.5, t2=6.5)
         """
-        return self.best(check_costs(costs), **limits)  # type: ignore[arg-type]
+        return self.best(
+            check_costs(costs),
+            max_reject=max_reject,
+            max_fnr=max_fnr,
+            max_fpr=max_fpr,
+            confidence=confidence,
+        )
 
     def _check_errors(self, errors: ErrorLimits) -> ErrorLimits:
         return errors
@@ -220,14 +154,17 @@ class BinaryFront(BaseFront[RuleType]):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Front(BinaryFront[Rule]):
-    """Feasible, non-dominated rules with distinct objectives, sorted by fpr. Never empty.
+    """The trade-off between the two error rates: rules within the caps, in order of rising fpr.
 
-    A `MOBAProblem` makes these. `len`, indexing and iteration give its rules.
+    From each rule to the next, fpr rises and fnr falls. A front is never empty. `len`, indexing
+    and iteration give its rules. A `MOBAProblem` makes it, in `exact_front`, `solve` or `front`.
 
     Attributes
     ----------
     thresholds : ndarray of shape (n_rules, 2)
         (t1, t2), midway between neighbouring distinct scores.
+    F : ndarray of shape (n_rules, 2)
+        The objectives, fpr and fnr.
     confusion : Confusion
         What each rule did on the problem's scores: every field is an array.
     max_reject_pos, max_reject_neg, max_reject : float
@@ -236,6 +173,17 @@ class Front(BinaryFront[Rule]):
         The negative and the positive label.
     history : list
         pymoo's snapshot of each generation, after `solve(save_history=True)`.
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> scores, y = [1, 2, 3, 4, 5, 6, 7, 8], [0, 0, 1, 0, 1, 0, 1, 1]
+    >>> problem = cf.MOBAProblem(scores, y, max_reject_pos=0.25, max_reject_neg=0.25)
+    >>> front = problem.exact_front()
+    >>> len(front), front[0]
+    (3, Rule(t1=4.5, t2=6.5))
+    >>> front.to_frame()["reject_rate"].tolist()
+    [0.25, 0.0, 0.25]
     """
 
     def evaluate(self, scores: ArrayLike, y: ArrayLike, *, pos_label: Any = None) -> pd.DataFrame:
@@ -244,8 +192,9 @@ class Front(BinaryFront[Rule]):
         Parameters
         ----------
         scores, y : array-like of shape (n,)
+            New scores from the same model, and their true labels.
         pos_label : optional
-            By default the front's own.
+            The positive class; by default the front's own.
 
         Returns
         -------

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from pymoo.core.problem import Problem
 
 from costfront._typing import IntArray
-from costfront.decisions.costs import Costs, check_costs
+from costfront.decisions.costs import Costs
 from costfront.decisions.rule import Rule
 from costfront.moba.binary import BinaryProblem, PairSpace, binary_limits, warn_if_backwards
 from costfront.moba.cheapest import cheapest_pair
@@ -34,11 +34,13 @@ class SingleSpace(PairSpace):
         return self.groups[0].reach(*self.limits.counts)
 
 
-class MOBAProblem(BinaryProblem[Front]):
-    """Minimise (FP/(FP+TN), FN/(FN+TP)) subject to RP/P ≤ cap, RN/N ≤ cap and t1 ≤ t2 (eq. 5-6).
+class MOBAProblem(BinaryProblem[Front, Rule]):
+    """Choose two thresholds for a classifier that may abstain, so that it errs least in each class.
 
-    A pymoo problem in the variables (t1, t2). A score above t2 is called positive, one at or
-    below t1 negative, and the rest are rejected. A rate with no classified example is 1.
+    A pymoo problem in the variables t1 ≤ t2. A score above t2 is called positive, one at or below
+    t1 negative, and the rest are rejected: left undecided. The two objectives are the error rates
+    of the classified examples, fpr = FP/(FP+TN) and fnr = FN/(FN+TP), or 1 where there is none.
+    The constraints cap the share of each class that is rejected (eq. 5-6 of the MOBA paper).
 
     Parameters
     ----------
@@ -64,6 +66,14 @@ class MOBAProblem(BinaryProblem[Front]):
         The sizes of the classes.
     allowed_rejections : tuple of int
         How many positives and negatives a rule may reject, and with `max_reject` how many in all.
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> scores, y = [1, 2, 3, 4, 5, 6, 7, 8], [0, 0, 1, 0, 1, 0, 1, 1]
+    >>> problem = cf.MOBAProblem(scores, y, max_reject_pos=0.25, max_reject_neg=0.25)
+    >>> problem.exact_front().thresholds.tolist()
+    [[4.5, 6.5], [4.5, 4.5], [2.5, 4.5]]
     """
 
     def __init__(
@@ -86,39 +96,26 @@ class MOBAProblem(BinaryProblem[Front]):
 
     @property
     def confidence(self) -> float | None:
+        """The probability with which the caps hold on new data, if one was asked for."""
         return self._space.limits.confidence
 
     def __repr__(self) -> str:
         confidence = "" if self.confidence is None else f", confidence={self.confidence:g}"
         return f"MOBAProblem({self._describe()}{confidence})"
 
-    def cheapest(
-        self,
-        costs: Costs,
-        *,
-        max_fnr: float | None = None,
-        max_fpr: float | None = None,
-        confidence: float | None = None,
-    ) -> Rule:
-        """The cheapest of all feasible rules; of equal ones, that which rejects least.
-
-        Parameters
-        ----------
-        costs : Costs
-        max_fnr, max_fpr, confidence : float, optional
-            Limits on the error rates, as in `Front.best`. This `confidence` is theirs alone: the
-            problem's own covers the caps on rejections.
+    def unconstrained(self) -> Problem:
+        """The same as `form("unconstrained")`.
 
         Returns
         -------
-        Rule
+        Problem
+            A pymoo problem in which a rule that breaks a cap scores 1 on both objectives.
         """
-        cuts, errors = self._space.groups[0], ErrorLimits.build(max_fnr, max_fpr, confidence)
-        return cuts.rule(*cheapest_pair(cuts, self.allowed_rejections, check_costs(costs), errors))
-
-    def unconstrained(self) -> Problem:
-        """The same as `form("unconstrained")`."""
         return self.form("unconstrained")
+
+    def _cheapest(self, costs: Costs, errors: ErrorLimits) -> Rule:
+        cuts = self._space.groups[0]
+        return cuts.rule(*cheapest_pair(cuts, self.allowed_rejections, costs, errors))
 
     def _front(self, cuts: IntArray) -> Front:
         return Front(**self._front_fields(cuts))

@@ -91,9 +91,8 @@ class RuleSpace(ABC):
         if self.cuts_per_line == 2:
             t1, t2 = thresholds[:, ::2], thresholds[:, 1::2]
             crossed = t1.clip(-BOUND, BOUND) - t2.clip(-BOUND, BOUND)
-            G = np.hstack(
-                [G[:, :2], np.where((crossed == 0) & (t1 > t2), BOUND, crossed), G[:, 2:]]
-            )
+            crossed = np.where((crossed == 0) & (t1 > t2), BOUND, crossed)  # hidden by the clip
+            G = np.hstack([G[:, :2], crossed, G[:, 2:]])
         return self.objectives(cuts), G
 
     def narrow(self, cuts: IntArray) -> IntArray:
@@ -118,7 +117,9 @@ class RuleSpace(ABC):
 
     def without_rejection(self) -> IntArray:
         """Rules that are feasible under any caps."""
-        return np.repeat([self.first, self.last][: self.cuts_per_line], self.cuts_per_line, axis=1)
+        if self.cuts_per_line == 1:
+            return np.array([self.first])
+        return np.repeat([self.first, self.last], 2, axis=1)  # all positive, and all negative
 
     def _search(self, tables: Sequence[FloatArray], points: FloatArray, side: Any) -> IntArray:
         if np.isnan(points).any():

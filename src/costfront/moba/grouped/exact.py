@@ -57,17 +57,19 @@ def cheapest_pairs_within(
     counts = _Counts(groups, limits, "The cheapest rule under limits on the errors")
 
     def choose(table: Table) -> IntArray:
-        found = []
+        cells, least = [], []  # the cheapest of each depth
         for depth, above in enumerate(table):
             rp, rn = np.nonzero(above <= counts.sizes[1])
             c = counts.confusion(depth, rp, rn, above[rp, rn].astype(np.int64))
             if len(able := np.flatnonzero(errors.allows(c) & (rp + rn <= limits.total))):
-                cost, rejected = c.expected_cost(costs)[able], (rp + rn)[able]
-                best = able[_cheapest(cost, rejected)]
-                found.append((cost.min(), depth, rp[best], rn[best]))
-        cells = np.array([cell[1:] for cell in found], dtype=np.int64).reshape(-1, 3)
-        cost = np.array([cell[0] for cell in found])
-        return cells[[_cheapest(cost, cells[:, 1:].sum(axis=1))] if found else []]
+                cost = c.expected_cost(costs)[able]
+                best = able[_cheapest(cost, (rp + rn)[able])]
+                cells.append((depth, rp[best], rn[best]))
+                least.append(cost.min())
+        if not cells:
+            return np.empty((0, 3), dtype=np.int64)
+        rejected = np.array([rp + rn for _, rp, rn in cells])
+        return np.array([cells[_cheapest(np.array(least), rejected)]])
 
     return counts.pairs(choose, partial(_worth_trying, costs))
 
@@ -121,7 +123,8 @@ def _worth_trying(costs: Costs, cuts: Cuts) -> tuple[IntArray, IntArray]:
 
 def _cheapest(cost: FloatArray, rejected: IntArray) -> int:
     """The position of the least cost; of those equal up to rounding, that which rejects least."""
-    return int(np.where(np.isclose(cost, cost.min(), 1e-14, 0), rejected, np.inf).argmin())
+    tied = np.isclose(cost, cost.min(), rtol=1e-14, atol=0)
+    return int(np.where(tied, rejected, np.inf).argmin())
 
 
 def cheapest_pairs(groups: Sequence[Cuts], limits: Limits, costs: Costs) -> IntArray:

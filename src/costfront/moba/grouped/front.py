@@ -19,9 +19,9 @@ from costfront.moba.front import BinaryFront
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GroupedFront(BinaryFront[GroupedRule]):
-    """Feasible, non-dominated rules of a `GroupedMOBAProblem`, sorted by fpr. Never empty.
+    """The `Front` of a `GroupedMOBAProblem`: rules within the caps, in order of rising fpr.
 
-    `len`, indexing and iteration give its rules.
+    It is never empty. `len`, indexing and iteration give its rules, each a `GroupedRule`.
 
     Attributes
     ----------
@@ -29,8 +29,18 @@ class GroupedFront(BinaryFront[GroupedRule]):
         t1 and t2 of each group in turn.
     groups : ndarray
         The groups, sorted.
-    confusion, max_reject_pos, max_reject_neg, max_reject, labels, history
+    F, confusion, max_reject_pos, max_reject_neg, max_reject, labels, history
         As in `Front`. The counts are pooled over the groups.
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> scores, y = [1, 2, 3, 4, 5, 6], [0, 1, 1, 0, 0, 1]
+    >>> ports = ["Oslo", "Oslo", "Oslo", "Riga", "Riga", "Riga"]
+    >>> front = cf.GroupedMOBAProblem(scores, y, ports).exact_front()
+    >>> front.to_frame()[["t1[Oslo]", "t1[Riga]", "fpr", "fnr"]]
+       t1[Oslo]  t1[Riga]  fpr  fnr
+    0       1.5       5.5  0.0  0.0
     """
 
     groups: NDArray[Any] = field(kw_only=True)
@@ -43,9 +53,9 @@ class GroupedFront(BinaryFront[GroupedRule]):
         Parameters
         ----------
         scores, y, groups : array-like of shape (n,)
-            A group that the front has not seen is refused.
+            Each new row's score, true label and group. A group that is new is refused.
         pos_label : optional
-            By default the front's own.
+            The positive class; by default the front's own.
 
         Returns
         -------

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from costfront._tables import check_aligned
 from costfront._typing import IntArray
-from costfront.decisions.costs import Costs, check_costs
+from costfront.decisions.costs import Costs
 from costfront.decisions.grouped import GroupedRule
 from costfront.decisions.labels import labeled_scores, sorted_labels
 from costfront.moba.binary import BinaryProblem, PairSpace, binary_limits, warn_if_backwards
+from costfront.moba.caps import Limits
 from costfront.moba.cuts import Cuts
 from costfront.moba.errors import ErrorLimits
 from costfront.moba.grouped.exact import cheapest_pairs, cheapest_pairs_within, front_pairs
@@ -22,7 +24,9 @@ from costfront.moba.grouped.front import GroupedFront
 class GroupedSpace(PairSpace):
     """A line for each group."""
 
-    names: NDArray[Any]
+    def __init__(self, groups: Sequence[Cuts], limits: Limits, names: NDArray[Any]) -> None:
+        super().__init__(groups, limits)
+        self.names = names
 
     def exact(self) -> IntArray:
         return self.numbered(front_pairs(self.groups, self.limits))
@@ -32,7 +36,7 @@ class GroupedSpace(PairSpace):
         return (pairs + self.first[:, None]).reshape(len(pairs), -1)
 
 
-class GroupedMOBAProblem(BinaryProblem[GroupedFront]):
+class GroupedMOBAProblem(BinaryProblem[GroupedFront, GroupedRule]):
     """MOBA with a pair of thresholds for each group, such as a port, a flag or a branch.
 
     The counts of all groups are pooled, and MOBA's objectives and caps apply to the pooled counts.
@@ -53,6 +57,16 @@ class GroupedMOBAProblem(BinaryProblem[GroupedFront]):
         The rows, by group and then by rising score.
     n_pos, n_neg, allowed_rejections
         As in `MOBAProblem`.
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> scores, y = [1, 2, 3, 4, 5, 6], [0, 1, 1, 0, 0, 1]
+    >>> ports = ["Oslo", "Oslo", "Oslo", "Riga", "Riga", "Riga"]
+    >>> problem = cf.GroupedMOBAProblem(scores, y, ports)
+    >>> rule = problem.exact_front().best("gmean")
+    >>> rule["Oslo"], rule["Riga"]  # no single threshold is right for both
+    (Rule(t1=1.5, t2=1.5), Rule(t1=5.5, t2=5.5))
     """
 
     _space: GroupedSpace
@@ -75,54 +89,31 @@ class GroupedMOBAProblem(BinaryProblem[GroupedFront]):
         limits = binary_limits(pooled, max_reject_pos, max_reject_neg, max_reject)
         warn_if_backwards(pooled)
         members = np.split(np.argsort(codes), np.cumsum(np.bincount(codes))[:-1])
-        space = GroupedSpace([Cuts.sort(values[k], positive[k], labels) for k in members], limits)
-        space.names = names
-        super().__init__(space)
+        lines = [Cuts.sort(values[rows], positive[rows], labels) for rows in members]
+        super().__init__(GroupedSpace(lines, limits, names))
 
     _rebuild = __init__
 
     @property
     def groups(self) -> NDArray[Any]:
+        """The distinct groups, sorted."""
         return self._space.names
 
     @property
     def row_groups(self) -> NDArray[Any]:
+        """The group of each of `scores`."""
         return np.repeat(self.groups, [c.n_pos + c.n_neg for c in self._space.groups])
 
     def __repr__(self) -> str:
-        groups = f"{len(self.groups)} group{'s' * (len(self.groups) > 1)}"
+        groups = "1 group" if len(self.groups) == 1 else f"{len(self.groups)} groups"
         return f"GroupedMOBAProblem({groups}, {self._describe()})"
 
-    def cheapest(
-        self,
-        costs: Costs,
-        *,
-        max_fnr: float | None = None,
-        max_fpr: float | None = None,
-        confidence: float | None = None,
-    ) -> GroupedRule:
-        """The cheapest of all feasible rules; of equal ones, that which rejects least.
-
-        Parameters
-        ----------
-        costs : Costs
-        max_fnr, max_fpr : float, optional
-            Limits on the pooled error rates. With them, the size limit is that of `exact_front`.
-        confidence : None
-            Refused: its promise covers one pair of thresholds only.
-
-        Returns
-        -------
-        GroupedRule
-
-        Raises
-        ------
-        ValueError
-            Past the size that the manual states. `solve().cheapest(costs)` still works there.
-        """
-        errors = ErrorLimits.build(max_fnr, max_fpr, confidence).for_groups()
-        task = self._space.groups, self._space.limits, check_costs(costs)
-        pairs = cheapest_pairs_within(*task, errors) if errors.given else cheapest_pairs(*task)
+    def _cheapest(self, costs: Costs, errors: ErrorLimits) -> GroupedRule:
+        groups, limits = self._space.groups, self._space.limits
+        if errors.for_groups().given:
+            pairs = cheapest_pairs_within(groups, limits, costs, errors)
+        else:
+            pairs = cheapest_pairs(groups, limits, costs)
         if not len(pairs):
             raise errors.refusal("feasible rule", self.exact_front().confusion)
         return self._front(self._space.numbered(pairs))[0]

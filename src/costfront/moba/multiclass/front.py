@@ -16,27 +16,42 @@ from costfront.decisions.multiclass import (
     check_class_scores,
     find_classes,
 )
-from costfront.moba.front import BaseFront
+from costfront.moba.base_front import BaseFront
 from costfront.moba.multiclass.space import class_confusion, class_lines
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class MulticlassFront(BaseFront[MulticlassRule]):
-    """Feasible, non-dominated rules of a `MulticlassMOBAProblem`, in sorted order. Never empty.
+    """The trade-off between the classes' error rates: the front of a `MulticlassMOBAProblem`.
 
-    `len`, indexing and iteration give its rules.
+    Its rules are within the caps, and each is better than any other for some class. They are
+    sorted by their error rates. It is never empty. `len`, indexing and iteration give its rules.
 
     Attributes
     ----------
     thresholds : ndarray of shape (n_rules, n_classes)
+        The threshold of each predicted class.
+    F : ndarray of shape (n_rules, n_classes)
+        The objectives: the error rate of each true class.
     confusion : MulticlassConfusion
         What each rule did on the problem's scores.
     classes : ndarray
+        The sorted labels.
     max_reject_class : dict
+        The cap of each class.
     max_reject : float or None
-        The caps that were asked for.
+        The cap on all rejections.
     history : list
         pymoo's snapshot of each generation, after `solve(save_history=True)`.
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> scores = [[0.8, 0.1, 0.1], [0.4, 0.3, 0.3], [0.1, 0.8, 0.1], [0.1, 0.1, 0.8]]
+    >>> y = ["cat", "dog", "dog", "fox"]
+    >>> front = cf.MulticlassMOBAProblem(scores, y, max_reject_class=0).exact_front()
+    >>> front.F.tolist()  # with no rejections, one of the two dogs is called a cat
+    [[0.0, 0.5, 0.0]]
     """
 
     thresholds: FloatArray
@@ -57,7 +72,9 @@ class MulticlassFront(BaseFront[MulticlassRule]):
         Parameters
         ----------
         scores : array-like of shape (n, n_classes)
+            New scores from the same model.
         y : array-like of shape (n,)
+            Their true labels.
 
         Returns
         -------

@@ -33,6 +33,7 @@ class MulticlassMOBAProblem(AbstentionProblem[MulticlassFront]):
         A column for each class in sorted order, as from `predict_proba`. Columns that are named
         after the classes are matched by name. Use rows that the model was not fitted on.
     y : array-like of shape (n,)
+        The true labels, with examples of every class.
     max_reject_class : float or dict
         The share of each true class that may be rejected: one for all, or `{label: cap}`.
     max_reject : float, optional
@@ -48,6 +49,15 @@ class MulticlassMOBAProblem(AbstentionProblem[MulticlassFront]):
         Each class's cap.
     allowed_rejections : tuple of int
         How many of each class a rule may reject, and with `max_reject` how many in all.
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> scores = [[0.8, 0.1, 0.1], [0.4, 0.3, 0.3], [0.1, 0.8, 0.1], [0.1, 0.1, 0.8]]
+    >>> y = ["cat", "dog", "dog", "fox"]
+    >>> problem = cf.MulticlassMOBAProblem(scores, y, max_reject_class=0.5)
+    >>> problem.exact_front().best().decide(scores).tolist()  # the doubtful dog is rejected
+    [0, -1, 1, 2]
     """
 
     _space: _ScoredSpace
@@ -71,12 +81,24 @@ class MulticlassMOBAProblem(AbstentionProblem[MulticlassFront]):
 
     _rebuild = __init__
 
-    classes = property(lambda self: self._space.classes)
-    scores = property(lambda self: self._space.scores)
-    y = property(lambda self: self._space.classes[self._space.true])
+    @property
+    def classes(self) -> NDArray[Any]:
+        """The sorted labels."""
+        return self._space.classes
+
+    @property
+    def scores(self) -> FloatArray:
+        """The scores, with a column for each class."""
+        return self._space.scores
+
+    @property
+    def y(self) -> NDArray[Any]:
+        """The label of each row of `scores`."""
+        return self._space.classes[self._space.true]
 
     @property
     def max_reject_class(self) -> dict[Any, float]:
+        """The share of each class that may be rejected, by label."""
         return dict(zip(self.classes.tolist(), self._space.limits.caps, strict=True))
 
     def __repr__(self) -> str:
