@@ -1,10 +1,11 @@
-"""NSGA-II on awkward scores, and whether caps hold on new data. All scores are synthetic."""
+"""NSGA-II on awkward scores, and whether caps and error limits hold on new, synthetic scores."""
 
 import warnings
 
 import numpy as np
 from scipy.special import expit
 from scipy.stats import norm
+from sklearn.linear_model import LogisticRegression
 
 import costfront as cf
 
@@ -50,3 +51,42 @@ for n in (1000, 20_000):
             worst.append(max(np.diff(norm.cdf(t, mean)).max() for mean in (0, 1.5)))
         broken, rate = np.mean(np.array(worst) > 0.2), np.median(worst)
         print(f"  {n:6,} scores, confidence={confidence}: {broken:6.1%}; highest rate {rate:.3f}")
+
+
+def true_rates(rule: cf.Rule) -> tuple[float, float]:
+    """The rule's false negative rate, and its higher reject rate, on the Gaussians themselves."""
+    neg, pos = (norm.cdf([rule.t1, rule.t2], mean) for mean in (0, 1.5))
+    return pos[0] / (pos[0] + 1 - pos[1]), max(pos[1] - pos[0], neg[1] - neg[0])
+
+
+print("Trials in which the rule of best G-mean under max_fnr=0.1 has a true fnr over 0.1")
+for n in (1000, 20_000):
+    rates = {None: [], 0.95: []}
+    for seed in range(1000 // SHRINK):
+        front = cf.MOBAProblem(*sample(n, seed)).exact_front()
+        for confidence, fnr in rates.items():
+            fnr.append(true_rates(front.best("gmean", max_fnr=0.1, confidence=confidence))[0])
+    for confidence, fnr in rates.items():
+        broken, (low, rate) = np.mean(np.array(fnr) > 0.1), np.quantile(fnr, [0.05, 0.5])
+        print(
+            f"  {n:6,} scores, confidence={confidence}: {broken:6.1%}; "
+            f"median fnr {rate:.3f}, 5th percentile {low:.3f}"
+        )
+
+print("Trials in which MOBAClassifier's rule truly breaks max_fnr=0.1 or a cap of 0.2")
+# Its decision_function is the score itself, so the true rates stay known.
+identity = LogisticRegression().fit([[0], [1]], [False, True])
+identity.coef_[:], identity.intercept_[:] = 1, 0
+model = cf.MOBAClassifier(
+    identity, max_fnr=0.1, cv="prefit", algorithm="exact", response_method="decision_function"
+)
+for n in (1000, 20_000):
+    for confidence in (None, 0.95):
+        model.set_params(confidence=confidence)
+        samples = (sample(n, seed) for seed in range(400 // SHRINK))
+        pairs = np.array([true_rates(model.fit(s[:, None], y).rule_) for s, y in samples])
+        broken, (fnr, rate) = (pairs > [0.1, 0.2]).any(axis=1).mean(), np.median(pairs, axis=0)
+        print(
+            f"  {n:6,} scores, confidence={confidence}: {broken:6.1%}; "
+            f"median fnr {fnr:.3f}, higher reject rate {rate:.3f}"
+        )
