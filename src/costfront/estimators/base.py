@@ -36,6 +36,7 @@ class Classifier(Stored, ClassifierMixin, BaseEstimator):
             )
         check_aligned(X=X, y=y)
         check_unmasked(y, "y")
+        # Converting takes a twentieth of a small fit, and such an array needs none.
         ready = type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind != "c"
         column = y if ready else column_or_1d(y, warn=True)
         if column.dtype.kind == "f" and not np.isnan(column).any():

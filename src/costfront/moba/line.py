@@ -10,6 +10,7 @@ import numpy as np
 
 from costfront._checks import read_only
 from costfront._typing import FloatArray, IntArray
+from costfront.decisions.confusion import rate
 
 # Two different fractions with denominators up to 2²⁶ differ by 2⁻⁵² or more, so they round to
 # different floats. Comparing error rates as floats is then the same as comparing the counts.
@@ -67,5 +68,4 @@ def midpoints(low: FloatArray, high: FloatArray) -> FloatArray:
 
 def error_rate(wrong: Any, right: Any) -> FloatArray:
     """wrong / (wrong + right), or 1 where both are 0."""
-    total = wrong + right
-    return np.divide(wrong, total, out=np.ones(total.shape), where=total > 0)
+    return rate(wrong, wrong + right, 1.0)

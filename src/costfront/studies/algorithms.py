@@ -17,8 +17,8 @@ from costfront._typing import BoolArray
 from costfront._warnings import restoring_filters
 from costfront.moba.algorithms import convert_start, run
 from costfront.moba.binary import BinaryProblem
-from costfront.moba.family import FORMS, AbstentionProblem
-from costfront.moba.forms import Form, Unconstrained
+from costfront.moba.family import AbstentionProblem
+from costfront.moba.forms import FORMS, Form, Unconstrained
 from costfront.moba.indicators import Yardstick
 from costfront.studies.cache import Cache
 from costfront.studies.clock import BudgetSpent, Clock
