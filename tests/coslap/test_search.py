@@ -1,4 +1,5 @@
 import pickle
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -47,6 +48,15 @@ def test_hard_data_without_an_intercept(d, scale):
     assert found.best(0.9)["fit_intercept"] is False
 
 
+def test_without_a_graph_every_k_and_gamma_has_its_row():
+    grid = {"phi": [0.9, 0.5], "gamma": [2, 1], "lambda_h": [0.01, 1], "lambda_g": 0}
+    rows = cf.grid_search(X, y, grid=grid).table
+    assert list(rows[SETTINGS].itertuples(index=False, name=None)) == list(
+        product([0.9, 0.5], [3, 5, 7], [2, 1], [0.01, 1], [0])
+    )
+    check_against_separate_fits(rows[::3], X, y, None)
+
+
 def test_pareto_keeps_exactly_the_rows_that_none_beats(search):
     rows = search.table.query("phi == 0.7")
     a, b = (rows[name].to_numpy() for name in ("sensitivity", "specificity"))
@@ -79,6 +89,10 @@ def test_workers_and_labels_do_not_change_the_table():
         ({"X": pd.DataFrame({"wait": pd.to_timedelta(np.arange(90), "D")})}, "timedelta"),
         ({"grid": {"lambda": [1]}}, "Did you mean"),
         ({"grid": {"phi": []}}, "0 settings"),
+        ({"grid": {"lambda_g": -1}}, 'Or use "scale"'),
+        ({"scoring": "roc_auc", "cv": [(range(2, 90), [0]), (range(2, 90), [1])]}, "one class"),
+        ({"grid": SMALL, "scoring": lambda y, scores: scores}, "must return one number"),
+        ({"grid": SMALL, "scoring": lambda y, scores: np.nan}, "returned NaN"),
         ({"grid": dict.fromkeys(["gamma", "lambda_h", "lambda_g"], range(1, 1001))}, "10,000,000"),
     ],
 )

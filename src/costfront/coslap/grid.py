@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from costfront._checks import check_choice
-from costfront._typing import BoolArray, FloatArray, IntArray
+from costfront._typing import BoolArray, FloatArray
 from costfront.coslap.graph import Edges
 from costfront.coslap.inputs import check_setting
 from costfront.coslap.laplacian import trace_ratio
@@ -15,6 +16,7 @@ from costfront.coslap.loss import Loss
 from costfront.coslap.objective import Objective
 from costfront.coslap.penalty import Quadratic
 from costfront.coslap.rows import Rows, own_copy
+from costfront.coslap.settings import is_word
 from costfront.coslap.solvers.batch import PathSolver
 
 PAPER_GRID: dict[str, tuple[float, ...]] = {
@@ -27,6 +29,7 @@ PAPER_GRID: dict[str, tuple[float, ...]] = {
 MAX_SETTINGS = 10**7
 
 Grid = dict[str, list[Any]]
+Setting = tuple[Any, ...]  # a value for each name of PAPER_GRID
 
 
 def check_grid(grid: Mapping[str, Any] | None, balanced: float) -> Grid:
@@ -36,19 +39,35 @@ def check_grid(grid: Mapping[str, Any] | None, balanced: float) -> Grid:
     given: dict[str, Any] = dict(PAPER_GRID)
     for name, values in (grid or {}).items():
         check_choice("grid setting", name, PAPER_GRID)
-        given[name] = [values] if np.isscalar(values) else values
+        several = np.iterable(values) and not isinstance(values, str)
+        given[name] = values if several else [values]
     if not 0 < (size := math.prod(map(len, given.values()))) <= MAX_SETTINGS:
         raise ValueError(
             f"The grid has {size:,} settings, and must have from 1 to {MAX_SETTINGS:,}. Give each "
             "name a value or more; search a large range coarsely first."
         )
-    words = {("phi", "balanced"): balanced, ("lambda_g", "scale"): "scale"}
+    return {
+        name: list(dict.fromkeys(_check_value(name, value, balanced) for value in values))
+        for name, values in given.items()
+    }
 
-    def checked(name: str, value: Any) -> Any:
-        known = isinstance(value, str) and (name, value) in words
-        return words[name, value] if known else check_setting(name, value)
 
-    return {name: list(dict.fromkeys(checked(name, v) for v in given[name])) for name in given}
+def _check_value(name: str, value: Any, balanced: float) -> Any:
+    if name == "phi" and is_word(value, "balanced"):
+        return balanced
+    if name == "lambda_g":
+        return value if is_word(value, "scale") else check_setting(name, value, 'Or use "scale".')
+    return check_setting(name, value)
+
+
+def divide(grid: Grid, n_features: int) -> list[Grid]:
+    """Parts of the grid to fit apart. Each has one k, and as many γs as 32 MB of XᵀLX allows."""
+    gammas, most = grid["gamma"], max(1, 2**22 // n_features**2)
+    return [
+        grid | {"n_neighbors": [k], "gamma": gammas[first : first + most]}
+        for k in grid["n_neighbors"]
+        for first in range(0, len(gammas), most)
+    ]
 
 
 class Fold(NamedTuple):
@@ -62,29 +81,38 @@ class Fold(NamedTuple):
 
 
 def fit_settings(
-    fold: Fold, grid: Grid, k: int, gammas: IntArray, held_out: FloatArray
-) -> Iterator[tuple[IntArray, FloatArray]]:
-    """Fit every setting that has the grid's k-th n_neighbors and one of these γs, in batches.
+    fold: Fold, part: Grid, held_out: FloatArray
+) -> Iterator[tuple[list[Setting], FloatArray]]:
+    """Fit every setting of a part from `divide`, in batches.
 
-    Each batch gives the settings' row numbers in the table, and a row of held-out scores for each.
+    Each batch gives its settings, and for each a row with the scores of the held-out rows.
     """
     rows, signs = Rows.build(own_copy(fold.X), fold.fit_intercept), 2.0 * fold.positive - 1
     held_out = held_out if rows.centre is None else held_out - rows.centre
     design = np.c_[held_out, np.ones((len(held_out), int(fold.fit_intercept)))].T.copy()
-    graphs, scales = _graphs(fold, grid["n_neighbors"][k], [grid["gamma"][g] for g in gammas])
-    lambda_h, shape = np.array(grid["lambda_h"]), [len(values) for values in grid.values()]
-    pairs = np.divmod(np.arange(len(graphs) * len(lambda_h)), len(lambda_h))
-    for p, phi in enumerate(grid["phi"]):
+    k = part["n_neighbors"][0]
+    gammas, lambda_h = np.array(part["gamma"]), np.array(part["lambda_h"])
+    graphs, scales = _graphs(fold, k, part["gamma"])
+    pairs = np.array(list(product(range(len(gammas)), range(len(lambda_h)))))
+    for phi in part["phi"]:
         loss = Loss(rows, signs, np.where(signs > 0, phi, 1 - phi) / rows.n)
-        solver, start = PathSolver(Objective(loss, Quadratic(1.0))), None
-        starts = np.empty((len(lambda_h), rows.n_variables))
-        for ridge in np.argsort(-lambda_h):
-            starts[ridge] = start = solver.one(Quadratic(lambda_h[ridge]), start)
-        for first in range(0, len(pairs[0]), solver.batch_size):
-            g, h = (side[first : first + solver.batch_size] for side in pairs)
-            batch = starts[h], lambda_h[h], graphs[g], scales[g]
-            for stop, W in _along_lambda_g(solver, grid["lambda_g"], *batch):
-                yield np.ravel_multi_index((p, k, gammas[g], h, stop), shape), W @ design
+        solver = PathSolver(Objective(loss, Quadratic(1.0)))
+        starts = _along_lambda_h(solver, lambda_h)
+        for first in range(0, len(pairs), solver.batch_size):
+            g, h = pairs[first : first + solver.batch_size].T
+            batch = list(zip(gammas[g].tolist(), lambda_h[h].tolist(), strict=True))
+            for lambda_g, fits in _along_lambda_g(
+                solver, part["lambda_g"], starts[h], lambda_h[h], graphs[g], scales[g]
+            ):
+                yield [(phi, k, gamma, ridge, lambda_g) for gamma, ridge in batch], fits @ design
+
+
+def _along_lambda_h(solver: PathSolver, lambda_h: FloatArray) -> FloatArray:
+    """The fit without a graph at each λ_H. Each starts from that at the next greater λ_H."""
+    fits, last = np.empty((len(lambda_h), solver.f.rows.n_variables)), None
+    for place in np.argsort(-lambda_h):
+        fits[place] = last = solver.one(Quadratic(lambda_h[place]), last)
+    return fits
 
 
 def _graphs(fold: Fold, k: int, gammas: list[float]) -> tuple[FloatArray, FloatArray]:
@@ -105,11 +133,10 @@ def _along_lambda_g(
     lambda_h: FloatArray,
     graphs: FloatArray,
     scales: FloatArray,
-) -> Iterator[tuple[int, FloatArray]]:
-    """Each λ_G's place among the values, and a batch's fits there."""
-    places = sorted((i for i, v in enumerate(values) if v != "scale"), key=values.__getitem__)
-    fits = solver.paths(starts, lambda_h, graphs, np.array([values[i] for i in places]))
-    yield from zip(places, fits, strict=True)
+) -> Iterator[tuple[Any, FloatArray]]:
+    """Each λ_G, and a batch's fits there."""
+    rising = sorted(value for value in values if value != "scale")
+    yield from zip(rising, solver.paths(starts, lambda_h, graphs, np.array(rising)), strict=True)
     if "scale" in values:  # Each fit has its own λ_G, so that goes into its graph.
         scaled = (scales * lambda_h)[:, None, None] * graphs
-        yield values.index("scale"), solver.paths(starts, lambda_h, scaled, np.ones(1))[0]
+        yield "scale", solver.paths(starts, lambda_h, scaled, np.ones(1))[0]

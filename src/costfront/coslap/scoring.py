@@ -41,7 +41,13 @@ def check_scoring(scoring: Any) -> Measure:
 
 
 def _each(function: Callable[..., Any], positive: BoolArray, scores: FloatArray) -> FloatArray:
-    values = np.array([float(function(positive.astype(int), row)) for row in scores])
+    returned = [function(positive.astype(int), row) for row in scores]
+    try:
+        values = np.array([float(value) for value in returned])
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"scoring(y, scores) must return one number, the greater the better ({error})."
+        ) from error
     if np.isnan(values).any():
         raise ValueError("scoring returned NaN. Make it return -inf for a setting to avoid.")
     return values

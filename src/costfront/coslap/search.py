@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
+import moocore
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -19,7 +20,7 @@ from costfront._tables import check_aligned
 from costfront._typing import BoolArray, FloatArray, IntArray
 from costfront._warnings import warn
 from costfront.coslap.graph import Edges, knn_edges
-from costfront.coslap.grid import PAPER_GRID, Fold, Grid, check_grid, fit_settings
+from costfront.coslap.grid import PAPER_GRID, Fold, Grid, check_grid, divide, fit_settings
 from costfront.coslap.inputs import check_features, check_unlabeled, column_names
 from costfront.coslap.scoring import Measure, check_scoring
 from costfront.decisions.labels import Labels, encode_labels, sorted_labels
@@ -29,17 +30,29 @@ Split = tuple[IntArray, IntArray]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GridSearch(Stored):
-    """What `grid_search` found.
+    """What `grid_search` found. Give `best()` to `CosLapLR` to fit the winner.
 
     Attributes
     ----------
     table : DataFrame
-        A row per setting: phi, n_neighbors, gamma, lambda_h, lambda_g; tn, fp, fn, tp summed
-        over the folds; sensitivity, specificity; and decision_loss, φ·FN + (1 - φ)·FP (eq. 16).
-        With `scoring` there is also score, its mean over the folds.
+        A row per setting: phi, n_neighbors, gamma, lambda_h and lambda_g. Then come the counts tn,
+        fp, fn and tp, summed over the folds, and from them sensitivity, specificity and
+        decision_loss, φ·FN + (1 - φ)·FP (eq. 16). With `scoring`, score is its mean over the folds.
     fixed : dict
         `fit_intercept` and `pos_label`, where they differ from `CosLapLR`'s defaults.
         "minority" is stored as the label that it stood for in all of y.
+
+    Examples
+    --------
+    A ridge term of 100 leaves only the intercept, so φ = 0.9 calls every row positive.
+
+    >>> import costfront as cf
+    >>> X, y = [[-3], [-2], [-2], [2], [2], [3]], [0, 0, 0, 1, 1, 1]
+    >>> search = cf.grid_search(X, y, grid={"phi": 0.9, "lambda_h": [100, 0.001], "lambda_g": 0})
+    >>> search.table.groupby("lambda_h")["fp"].max().to_dict()
+    {0.001: 0, 100.0: 3}
+    >>> search.best()["lambda_h"], set(search.pareto()["lambda_h"])
+    (0.001, {0.001})
     """
 
     table: pd.DataFrame
@@ -49,11 +62,21 @@ class GridSearch(Stored):
         return f"GridSearch({len(self.table):,} settings)"
 
     def pareto(self, phi: float | None = None) -> pd.DataFrame:
-        """The rows at this φ, or of all, that none beats in sensitivity and specificity."""
+        """The trade-off between sensitivity and specificity: the rows that no other row beats.
+
+        Parameters
+        ----------
+        phi : float, optional
+            Consider only this φ.
+
+        Returns
+        -------
+        DataFrame
+            Rows of `table`, by rising sensitivity. Settings that tie are all kept.
+        """
         rows = self._rows(phi)
-        least = rows.groupby("fn")["fp"].min()
-        least = least[least < least.cummin().shift(fill_value=np.iinfo(np.int64).max)]
-        return rows[rows["fp"] == rows["fn"].map(least)].sort_values("sensitivity", kind="stable")
+        unbeaten = moocore.is_nondominated(rows[["fn", "fp"]].to_numpy(float), keep_weakly=True)
+        return rows[unbeaten].sort_values("sensitivity", kind="stable")
 
     def best(self, phi: float | None = None) -> dict[str, Any]:
         """The winning setting, as arguments for `CosLapLR`.
@@ -114,10 +137,11 @@ def grid_search(
     Parameters
     ----------
     X, y, X_unlabeled, fit_intercept, pos_label
-        As in `CosLapLRProblem`.
+        As in `CosLapLRProblem`, but the rows must be dense, and there is an intercept by default.
     grid : dict, optional
         Values for any of phi, n_neighbors, gamma, lambda_h and lambda_g. The others keep the
-        paper's values, which make 11,664 settings. phi may be "balanced" and lambda_g "scale".
+        paper's values, which make 11,664 settings. phi may be "balanced", which is resolved once
+        from all of y, and lambda_g may be "scale", which is resolved in each fold.
     scoring : {"roc_auc", "average_precision"} or callable, optional
         What `best` maximises, in place of the decision loss. A function `scoring(y, scores)`
         gets one fold's labels, as 1 for positive and 0 for negative, and its log-odds of positive.
@@ -137,15 +161,18 @@ def grid_search(
     Returns
     -------
     GridSearch
+        A table with a row per setting, and the winner as `best()`.
 
     Examples
     --------
     >>> import costfront as cf
-    >>> problem = cf.get_problem("coslap/breast-cancer")
-    >>> grid = {"phi": 0.5, "lambda_h": [1e-8, 1e-2, 100], "lambda_g": 0}
-    >>> search = cf.grid_search(problem.X, problem.y, grid=grid, scoring="roc_auc")
-    >>> cf.CosLapLR(**search.best()).lambda_h
-    0.01
+    >>> X, y = [[-3], [-2], [-1], [1], [2], [3]], [0, 0, 0, 1, 1, 1]
+    >>> grid = {"phi": 0.5, "n_neighbors": 1, "gamma": 1, "lambda_h": 0.1, "lambda_g": [0, "scale"]}
+    >>> search = cf.grid_search(X, y, grid=grid, scoring="roc_auc")
+    >>> search.table[["lambda_g", "score"]].to_dict("list")
+    {'lambda_g': [0.0, 'scale'], 'score': [1.0, 1.0]}
+    >>> cf.CosLapLR(solver="newton", **search.best()).fit(X, y).predict([[5]]).tolist()
+    [1]
     """
     fit_intercept = check_flag("fit_intercept", fit_intercept)
     measure = None if scoring is None else check_scoring(scoring)
@@ -155,25 +182,24 @@ def grid_search(
     check_aligned(X=X, y=y, groups=groups)
     values = check_grid(grid, float(np.mean(~positive)))
     splits = _splits(cv, seed, rows, positive, labels, groups)
-    if isinstance(scoring, str) and any(np.ptp(1 * positive[test]) == 0 for _, test in splits):
+    if isinstance(scoring, str) and any(_lacks_a_class(positive[test]) for _, test in splits):
         raise ValueError(f"A fold of cv has one class, so it has no {scoring}. Use fewer folds.")
 
     edges: list[Any] = [None] * len(splits)
     if any(values["lambda_g"]):  # one neighbour search per fold serves every k and γ
-        fitted = values
         graphs = [(rows, unlabeled, train, max(values["n_neighbors"])) for train, _ in splits]
         edges = run_tasks(_fold_edges, graphs, n_jobs=n_jobs, progress=progress, label="graphs")
-    else:  # one k and γ stand for all
-        fitted = values | {name: values[name][:1] for name in ("n_neighbors", "gamma")}
-    gammas, per_task = np.arange(len(fitted["gamma"])), max(1, 2**22 // rows.shape[1] ** 2)
+    # Without a graph, one k and one γ stand for all.
+    idle = [] if any(values["lambda_g"]) else ["n_neighbors", "gamma"]
+    parts = divide(values | {name: values[name][:1] for name in idle}, rows.shape[1])
     tasks = [
-        (Fold(rows, positive, unlabeled, own, fit_intercept), split, fitted, k, some, measure)
+        (Fold(rows, positive, unlabeled, own, fit_intercept), split, part, measure)
         for split, own in zip(splits, edges, strict=True)
-        for k in range(len(fitted["n_neighbors"]))
-        for some in np.split(gammas, gammas[per_task::per_task])
+        for part in parts
     ]
     results = run_tasks(_validate, tasks, n_jobs=n_jobs, progress=progress, label="fits")
-    table = _tabulate(values, fitted, results, positive[np.concatenate([s[1] for s in splits])])
+    scored = np.concatenate([positive[test] for _, test in splits])
+    table = _tabulate(values, pd.concat(results).drop(columns=idle), scored)
     score = table.pop("score") / len(splits)
 
     fixed = {} if fit_intercept else {"fit_intercept": False}
@@ -207,54 +233,52 @@ def _splits(
     splits = list(check_cv(cv).split(X, positive, **extra))
     scored = [positive[test] for _, test in splits]
     parts = [positive[train] for train, _ in splits] + [np.concatenate(scored or [positive[:0]])]
-    if any(part.all() or not part.any() for part in parts):
+    if any(map(_lacks_a_class, parts)):
         raise ValueError("cv leaves a class out of a training part or unscored. Stratify it.")
     numbers = np.arange(len(X))  # a splitter may give masks
     return [(numbers[train], numbers[test]) for train, test in splits]
+
+
+def _lacks_a_class(positive: BoolArray) -> bool:
+    return bool(positive.all() or not positive.any())
 
 
 def _fold_edges(X: FloatArray, unlabeled: FloatArray, train: IntArray, k: int) -> Edges:
     return knn_edges(np.vstack([X[train], unlabeled]), k)
 
 
-def _validate(
-    data: Fold, split: Split, grid: Grid, k: int, gammas: IntArray, measure: Measure | None
-) -> tuple[IntArray, FloatArray]:
-    """The numbers of some settings, and a row (FP, TP, score) for each on one fold."""
+def _validate(data: Fold, split: Split, part: Grid, measure: Measure | None) -> pd.DataFrame:
+    """A row for each setting of a part of the grid, with its fp, tp and score on one fold."""
     train, test = split
     fold, truth = data._replace(X=data.X[train], positive=data.positive[train]), data.positive[test]
-    numbers, rows = [], []
-    for settings, scores in fit_settings(fold, grid, k, gammas, data.X[test]):
-        called = scores > 0
-        tp = np.count_nonzero(called[:, truth], axis=1)
-        score = measure(truth, scores) if measure else np.zeros(len(scores))
-        numbers.append(settings)
-        rows.append(np.column_stack([np.count_nonzero(called, axis=1) - tp, tp, score]))
-    return np.concatenate(numbers), np.vstack(rows)
+    settings, called, hits, measured = [], [], [], []
+    for batch, scores in fit_settings(fold, part, data.X[test]):
+        is_called = scores > 0
+        settings += batch
+        called.append(np.count_nonzero(is_called, axis=1))
+        hits.append(np.count_nonzero(is_called[:, truth], axis=1))
+        measured.append(measure(truth, scores) if measure else np.zeros(len(batch)))
+    tp = np.concatenate(hits, dtype=np.int64)
+    table = pd.DataFrame(settings, columns=list(part))
+    return table.assign(fp=np.concatenate(called) - tp, tp=tp, score=np.concatenate(measured))
 
 
-def _tabulate(
-    grid: Grid, fitted: Grid, results: list[tuple[IntArray, FloatArray]], scored: BoolArray
-) -> pd.DataFrame:
-    """A row per setting of the grid, from the sums over the folds of those that were fitted."""
-    numbers, rows = (np.concatenate(part) for part in zip(*results, strict=True))
-    shape, fitted_shape = ([len(values) for values in each.values()] for each in (grid, fitted))
-    fp, tp, score = (
-        np.broadcast_to(np.bincount(numbers, column).reshape(fitted_shape), shape).ravel()
-        for column in rows.T
-    )
+def _tabulate(grid: Grid, results: pd.DataFrame, scored: BoolArray) -> pd.DataFrame:
+    """A row per setting of the grid, with the sums of its results over the folds."""
     table = pd.MultiIndex.from_product(grid.values(), names=list(grid)).to_frame(index=False)
-    fp, tp, (n_neg, n_pos) = fp.astype(np.int64), tp.astype(np.int64), np.bincount(scored)
+    names = [name for name in grid if name in results]
+    totals = results.groupby(names, sort=False, as_index=False).sum()
+    sums = table.merge(totals, how="left", on=names)
+    fp, tp, (n_neg, n_pos) = sums["fp"], sums["tp"], np.bincount(scored)
     tn, fn = n_neg - fp, n_pos - tp
     table = table.assign(tn=tn, fp=fp, fn=fn, tp=tp, sensitivity=tp / n_pos, specificity=tn / n_neg)
-    return table.assign(decision_loss=decision_loss(table["phi"], fn, fp), score=score)
+    return table.assign(decision_loss=decision_loss(table["phi"], fn, fp), score=sums["score"])
 
 
 def _warn_at_edge(winner: float, tried: list[float]) -> None:
     if len(tried) > 1 and winner in (min(tried), max(tried)):
-        side, further = (
-            ("least", winner / 10) if winner == min(tried) else ("greatest", winner * 10)
-        )
+        least = winner == min(tried)
+        side, further = ("least", winner / 10) if least else ("greatest", winner * 10)
         warn(
             f"The best lambda_h, {winner:.3g}, is the {side} that was tried, so a better one may "
             f'lie beyond it. Add values such as {further:.1g} to grid["lambda_h"].'
