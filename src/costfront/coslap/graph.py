@@ -66,7 +66,10 @@ def knn_edges(X: Matrix, n_neighbors: int, neighbors: Any = None) -> Edges:
 def knn_laplacian(
     X: ArrayLike, n_neighbors: int = 5, gamma: float = 0.5, *, neighbors: Any = None
 ) -> sparse.csr_array:
-    """L = D - W, with wᵢⱼ = exp(-γ‖xᵢ - xⱼ‖) where either row is among the other's nearest.
+    """The Laplacian L = D - W of the graph that joins each row to its k nearest.
+
+    W has wᵢⱼ = exp(-γ‖xᵢ - xⱼ‖) where either row is among the other's nearest, and 0 elsewhere.
+    The diagonal matrix D holds W's row sums.
 
     Parameters
     ----------
@@ -90,10 +93,8 @@ def knn_laplacian(
     Examples
     --------
     >>> import costfront as cf
-    >>> cf.knn_laplacian([[0], [1], [3]], n_neighbors=1, gamma=0).toarray()
-    array([[ 1., -1.,  0.],
-           [-1.,  2., -1.],
-           [ 0., -1.,  1.]])
+    >>> cf.knn_laplacian([[0], [1], [3]], n_neighbors=1, gamma=0).toarray().tolist()
+    [[1.0, -1.0, 0.0], [-1.0, 2.0, -1.0], [0.0, -1.0, 1.0]]
     """
     k, gamma = check_setting("n_neighbors", n_neighbors), check_setting("gamma", gamma)
     rows = check_matrix(X)

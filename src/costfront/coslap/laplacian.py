@@ -91,9 +91,8 @@ def given_term(nodes: Matrix, laplacian: Any) -> GraphTerm:
     term = ProductTerm(
         nodes, upper.row, upper.col, -upper.data, sums if sums.any() else None
     ).compact()
-    if (upper.data.max(initial=0) > 0 or sums.min() < 0) and _least_eigenvalue(term) < -np.sqrt(
-        precision
-    ):
+    dominant = upper.data.max(initial=0) <= 0 and sums.min() >= 0  # which proves it semidefinite
+    if not dominant and _least_eigenvalue(term) < -np.sqrt(precision):
         raise ValueError(
             "laplacian is not positive semidefinite, so the problem would not be convex. "
             "Pass L = D - W with weights W >= 0."
@@ -110,10 +109,8 @@ def _least_eigenvalue(term: GraphTerm) -> float:
     if isinstance(term, MatrixTerm) or len(scale) <= 1000:
         return float(np.linalg.eigvalsh(scaled.toarray() if sparse.issparse(scaled) else scaled)[0])
     # A Laplacian's least eigenvalues crowd at 0. The shift makes the tolerance an absolute one.
-    start, shifted = (
-        np.random.default_rng(0).normal(size=len(scale)),
-        scaled + sparse.eye_array(len(scale)),
-    )
+    shifted = scaled + sparse.eye_array(len(scale))
+    start = np.random.default_rng(0).normal(size=len(scale))
     return float(eigsh(shifted, 1, which="SA", v0=start, tol=1e-4)[0][0] - 1)
 
 

@@ -56,9 +56,12 @@ _NEAR_BOUND = 1e-6  # relative: what a solver's own tolerance for feasibility ca
 class CosLapLRProblem(Stored):
     """Minimise (1/n) Σ cᵢ log(1 + exp(-yᵢ(βᵀxᵢ + b))) + λ_H βᵀβ + λ_G βᵀXᵀLXβ + l1 ‖β‖₁.
 
-    This is the paper's eq. 14, with an optional L1 term and bounds on β. The problem is immutable.
-    Its vector of variables is β, then b where there is one. `objective`, `gradient`, `hessian`
-    and `gap` take that vector, or β and b apart.
+    This is CosLapLR's optimization problem, for running and judging solvers: the paper's eq. 14,
+    with an optional L1 term and bounds on β. The labels yᵢ are ±1 and cᵢ is a row's cost. In the
+    graph term, X stacks the labeled and the unlabeled rows, and L is their graph's Laplacian.
+
+    The problem is immutable. Its vector of variables is β, then b where there is one. `objective`,
+    `gradient`, `hessian` and `gap` take that vector, or β and b apart.
 
     Parameters
     ----------
@@ -74,10 +77,10 @@ class CosLapLRProblem(Stored):
     phi : float or "balanced"
         cᵢ is φ on positives and 1 - φ on negatives. "balanced" is the share of negatives.
     lambda_h : float
-        λ_H > 0. It may be 0 where l1 > 0.
+        λ_H > 0, the weight of the ridge term. It may be 0 where l1 > 0.
     lambda_g : float or "scale"
-        λ_G ≥ 0. "scale" gives the graph term the trace of the ridge term, or 0 where the
-        graph's weights are all lost in rounding.
+        λ_G ≥ 0, the weight of the graph term. With 0 no graph is built. "scale" makes that term's
+        matrix as large in trace as the ridge term's; it is 0 where rounding loses every edge.
     l1 : float
         The weight of the L1 term.
     bounds : tuple, optional
@@ -98,10 +101,24 @@ class CosLapLRProblem(Stored):
     phi, lambda_h, lambda_g, l1 : float
         The settings as numbers.
     bounds : tuple of two arrays, or None
+        The lower and the upper bounds of β.
+    fit_intercept : bool
+        As given.
+    pos_label : label
+        The positive class.
     n_features, n_variables : int
         d, and d plus one for an intercept.
     feature_names : tuple or None
         The columns of X, where it is a DataFrame.
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> X, y = [[-2], [-1], [1], [2]], [0, 0, 1, 1]
+    >>> problem = cf.CosLapLRProblem(X, y, X_unlabeled=[[-3], [3]], n_neighbors=2, lambda_h=0.1)
+    >>> solution = problem.solve("newton")
+    >>> solution.status, solution.coef.round(2).tolist(), solution.gap < 1e-9
+    ('optimal', [0.54], True)
     """
 
     X: Matrix
@@ -200,8 +217,9 @@ class CosLapLRProblem(Stored):
         )
 
     def __repr__(self) -> str:
-        kind = " sparse" * sparse.issparse(self.X)
-        extras = f", l1={self.l1:.4g}" * (self.l1 > 0) + ", bounded" * (self.bounds is not None)
+        kind = " sparse" if sparse.issparse(self.X) else ""
+        extras = f", l1={self.l1:.4g}" if self.l1 else ""
+        extras += "" if self.bounds is None else ", bounded"
         return (
             f"CosLapLRProblem({len(self.y)} x {self.n_features}{kind}, phi={self.phi:.4g}, "
             f"lambda_h={self.lambda_h:.4g}, lambda_g={self.lambda_g:.4g}{extras}, "
@@ -215,13 +233,15 @@ class CosLapLRProblem(Stored):
         It is an array up to 10,000 features, and past that a scipy `LinearOperator`.
         """
         term, d = self._graph.term, self.n_features
-        if term is None or d <= MAX_FACTORED:
-            return term and term.matrix
+        if term is None:
+            return None
+        if d <= MAX_FACTORED:
+            return term.matrix
         return LinearOperator((d, d), term.dot, term.dot, dtype=np.float64)
 
     @cached_property
     def lipschitz(self) -> float:
-        """An upper bound on the gradient's Lipschitz constant, within 0.1% of it."""
+        """An upper bound on the gradient's Lipschitz constant, within about 0.1% of it."""
         return lipschitz_constant(self._f, self.X)
 
     def replace(self, **changes: Any) -> Self:
@@ -236,6 +256,14 @@ class CosLapLRProblem(Stored):
         Returns
         -------
         CosLapLRProblem
+
+        Examples
+        --------
+        >>> import costfront as cf
+        >>> problem = cf.CosLapLRProblem([[-1], [1]], [0, 1], lambda_h=0.1, lambda_g=0)
+        >>> sparser = problem.replace(l1=0.3)
+        >>> problem.l1, sparser.l1, sparser.solve("newton").coef.tolist()
+        (0.0, 0.3, [0.0])
         """
         for name in changes:
             check_choice("setting to replace", name, _SETTINGS)
@@ -259,6 +287,13 @@ class CosLapLRProblem(Stored):
         -------
         float
             `inf` outside the bounds.
+
+        Examples
+        --------
+        >>> import costfront as cf
+        >>> problem = cf.CosLapLRProblem([[-1], [1]], [0, 1], lambda_h=0.1, lambda_g=0)
+        >>> round(problem.objective([0]), 4)  # half of log 2
+        0.3466
         """
         x = self._vector(coef, intercept)
         return self._f.at(self._f.rows.centred(x)).value if self._within(x) else np.inf
@@ -277,6 +312,13 @@ class CosLapLRProblem(Stored):
         Returns
         -------
         ndarray of shape (n_variables,)
+
+        Examples
+        --------
+        >>> import costfront as cf
+        >>> problem = cf.CosLapLRProblem([[-1], [1]], [0, 1], lambda_h=0.1, lambda_g=0)
+        >>> problem.gradient([0]).tolist(), problem.gradient([0], rows=[1]).tolist()
+        ([-0.25], [-0.25])
         """
         f = self._f
         if rows is None:
@@ -299,6 +341,13 @@ class CosLapLRProblem(Stored):
         Returns
         -------
         ndarray of shape (n_variables, n_variables)
+
+        Examples
+        --------
+        >>> import costfront as cf
+        >>> problem = cf.CosLapLRProblem([[-1], [1]], [0, 1], lambda_h=0.1, lambda_g=0)
+        >>> problem.hessian([0]).round(3).tolist()
+        [[0.325]]
         """
         if self.n_features > MAX_FACTORED:
             raise ValueError(
@@ -321,6 +370,13 @@ class CosLapLRProblem(Stored):
         Returns
         -------
         ndarray of shape (n_variables,)
+
+        Examples
+        --------
+        >>> import costfront as cf
+        >>> problem = cf.CosLapLRProblem([[-1], [1]], [0, 1], lambda_h=0.1, lambda_g=0)
+        >>> problem.hvp([0], [2]).round(3).tolist()
+        [0.65]
         """
         hessian, rows = self._f.hessian(self._point(x)), self._f.rows
         return rows.uncentred_derivative(hessian.dot(rows.centred(self._vector(v))))
@@ -331,11 +387,20 @@ class CosLapLRProblem(Stored):
         Parameters
         ----------
         x : array-like of shape (n_variables,)
+            The point. Its intercept is left as it is.
         step : float
+            The length of the gradient step that led to it. With 0 the point is only clipped.
 
         Returns
         -------
         ndarray of shape (n_variables,)
+
+        Examples
+        --------
+        >>> import costfront as cf
+        >>> problem = cf.CosLapLRProblem([[-1], [1]], [0, 1], lambda_h=0.1, lambda_g=0, l1=0.5)
+        >>> problem.prox([3], step=2).tolist()
+        [2.0]
         """
         point, step = self._vector(x), check_number("step", step, 0)
         return point if self._f.separable is None else self._f.separable.prox(point, step)
@@ -355,6 +420,14 @@ class CosLapLRProblem(Stored):
         -------
         float
             `inf` outside the bounds.
+
+        Examples
+        --------
+        >>> import costfront as cf
+        >>> problem = cf.CosLapLRProblem([[-1], [1]], [0, 1], lambda_h=0.1, lambda_g=0)
+        >>> excess = problem.objective([0]) - problem.solve("newton").objective
+        >>> round(problem.gap([0]), 4), round(excess, 4)
+        (0.0971, 0.0971)
         """
         return self._score(self._vector(coef, intercept))[1]
 
@@ -366,6 +439,14 @@ class CosLapLRProblem(Stored):
         cvxpy.Problem
             A fresh one, with the L1 term and the bounds. Its variables are `var_dict["coef"]` and,
             where there is one, `var_dict["intercept"]`.
+
+        Examples
+        --------
+        >>> import costfront as cf
+        >>> problem = cf.CosLapLRProblem([[-1], [1]], [0, 1], lambda_h=0.1, lambda_g=0)
+        >>> posed = problem.to_cvxpy()
+        >>> round(float(posed.solve("CLARABEL")), 3), round(problem.solve("newton").objective, 3)
+        (0.25, 0.25)
         """
         return formulate(self._f, self.X)
 
@@ -384,21 +465,31 @@ class CosLapLRProblem(Stored):
         Returns
         -------
         Solution
-            A point that misses a bound by rounding is moved onto it first.
+            The point with its objective, gap and status. A point that misses a bound by rounding
+            is moved onto it first.
 
         Raises
         ------
         cvxpy.SolverError
             If the solver fails, or returns no usable point.
+
+        Examples
+        --------
+        >>> import costfront as cf
+        >>> problem = cf.CosLapLRProblem([[-1], [1]], [0, 1], lambda_h=0.1, lambda_g=0)
+        >>> problem.solve("scipy:L-BFGS-B").status
+        'optimal'
+        >>> problem.solve(lambda problem: [5.0]).status  # a solver of your own, and a poor one
+        'optimal_inaccurate'
         """
         entry = find_solver(solver)
         check_able(entry, self._f)
         started = perf_counter()
         proposal = entry.run(Task(self, self._f, self._vector), **options)
         solve_time = perf_counter() - started
-        x = accept_point(
-            self, proposal.x, entry.name, np.inf if not entry.reads_rows else _NEAR_BOUND
-        )
+        # A cone solver was given the bounds, and misses them by as much as its tolerance allows.
+        slack = _NEAR_BOUND if entry.reads_rows else np.inf
+        x = accept_point(self, proposal.x, entry.name, slack)
         # A loose tolerance asks for a quick answer, which a second solve for the gap would undo.
         asked = options.get("tol", 0) if entry.name == "newton" else 0
         objective, gap = self._score(x, min(max(_TIGHT, 4 * asked), 1e-6))

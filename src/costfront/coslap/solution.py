@@ -13,7 +13,7 @@ def proves_optimal(gap: float, objective: float) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Solution(Stored):
-    """A solver's point, scored by the problem.
+    """What `CosLapLRProblem.solve` returns: a solver's point, scored by the problem.
 
     Attributes
     ----------
@@ -22,18 +22,26 @@ class Solution(Stored):
     intercept : float
         b, or 0 for a problem without one.
     objective : float
-        Eq. 14 at the point.
+        The whole objective at the point, with its L1 term.
     gap : float
         A proven upper bound on `objective` minus the optimum.
     status : str
-        "optimal" where gap ≤ 1e-9 + 1e-6 × objective; "user_limit" where the solver stopped at
-        a limit; otherwise "optimal_inaccurate".
+        "optimal" where gap ≤ 1e-9 + 1e-6 × objective. Otherwise "user_limit" where the solver
+        stopped at a limit, and "optimal_inaccurate" where it did not.
     solver : str
         The solver's name.
     n_iter : int or None
         Its iterations, where it counts them.
     solve_time : float
         Wall-clock seconds in the solver, cvxpy's compilation included and scoring left out.
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> problem = cf.CosLapLRProblem([[-1], [1]], [0, 1], lambda_g=0)
+    >>> early = problem.solve("newton", max_iter=1)
+    >>> early.status, early.n_iter, round(early.gap, 3)
+    ('user_limit', 1, 0.036)
     """
 
     coef: FloatArray = field(repr=False)

@@ -13,13 +13,31 @@ from costfront.estimators.logistic import LogisticClassifier, untilt
 
 
 class CosLapLR(LogisticClassifier):
-    """Cost-sensitive, graph-regularised logistic regression.
+    """Cost-sensitive, graph-regularised logistic regression, as a scikit-learn classifier.
+
+    Use it for two classes whose errors cost different amounts, with or without unlabeled rows.
+    `fit` solves a `CosLapLRProblem`, which gives the formula. Scale the features first.
 
     Parameters
     ----------
-    phi, lambda_h, lambda_g, l1, bounds, n_neighbors, gamma, neighbors, fit_intercept, pos_label
-        As in `CosLapLRProblem`, but the intercept is fitted by default. `bounds` apply to
-        the coefficients of the positive class, those of `solution_.coef`.
+    phi : float or "balanced"
+        A missed positive costs φ, and a false alarm 1 - φ. "balanced" is the share of negatives.
+    lambda_h : float
+        The weight of the ridge term, which keeps the coefficients small.
+    lambda_g : float or "scale"
+        The weight of the graph term, which keeps the scores of neighbouring rows close. "scale"
+        makes it as large as the ridge term. With 0 no graph is built.
+    l1 : float
+        The weight of the L1 term, which sets some coefficients to zero.
+    bounds : tuple, optional
+        (lower, upper) for the positive class's coefficients, those of `coefficients()`. Each is a
+        number, an array of shape (d,) or None.
+    n_neighbors, gamma, neighbors
+        The graph's k, γ and search, as in `knn_laplacian`.
+    fit_intercept : bool
+        Whether there is an intercept. It is never penalised or bounded.
+    pos_label : optional
+        The positive class, or "minority" for the rarer one; by default the greater label.
     solver : str, cvxpy solver instance or callable
         Anything that `CosLapLRProblem.solve` takes. "newton" is the fastest.
     solver_options : dict, optional
@@ -28,8 +46,9 @@ class CosLapLR(LogisticClassifier):
     Attributes
     ----------
     coef_ : ndarray of shape (1, d)
+        The coefficients for `classes_[1]`, as in scikit-learn's linear models.
     intercept_ : ndarray of shape (1,)
-        Both for `classes_[1]`, as in scikit-learn's linear models.
+        The intercept, also for `classes_[1]`.
     solution_ : Solution
         The objective, the gap and the status. Its `coef` is for the positive class.
     phi_, lambda_g_ : float
@@ -39,6 +58,7 @@ class CosLapLR(LogisticClassifier):
     pos_label_ : label
         The positive class.
     classes_ : ndarray of shape (2,)
+        The two labels, sorted.
 
     Examples
     --------

@@ -57,12 +57,15 @@ class KernelCosLapLR(LogisticClassifier):
     Attributes
     ----------
     landmarks_ : ndarray or sparse array of shape (m, d)
+        The rows that were drawn.
     whitening_ : ndarray of shape (m, m)
         The features of X are K(X, `landmarks_`) @ `whitening_`.
     coef_ : ndarray of shape (1, m)
+        The coefficients of those features, for `classes_[1]`.
     intercept_ : ndarray of shape (1,)
-        The linear model of those features, for `classes_[1]`.
+        The intercept, also for `classes_[1]`.
     kernel_ : str
+        The kernel as fitted.
     kernel_gamma_, gamma_ : float
         The settings as fitted. `gamma_` is None where no graph was built.
     solution_, phi_, lambda_g_, risk_offset_, pos_label_, classes_
@@ -72,9 +75,9 @@ class KernelCosLapLR(LogisticClassifier):
     --------
     >>> import costfront as cf
     >>> from sklearn.datasets import make_moons
-    >>> X, y = make_moons(300, noise=0.05, random_state=0)
+    >>> X, y = make_moons(150, noise=0.05, random_state=0)
     >>> model = cf.KernelCosLapLR().fit(X[:6], y[:6], X_unlabeled=X[6:])
-    >>> round(model.score(*make_moons(200, noise=0.05, random_state=1)), 1)
+    >>> round(float(model.score(*make_moons(200, noise=0.05, random_state=1))), 1)
     1.0
     """
 
@@ -134,6 +137,7 @@ class KernelCosLapLR(LogisticClassifier):
         laplacian, self.gamma_ = self._graph(nodes)
         features = self._kernel_product(rows if laplacian is None else nodes, self.whitening_)
         automatic = is_word(self.lambda_g, "auto")
+        lambda_g = "scale" if automatic else self.lambda_g
         problem = CosLapLRProblem(
             features[:n],
             positive,
@@ -141,7 +145,7 @@ class KernelCosLapLR(LogisticClassifier):
             sample_weight=weights,
             phi=phi,
             lambda_h=self.lambda_h,
-            lambda_g=0 if laplacian is None else "scale" if automatic else self.lambda_g,
+            lambda_g=0 if laplacian is None else lambda_g,
             fit_intercept=self.fit_intercept,
             pos_label=True,
             laplacian=laplacian,

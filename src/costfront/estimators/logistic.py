@@ -49,12 +49,18 @@ class LogisticClassifier(BinaryClassifier):
         *,
         X_unlabeled: ArrayLike | None = None,
     ) -> Self:
-        """Solve the problem on these rows.
+        """Solve the problem on these rows, and warn unless the answer is proven optimal.
 
         Parameters
         ----------
-        X, y, sample_weight, X_unlabeled
-            As in `CosLapLRProblem`. The unlabeled rows take no part in the loss.
+        X : array-like or sparse matrix of shape (n, d)
+            The labeled rows, scaled.
+        y : array-like of shape (n,)
+            Any two labels.
+        sample_weight : array-like of shape (n,), optional
+            Each row's weight in the loss. The graph ignores it.
+        X_unlabeled : array-like or sparse matrix of shape (u, d), optional
+            Rows without a label, scaled like X. They join the graph, and take no part in the loss.
 
         Returns
         -------
@@ -90,14 +96,35 @@ class LogisticClassifier(BinaryClassifier):
         return self
 
     def decision_function(self, X: ArrayLike) -> FloatArray:
-        """A score for each row, positive for `classes_[1]`."""
+        """The model's log-odds of `classes_[1]`. `predict` gives that class where they exceed 0.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (m, d)
+
+        Returns
+        -------
+        ndarray of shape (m,)
+        """
         check_is_fitted(self, "coef_")
         rows = check_matrix(X)
         validate_data(self, X, reset=False, skip_check_array=True)
         return self._scores(rows)
 
     def predict_proba(self, X: ArrayLike) -> FloatArray:
-        """A column per class. Unless φ is 0.5 these lean, by design, to the dearer class."""
+        """Each class's probability, leaning to the class that φ makes dearer to miss.
+
+        The lean makes ½ the cheapest threshold. For how likely a positive is, use `predict_risk`.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (m, d)
+
+        Returns
+        -------
+        ndarray of shape (m, 2)
+            A column for each of `classes_`.
+        """
         scores = self.decision_function(X)
         return expit(np.column_stack([-scores, scores]))
 
@@ -122,8 +149,10 @@ class LogisticClassifier(BinaryClassifier):
         >>> import costfront as cf
         >>> X, y = [[0.0]] * 10, [1] + [0] * 9
         >>> model = cf.CosLapLR(lambda_g=0, solver="newton").fit(X, y)
-        >>> model.predict_proba([[0.0]]).round(2), model.predict_risk([[0.0]]).round(2)
-        (array([[0.5, 0.5]]), array([0.1]))
+        >>> model.predict_proba([[0.0]]).round(2).tolist()
+        [[0.5, 0.5]]
+        >>> model.predict_risk([[0.0]]).round(2).tolist()
+        [0.1]
         """
         scores = self.decision_function(X)
         return expit(self._sign() * scores + self.risk_offset_)
