@@ -29,9 +29,10 @@ def class_scores(n, n_classes, seed=0):
 def dense_laplacian(X, k, gamma):
     distance = np.linalg.norm(X[:, None] - X, axis=2)
     W = np.zeros_like(distance)
+    by_values = np.array(sorted(range(len(X)), key=lambda j: tuple(X[j])))  # which breaks ties
     for i in range(len(X)):
-        others = sorted(set(range(len(X))) - {i}, key=lambda j: (distance[i, j], tuple(X[j]), j))
-        for j in others[:k]:
+        order = by_values[np.argsort(distance[i, by_values], kind="stable")]
+        for j in order[order != i][:k]:
             W[i, j] = W[j, i] = np.exp(-gamma * distance[i, j])
     return np.diag(W.sum(axis=1)) - W
 

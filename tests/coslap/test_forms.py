@@ -109,14 +109,15 @@ def test_a_cone_solver_and_a_pickle_reach_newtons_optimum(form):
     assert pickle.loads(pickle.dumps(problem)).solve("newton").objective == pytest.approx(best)
 
 
-def test_newton_has_liblinears_exact_zeros():
+def test_newton_has_scikit_learns_exact_zeros():
     rows, labels, _ = table(80, 120)
     found = cf.CosLapLRProblem(rows, labels, phi=0.5, lambda_h=0, l1=0.02).solve("newton")
     pure = {"l1_ratio": 1} if LogisticRegression().l1_ratio == 0 else {"penalty": "l1"}
     peer = LogisticRegression(
-        C=0.5 / 80 / 0.02, solver="liblinear", tol=1e-9, fit_intercept=False, random_state=0, **pure
+        solver="saga", tol=1e-9, max_iter=10**5, fit_intercept=False, random_state=0, **pure
     )
-    assert_allclose(found.coef, peer.fit(rows, labels).coef_[0], atol=1e-5)
+    peer.fit(rows * (0.5 / 80 / 0.02), labels)  # Larger rows stand for a weaker penalty.
+    assert_allclose(found.coef, peer.coef_[0] * (0.5 / 80 / 0.02), atol=1e-5)
     assert_array_equal(found.coef == 0, peer.coef_[0] == 0)
     assert 5 < np.count_nonzero(found.coef) < 60
 

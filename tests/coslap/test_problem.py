@@ -52,8 +52,8 @@ def test_the_optimum_matches_scikit_learn_on_transformed_features():
     nodes = np.vstack([X, U])
     Q = 0.01 * np.eye(4) + 0.003 * nodes.T @ dense_laplacian(nodes, 4, 0.7) @ nodes
     R = np.linalg.inv(np.linalg.cholesky(Q)).T
-    oracle = LogisticRegression(C=0.5 / len(y), fit_intercept=False, tol=1e-12, solver="newton-cg")
-    oracle.fit(X @ R, y, np.where(y, 0.8, 0.2))
+    oracle = LogisticRegression(fit_intercept=False, tol=1e-12, solver="newton-cg")
+    oracle.fit(X @ R, y, np.where(y, 0.8, 0.2) / (2 * len(y)))  # Its penalty is ½βᵀβ.
     assert_allclose(build().solve("newton").coef, R @ oracle.coef_[0], atol=1e-7)
 
 

@@ -21,7 +21,7 @@ X, y, U = table(60, 4, 60)  # as many unlabeled rows as labeled: GridSearchCV wo
 def test_the_papers_lr_is_a_setting():
     """Eq. 18 with λ = 0.02 is the mean loss + λβᵀβ."""
     ours = cf.CosLapLR(phi=0.5, lambda_h=0.02 / 2, lambda_g=0).fit(X, y)
-    oracle = LogisticRegression(C=1 / (2 * 60 * 0.02), tol=1e-12).fit(X, y)
+    oracle = LogisticRegression(tol=1e-12).fit(X, y, np.full(60, 1 / (2 * 60 * 0.02)))
     assert_allclose(
         pickle.loads(pickle.dumps(ours)).predict_proba(X), oracle.predict_proba(X), atol=1e-4
     )
