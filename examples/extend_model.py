@@ -1,4 +1,4 @@
-"""How do I add an L1 penalty and sign constraints, and still solve quickly?"""
+"""How do I add a penalty and a constraint of my own, and still solve quickly?"""
 
 from time import perf_counter
 
@@ -8,8 +8,18 @@ import costfront as cf
 
 problem = cf.get_problem("coslap/synthetic-ships", fit_intercept=True)  # synthetic data
 base = problem.to_cvxpy()
-coef = base.var_dict["coef"]
-mine = cp.Problem(cp.Minimize(base.objective.expr + 1e-3 * cp.norm1(coef)), [coef[:3] >= 0])
+coef = {name: base.var_dict["coef"][j] for j, name in enumerate(problem.feature_names)}
+
+# A group penalty keeps or drops each of these sets of columns as a whole.
+GROUPS = {
+    "size": ["gross_tonnage", "length", "depth", "beam"],
+    "ratings": ["flag_performance", "ro_performance", "company_performance"],
+    "record": ["last_deficiencies", "total_detentions", "casualty_in_5_years"],
+}
+norms = {group: cp.norm2(cp.hstack([coef[name] for name in GROUPS[group]])) for group in GROUPS}
+objective = base.objective.expr + 3e-3 * sum(norms.values())
+# A constraint ties coefficients together: the flag must count at least as much as the company.
+mine = cp.Problem(cp.Minimize(objective), [coef["flag_performance"] >= coef["company_performance"]])
 
 for how in ({"solver": "CLARABEL"}, {"method": "costfront.newton"}):
     started = perf_counter()
@@ -17,6 +27,6 @@ for how in ({"solver": "CLARABEL"}, {"method": "costfront.newton"}):
     seconds = perf_counter() - started
     print(f"{mine.solver_stats.solver_name:17} {mine.status} {mine.value:.9f} in {seconds:.3f} s")
 
-for name, value in zip(problem.feature_names, coef.value, strict=True):
-    if abs(value) > 1e-3:
-        print(f"{name:24} {value:+.3f}")
+for group, names in GROUPS.items():
+    kept = ", ".join(f"{name} {coef[name].value:+.3f}" for name in names)
+    print(f"{group:8} {kept if norms[group].value > 1e-4 else 'dropped'}")
