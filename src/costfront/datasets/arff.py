@@ -50,8 +50,8 @@ class _Header:
     end: int = 1
 
 
-def read_arff(text: list[str], request: Request) -> tuple[pd.DataFrame, Cells]:
-    """The features, each held to its declaration, and the target still as text."""
+def read_arff(text: list[str], request: Request) -> tuple[pd.DataFrame, list[Cells]]:
+    """The features, each held to its declaration, and the target, if any, still as text."""
     stripped = enumerate(map(str.strip, text), 1)
     lines = ((number, line) for number, line in stripped if line and line[0] != "%")
     header = _read_header(lines)
@@ -81,11 +81,11 @@ def read_arff(text: list[str], request: Request) -> tuple[pd.DataFrame, Cells]:
 
     inputs = {*(header.inputs or roles.features), header.output}
     columns = {header.names[k]: read(k) for k in roles.features if k in inputs}
-    target = cells(roles.target)
-    if target.declared:
+    targets = [cells(k) for k in roles.targets]
+    for target in (column for column in targets if column.declared):
         marks = {text for text in target.texts if text.casefold() in UNLABELED}
         replace(target, declared=[*target.declared, *marks - {*target.declared}]).as_categories()
-    return pd.DataFrame(columns), target
+    return pd.DataFrame(columns), targets
 
 
 def _column(name: str, written: Any, values: list[str], line_of: Callable[[int], int]) -> Cells:

@@ -10,7 +10,7 @@ import pandas as pd
 from costfront._warnings import restoring_filters
 from costfront.datasets.cells import Cells
 from costfront.datasets.layout import Layout, records
-from costfront.datasets.numerals import is_number
+from costfront.datasets.numerals import is_gap, is_number
 from costfront.datasets.roles import Request
 
 _AS_IS: dict[str, Any] = {"na_values": [""], "keep_default_na": False}
@@ -18,8 +18,8 @@ if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):  # later ones are ex
     _AS_IS["float_precision"] = "round_trip"
 
 
-def read_delimited(text: str, layout: Layout, request: Request) -> tuple[pd.DataFrame, Cells]:
-    """The typed features, and the target still as text."""
+def read_delimited(text: str, layout: Layout, request: Request) -> tuple[pd.DataFrame, list[Cells]]:
+    """The typed features, and the target, if any, still as text."""
     first, line = layout.sample[0][0], layout.header_line
     names = [name or f"column {k + 1}" for k, name in enumerate(layout.names)]
     asked = request.resolve(names, line)  # to refuse a wrong request before a long wait
@@ -38,7 +38,7 @@ def read_delimited(text: str, layout: Layout, request: Request) -> tuple[pd.Data
         )
 
     words = {k for k, cell in enumerate(layout.sample[0][1]) if cell and not is_number(cell)}
-    written = {asked.target, *asked.categorical, *words}
+    written = {*asked.targets, *asked.categorical, *words}
     try:
         with restoring_filters(ignore="Columns .* have mixed types"):  # they are text below
             frame = parse(written)
@@ -59,9 +59,11 @@ def read_delimited(text: str, layout: Layout, request: Request) -> tuple[pd.Data
     # Whatever is not plain numbers is taken as it was written: pandas respells 007 and TRUE.
     plain = {k for k, v in frame.items() if v.dtype.kind in "iuf" and not np.isinf(v).any()}
     as_written = frame
-    if again := {roles.target, *set(roles.features) - plain} - written:
+    if again := {*roles.targets, *set(roles.features) - plain} - written:
         as_written = parse(written | again, written | again)
-    blank = _is_blank(as_written[roles.target])
+    blank = np.ones(len(frame), dtype=bool)
+    for k in roles.targets:  # first, as it is quick and leaves few rows to look at
+        blank = _is_blank(as_written[k])
     for k in frame:
         blank[blank] = _is_blank(frame[k][blank])
     frame, as_written = frame[~blank], as_written[~blank]
@@ -86,9 +88,14 @@ def read_delimited(text: str, layout: Layout, request: Request) -> tuple[pd.Data
             )
         elif k in roles.categorical:
             columns[names[k]] = cells(k).as_categories()
+        elif k in plain:
+            columns[names[k]] = frame[k].to_numpy(float)
         else:
-            columns[names[k]] = frame[k].to_numpy(float) if k in plain else cells(k).as_inferred()
-    return pd.DataFrame(columns, index), cells(roles.target)
+            # A few new cases may all say NA. The fitted preprocessor knows whether that is a gap.
+            column = cells(k)
+            undecided = not roles.targets and column.where(is_gap).all()
+            columns[names[k]] = column.as_categories() if undecided else column.as_inferred()
+    return pd.DataFrame(columns, index), [cells(k) for k in roles.targets]
 
 
 def _is_full(frame: pd.DataFrame, rows: bytes, layout: Layout) -> bool:

@@ -1,4 +1,4 @@
-"""From a file to a `Dataset`."""
+"""From a file to a `Dataset`, or to a table where it has no labels."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -38,7 +38,8 @@ def read_dataset(
 ) -> Dataset:
     r"""Read a CSV, TSV, KEEL or ARFF file. Its content tells which it is.
 
-    Rows whose label is empty, `?` or `unlabeled` become `X_unlabeled`.
+    Rows whose label is empty, `?` or `unlabeled` become `X_unlabeled`. For a file that has no
+    label column, use `read_table`.
 
     Parameters
     ----------
@@ -88,7 +89,7 @@ def read_dataset(
     [0, 1, 0]
     """
     path, request = Path(path), Request(target, drop, categorical)
-    X, labels = _read_columns(path, request, header, sep, decimal, thousands, encoding)
+    X, (labels,) = _read_columns(path, request, header, sep, decimal, thousands, encoding)
     with _naming(path):
         labeled, positive, name = read_target(labels, pos_label, unlabeled)
     parts = [X[labeled], X[~labeled]]
@@ -96,6 +97,45 @@ def read_dataset(
         parts = [part.reset_index(drop=True) for part in parts]
     y = positive[labeled].astype(np.int64)
     return Dataset(parts[0], y, parts[1], name, path.stem, source=str(path))
+
+
+def read_table(
+    path: str | PathLike[str],
+    *,
+    drop: Column | Iterable[Column] = (),
+    categorical: Column | Iterable[Column] = (),
+    header: bool | None = None,
+    sep: str | None = None,
+    decimal: str | None = None,
+    thousands: str | None = None,
+    encoding: str = "utf-8",
+) -> pd.DataFrame:
+    r"""Read a file that has no label column, such as the new cases that a model is to decide.
+
+    Its cells are read as `read_dataset` reads them, so they match those of the training rows.
+
+    Parameters
+    ----------
+    path, drop, categorical, header, sep, decimal, thousands, encoding
+        As in `read_dataset`.
+
+    Returns
+    -------
+    DataFrame
+        Numbers as floats and text as categories, with missing cells left as NaN.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from costfront.datasets import read_table
+    >>> _ = Path("arrivals.csv").write_text("age;flag\n3,5;Malta\n31;Togo")
+    >>> read_table("arrivals.csv")
+        age   flag
+    0   3.5  Malta
+    1  31.0   Togo
+    """
+    request = Request(None, drop, categorical, labeled=False)
+    return _read_columns(Path(path), request, header, sep, decimal, thousands, encoding)[0]
 
 
 def read_classes(
@@ -112,7 +152,7 @@ def read_classes(
 ) -> tuple[pd.DataFrame, NDArray[Any]]:
     """As `read_dataset`, for any number of classes: the labeled rows, and their own labels."""
     request = Request(target, drop, ())
-    X, cells = _read_columns(path, request, header, sep, decimal, thousands, encoding)
+    X, (cells,) = _read_columns(path, request, header, sep, decimal, thousands, encoding)
     with _naming(path):
         labeled, labels = read_labels(cells, unlabeled)
     return X[labeled].reset_index(drop=True), labels
@@ -126,7 +166,7 @@ def _read_columns(
     decimal: str | None,
     thousands: str | None,
     encoding: str,
-) -> tuple[pd.DataFrame, Cells]:
+) -> tuple[pd.DataFrame, list[Cells]]:
     if header is not None:
         header = check_flag("header", header)
     if decimal is not None:
@@ -144,7 +184,8 @@ def _read_columns(
             layout = find_layout(text, sep, decimal, thousands, header)
             X, labels = read_delimited(text, layout, request)
         if X.columns.empty:
-            raise ValueError("line 1 onwards: the file has a target but no feature.")
+            held = "a target but no feature" if labels else "no column left. Drop fewer"
+            raise ValueError(f"line 1 onwards: the file has {held}.")
     return X, labels
 
 

@@ -10,6 +10,7 @@ from costfront._typing import BoolArray
 from costfront._warnings import warn
 from costfront.datasets.cells import Cells
 from costfront.datasets.numerals import MISSING, is_gap
+from costfront.datasets.roles import NO_LABELS
 
 UNLABELED = (*MISSING, "unlabeled", "unlabelled")
 
@@ -37,7 +38,7 @@ def read_target(cells: Cells, pos_label: Any, unlabeled: Any) -> tuple[BoolArray
         raise ValueError(
             f"line {cells.line_of(0)} onwards: {found} It needs labeled rows of two classes. "
             "If another column is the target, name it with target=. For a file of new cases, "
-            "with no label at all, name the positive class with pos_label."
+            f"whose labels are all empty, name the positive class with pos_label. {NO_LABELS}"
         )
     if wanted is None:
         if len(sizes) > 2:
@@ -47,7 +48,7 @@ def read_target(cells: Cells, pos_label: Any, unlabeled: Any) -> tuple[BoolArray
             raise ValueError(
                 f"{found} The rarest, {names[rarest]!r}, is first on line {line}. Pass pos_label "
                 "to set one class against the rest, or name another column with target=. "
-                "A mark for rows without a label goes in unlabeled=."
+                f"A mark for rows without a label goes in unlabeled=. {NO_LABELS}"
             )
         wanted = max(sizes, key=lambda key: (-sizes[key], isinstance(key, str), key))
     elif wanted not in sizes:
