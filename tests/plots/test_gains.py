@@ -35,6 +35,7 @@ def test_the_legend_gives_what_each_model_finds_within_the_capacity():
     scores, y = np.arange(20), np.arange(20) >= 16
     ax = cf.plots.gains({"_right": scores, "wrong": -scores}, y, capacity=0.25)
     assert legend(ax) == ["_right: 4", "wrong: 0", "at random: 1", "at best: 4", "capacity of 5"]
+    assert ax.get_legend().get_title().get_text() == "found within capacity"
     assert list(ax.lines[-1].get_xdata()) == [5, 5]
 
 

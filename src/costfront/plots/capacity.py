@@ -68,4 +68,6 @@ def gains(
         lines.append(ax.axvline(count, color="black", linestyle=":"))
         names.append(f"capacity of {count:,}")
     add_legend(ax, lines, names, "lower right")
+    if share is not None and (legend := ax.get_legend()):
+        legend.set_title("found within capacity", prop=legend.prop)
     return ax
