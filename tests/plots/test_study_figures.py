@@ -110,3 +110,44 @@ def test_eight_methods_differ_without_colour(draw):
     table = trace({("p", name, 0): [1, 1e-7] for name in "abcdefgh"})
     lines = getattr(cf.plots, draw)(table).lines
     assert len({(line.get_marker(), line.get_linestyle()) for line in lines}) == 8
+    assert len({(line.get_mfc() == "white", line.get_linestyle()) for line in lines}) == 8
+
+
+def legend(ax):
+    return [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+def test_convergence_draws_one_problem_and_owns_up_to_a_mean_over_fewer():
+    line = cf.plots.convergence(TABLE, problem="q").lines[0]
+    assert line.get_ydata() == pytest.approx([1e-1, 1e-1, 1e-3])
+    crashed = TABLE.copy()
+    crashed.loc[crashed.index[-1], ["status", "gap"]] = "solver_error", np.nan  # b on q
+    assert legend(cf.plots.convergence(crashed)) == ["a", "b (only 1 of 2 problems)"]
+
+
+@pytest.mark.parametrize(
+    ("draw", "options"),
+    [
+        ("convergence", {"x": "passes"}),
+        ("data_profile", {"x": "passes"}),
+        ("performance_profile", {"metric": "passes", "tol": 1e-6}),
+    ],
+)
+def test_a_solver_without_passes_is_not_drawn_as_one_that_failed(draw, options):
+    table = TABLE.assign(passes=TABLE.passes.mask(TABLE.solver == "b"))
+    ax = getattr(cf.plots, draw)(table, **options)
+    assert legend(ax)[1] == "b (not counted)"
+    assert not len(ax.lines[1].get_xdata())
+
+
+def test_an_algorithms_data_profile_has_a_reachable_default_and_plain_ticks():
+    table = pd.DataFrame({"n_evals": [60, 300, 700], "hv_ratio": [0.5, 0.95, 0.99]})
+    ax = cf.plots.data_profile(table.assign(problem="p", algorithm="a", seed=0))
+    assert steps(ax.lines[0]) == {300: 1}
+    assert {"100", "200", "500"} <= {label.get_text() for label in ax.get_xticklabels()}
+
+
+def test_attainment_tells_a_crash_from_a_run_that_found_nothing():
+    runs = {"algorithm": ["a", "b"], "F": [np.nan, np.empty((0, 2))], "hv_ratio": [np.nan, 0]}
+    ax = cf.plots.attainment(pd.DataFrame(runs).assign(problem="p", seed=0))
+    assert legend(ax) == ["a (1 failed)", "b (too few runs found a point)"]

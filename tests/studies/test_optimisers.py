@@ -140,3 +140,9 @@ def test_a_run_without_a_feasible_point_recalls_nothing():
         "moba/pima", crossed, seeds=[0], form="plain", keep_fronts=True
     ).iloc[0]
     assert (row.hv_ratio, row.recall, row.feasible_share, len(row.F)) == (0, 0, 0, 0)
+
+
+def test_an_algorithm_that_is_returned_and_never_run_is_an_error_and_not_a_score():
+    table = compare_algorithms(Line(), lambda task, seed: NSGA2(), seeds=[0])
+    assert table["hv_ratio"].isna().all()
+    assert "without running it" in table["error"][0]

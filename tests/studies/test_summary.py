@@ -110,3 +110,9 @@ def test_a_trace_ranks_by_its_end_or_by_what_reaching_a_gap_cost():
 def test_an_index_named_like_a_number_is_still_a_column():
     table = pd.DataFrame({"a": [1]}, pd.Index([5], name=0))
     assert to_latex(table).splitlines()[4] == r"5 & 1 \\"
+
+
+def test_each_level_of_the_columns_is_a_line_in_latex():
+    table = solver_table().groupby("solver").agg({"solve_time": ["min", "max"]})
+    head = [r"solver & solve\_time & solve\_time \\", r" & min & max \\", r"\midrule"]
+    assert to_latex(table).splitlines()[2:5] == head

@@ -1,11 +1,12 @@
 """What the figures of a study share: the names of its columns, and a line for each method."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
 
+from costfront._checks import check_choice
 from costfront.plots.style import add_legend, staggered_style
 from costfront.studies.losses import Runs
 
@@ -38,10 +39,25 @@ def each_method(runs: Runs) -> Iterator[tuple[pd.DataFrame, dict[str, Any]]]:
         yield rows, staggered_style(k, groups.ngroups)
 
 
-def name_methods(ax: Axes, runs: Runs, lines: list[Any]) -> None:
-    """A legend that also counts each method's failed runs."""
+def one_problem(table: pd.DataFrame, problem: str) -> pd.DataFrame:
+    """The rows of the problem that the user named."""
+    names = list(table["problem"].unique())
+    return table[table["problem"] == check_choice("problem", problem, names)]
+
+
+def uncounted(table: pd.DataFrame, x: str) -> dict[Any, str]:
+    """A note for each solver that gave answers but no x, as a cone solver gives no passes."""
+    if "gap" not in table:
+        return {}
+    counts = table[table["gap"].notna()].groupby("solver")[x].count()
+    return dict.fromkeys(counts.index[counts == 0], "not counted")
+
+
+def name_methods(ax: Axes, runs: Runs, lines: list[Any], notes: Mapping[Any, str]) -> None:
+    """A legend that gives each method's note, or else counts its failed runs."""
     names = []
     for name, rows in runs.rows.groupby(runs.method, sort=False):
         failed = len(rows.loc[rows["failed"], ["problem", "seed"]].drop_duplicates())
-        names.append(f"{name} ({failed} failed)" if failed else str(name))
+        note = notes.get(name, f"{failed} failed" if failed else "")
+        names.append(f"{name} ({note})" if note else str(name))
     add_legend(ax, lines, names, "outside")

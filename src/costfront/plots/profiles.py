@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from costfront._typing import FloatArray
-from costfront.plots.methods import FLOOR, axis_name, each_method, name_methods, name_of
-from costfront.plots.style import new_axes
+from costfront.plots.methods import FLOOR, axis_name, each_method, name_methods, name_of, uncounted
+from costfront.plots.style import new_axes, plain_log_ticks
 from costfront.studies.losses import (
     Runs,
     all_losses,
@@ -70,14 +70,14 @@ def performance_profile(
     )
     every = ratios.to_numpy()
     end = 2 * every.max(initial=1, where=np.isfinite(every))
-    _shares(ax, runs, list(every.T), 1.0, end)
+    notes = {} if tol is None else uncounted(table, runs.metric)
+    _shares(ax, runs, list(every.T), (1.0, end), notes)
     ax.xaxis.set_major_formatter("{x:g}")
-    ax.xaxis.set_minor_formatter("{x:g}" if end < 10 else "")
     return ax
 
 
 def data_profile(
-    table: pd.DataFrame, *, tol: float = 1e-6, x: str | None = None, ax: Axes | None = None
+    table: pd.DataFrame, *, tol: float | None = None, x: str | None = None, ax: Axes | None = None
 ) -> Axes:
     """Moré and Wild's profile: what share of its runs has each method solved within a budget?
 
@@ -85,8 +85,9 @@ def data_profile(
     ----------
     table : DataFrame
         From `studies.compare_solvers` with `trace`, or `compare_algorithms` with `checkpoints`.
-    tol : float
-        A run is solved once its gap, or 1 - hv_ratio, is at most this.
+    tol : float, optional
+        A run is solved once its gap, or 1 - hv_ratio, is at most this. By default it is 10⁻⁶ for
+        solvers, and 0.1 for algorithms.
     x : {"passes", "time", "iteration", "n_evals"}, optional
         The budget. By default evaluations, or passes where every solver has them, or else time.
     ax : Axes, optional
@@ -102,7 +103,9 @@ def data_profile(
     >>> table = cf.studies.compare_solvers("coslap/breast-cancer", solvers, trace=True)
     >>> ax = cf.plots.data_profile(table, tol=1e-6)
     """
-    return _targets_reached(table, [tol], x, ax, "share of runs with {} ≤ {low:g}")
+    if tol is None:
+        tol = 1e-6 if method_column(table) == "solver" else 0.1
+    return _targets_reached(table, [tol], x, ax, "share of runs solved\n({} ≤ {low:g})")
 
 
 def ecdf(
@@ -155,19 +158,24 @@ def _targets_reached(
     ax, spent = new_axes(ax, axis_name(x), label), runs.rows[x].astype(float)
     start, end = (spent[spent > 0].min(), spent.max()) if (spent > 0).any() else (1.0, 1.0)
     costs = [rows["loss"].to_numpy() for rows, _ in each_method(pooled)]
-    _shares(ax, pooled, costs, start, 1.1 * end)
+    _shares(ax, pooled, costs, (start, 1.1 * end), uncounted(table, x))
     return ax
 
 
-def _shares(ax: Axes, runs: Runs, costs: list[FloatArray], start: float, end: float) -> None:
-    """Draw the share of each method's costs that are at most x, for x from start to end."""
-    lines = []
-    for own, (_, style) in zip(costs, each_method(runs), strict=True):
+def _shares(
+    ax: Axes, runs: Runs, costs: list[FloatArray], span: tuple[float, float], notes: dict[Any, str]
+) -> None:
+    """Draw the share of each method's costs that are at most x, for x within the span."""
+    (start, end), lines = span, []
+    for own, (rows, style) in zip(costs, each_method(runs), strict=True):
         solved = np.sort(own[np.isfinite(own)])
         x = np.unique(np.r_[start, solved.clip(start), end])
         share = solved.searchsorted(x, side="right") / len(own)
+        if rows[runs.method].iloc[0] in notes:  # a line at 0 would say that it solved nothing
+            x, share = x[:0], share[:0]
         if len(x) < 12:
             style["markevery"] = 1
         lines += ax.step(x, share, where="post", **style)
     ax.set(xscale="log", xlim=(0.9 * start, end), ylim=(-0.03, 1.03))
-    name_methods(ax, runs, lines)
+    plain_log_ticks(ax.xaxis)
+    name_methods(ax, runs, lines, notes)

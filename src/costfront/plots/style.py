@@ -5,6 +5,8 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.ticker import LogLocator
 
 # Okabe and Ito's palette, with grey in place of its faint yellow.
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#000000", "#E69F00", "#56B4E9", "#777777")
@@ -27,7 +29,22 @@ def line_style(index: int) -> dict[str, Any]:
 
 def staggered_style(index: int, count: int) -> dict[str, Any]:
     """The style of one of `count` long lines, whose markers take turns so that all can be seen."""
-    return line_style(index) | {"markevery": (0.12 * index / count, 0.12)}
+    style = line_style(index) | {"markevery": (0.12 * index / count, 0.12)}
+    if index // len(_DASHES) % 2:  # the dashes come round again, and small shapes look alike
+        style |= {"markerfacecolor": "white", "markersize": 6.5}
+    return style
+
+
+def plain_log_ticks(axis: Axis) -> None:
+    """Ticks such as 0.2 and 500 on a short log axis, where matplotlib's 2 x 10⁻¹ run together."""
+    low, high = sorted(axis.get_view_interval())
+    if high > 100 * low or low < 1e-4 or high > 1e5:
+        return
+    if high > 2.5 * low:
+        steps = (1, 2, 5) if high > 10 * low else (1, 1.5, 2, 3, 5, 7)
+        axis.set_major_locator(LogLocator(subs=steps))
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_formatter("" if high > 2.5 * low else "{x:g}")
 
 
 def new_axes(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:

@@ -8,8 +8,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from costfront._checks import check_choice, check_number, listing
+from costfront._checks import check_number, listing
 from costfront._typing import FloatArray
+from costfront.plots.methods import one_problem
 from costfront.plots.style import add_legend, new_axes, staggered_style
 from costfront.studies.losses import final_losses
 
@@ -71,7 +72,9 @@ def attainment(
     for k, (name, (best, middle, worst)) in enumerate(surfaces.items()):
         style = staggered_style(k, len(surfaces))
         drawn += ax.step(*_to_edges(middle, corner).T, where="post", **style)
-        names.append(name if len(middle) else f"{name} (too few runs found a point)")
+        failed = groups.get_group(name)["failed"].sum()
+        note = f"{failed} failed" if failed else "" if len(middle) else "too few runs found a point"
+        names.append(f"{name} ({note})" if note else name)
         if len(surfaces) <= _MOST_BANDS and len(best):
             x = np.unique(np.r_[best[:, 0], worst[:, 0], corner[0]])
             low, high = (
@@ -94,10 +97,13 @@ def _runs_of(table: pd.DataFrame, problem: str | None) -> tuple[pd.DataFrame, st
     names = list(table["problem"].unique())
     if problem is None and len(names) > 1:
         raise ValueError(f"The table has several problems. Pass problem=, one of {listing(names)}.")
-    problem = names[0] if problem is None else check_choice("problem", problem, names)
-    rows = final_losses(table[table["problem"] == problem], None).rows
+    problem = names[0] if problem is None else problem
+    rows = final_losses(one_problem(table, problem), None).rows
     if any(np.ndim(F) and F.shape[1] != 2 for F in rows["F"]):
-        raise ValueError(f"{problem} does not have two objectives. Use plots.front for its points.")
+        raise ValueError(
+            f"{problem} does not have two objectives. Draw a run's F with "
+            "pymoo.visualization.pcp.PCP().add(F).show()."
+        )
     return rows, problem
 
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from pymoo.core.algorithm import Algorithm
 from pymoo.core.problem import Problem
 from pymoo.termination.max_gen import MaximumGenerationTermination
 
@@ -171,7 +172,12 @@ class _Protocol(NamedTuple):
             search = partial(_minimize, task, algorithm, log, **{"seed": seed} | method.options)
         with clock.running():
             with suppress(BudgetSpent), restoring_filters():
-                search()
+                if isinstance(search(), Algorithm) and not log.count:
+                    raise TypeError(
+                        "The function returned a pymoo algorithm without running it. Run it with "
+                        "pymoo.optimize.minimize(task, algorithm, ('n_eval', task.n_evals), "
+                        "seed=seed)"
+                    )
             seconds = clock.read()
         return [
             {"n_evals": n, "solve_time": seconds} | self._score(course.yardstick, reached)

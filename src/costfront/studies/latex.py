@@ -22,7 +22,7 @@ def to_latex(table: pd.DataFrame, *, digits: int = 4) -> str:
     Parameters
     ----------
     table : DataFrame
-        A named index becomes the first columns.
+        A named index becomes the first columns. Each level of the columns gets a line.
     digits : int
         The significant digits of each float.
 
@@ -45,7 +45,8 @@ def to_latex(table: pd.DataFrame, *, digits: int = 4) -> str:
         return " & ".join(_cell(cell, digits) for cell in cells) + r" \\"
 
     columns = "".join("r" if dtype.kind in "iuf" else "l" for dtype in table.dtypes)
-    head = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", line(table.columns), r"\midrule"]
+    titles = (line(table.columns.get_level_values(k)) for k in range(table.columns.nlevels))
+    head = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", *titles, r"\midrule"]
     body = map(line, table.itertuples(index=False))
     return "\n".join([*head, *body, r"\bottomrule", r"\end{tabular}", ""])
 
