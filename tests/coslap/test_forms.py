@@ -254,3 +254,16 @@ def test_bad_input_is_named(change, message):
 def test_a_bad_batch_is_named(rows):
     with pytest.raises(ValueError, match="rows must pick"):
         cf.CosLapLRProblem(X, y).gradient(np.zeros(5), rows=rows)
+
+
+def test_a_row_drawn_twice_counts_twice_in_a_batch():
+    problem, x = cf.CosLapLRProblem(X, y), np.ones(5)
+    singles = [problem.gradient(x, rows=[row]) for row in (3, 3, 7)]
+    assert_allclose(problem.gradient(x, rows=[3, 3, 7]), np.mean(singles, axis=0))
+
+
+def test_lipschitz_is_in_the_users_variables_where_the_rows_lie_far_from_0():
+    problem = cf.CosLapLRProblem(X + 50, y, phi=0.5, lambda_h=0.1, lambda_g=0, fit_intercept=True)
+    design = np.c_[X + 50, np.ones(60)]
+    peak = 0.5 / 4 * design.T @ design / 60 + np.diag([0.2] * 5 + [0])
+    assert problem.lipschitz == pytest.approx(np.linalg.norm(peak, 2))

@@ -1,4 +1,5 @@
 import re
+from functools import partial
 from itertools import combinations_with_replacement, product
 
 import numpy as np
@@ -162,3 +163,16 @@ def test_a_refused_fit_explains_its_confidence_and_leaves_no_old_rule():
         model.set_params(max_fnr=0.001, confidence=0.9).fit(X, y)
     with pytest.raises(NotFittedError):
         model.decide(X)
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_a_limit_on_errors_does_not_lift_the_cap_on_all_rejections(grouped):
+    kind, extra = (cf.GroupedMOBAProblem, [np.arange(60) % 2]) if grouped else (cf.MOBAProblem, [])
+    data, free_rejections = (*gaussian(60, 0, apart=0.5), *extra), cf.Costs(fp=1, fn=1, rp=0, rn=0)
+    problem = kind(*data, max_reject_pos=0.5, max_reject_neg=0.5, max_reject=0.1)
+    assert 0 < problem.cheapest(free_rejections, max_fnr=0.9).evaluate(*data).reject_rate <= 0.1
+
+
+def test_two_limits_take_half_of_the_risk_each():
+    best = partial(cf.MOBAProblem(*gaussian(2000, 0)).exact_front().best, max_fnr=0.1)
+    assert best(max_fpr=1, confidence=0.6) == best(confidence=0.8) != best(confidence=0.6)

@@ -125,3 +125,9 @@ def test_scoring_touches_no_array_as_long_as_the_rows(form):
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         assert peak < 50_000
+
+
+def test_every_class_weighs_the_same_in_a_quantile():
+    """The four negatives fill the lower half, an eighth each, and the positive fills the upper."""
+    task = cf.MOBAProblem([1, 2, 3, 4, 5], [0, 0, 0, 0, 1]).form("quantiles")
+    assert task.thresholds([[0.125, 0.25], [0.5, 0.375]]).tolist() == [[1.5, 2.5], [3.5, 4.5]]

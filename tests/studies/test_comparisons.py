@@ -97,3 +97,21 @@ def test_the_cache_tells_changed_solvers_and_algorithms_apart(tmp_path):
     assert objective(lambda p: np.zeros(3)) != objective(lambda p: np.ones(3))
     assert_frame_equal(run(10), run(10), check_exact=True)  # the times too
     assert len({*run(10)["hv_ratio"], *run(8)["hv_ratio"], *run(10, 0.1)["hv_ratio"]}) == 6
+
+
+def test_judging_an_algorithms_points_is_off_the_clock(monkeypatch):
+    now = [0.0]
+
+    def slow_judge(problem, X, out):
+        now[0] += 100
+        return np.ones(len(X), dtype=bool)
+
+    def search(task):
+        for _ in range(3):
+            now[0] += 1
+            task.evaluate([0.5, 0.5])
+
+    monkeypatch.setattr("costfront.studies.clock.perf_counter", lambda: now[0])
+    monkeypatch.setattr("costfront.studies.algorithms._feasible", slow_judge)
+    table = compare_algorithms("moba/pima", search, seeds=[0])
+    assert (table["solve_time"][0], now[0]) == (3, 303)

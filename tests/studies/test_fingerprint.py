@@ -115,3 +115,11 @@ def test_what_cannot_be_pickled_is_run_each_time(tmp_path):
 def test_a_cache_must_name_a_folder(cache):
     with pytest.raises(ValueError, match="must name a folder"):
         compare_solvers(PROBLEM, "newton", cache=cache)
+
+
+def test_a_stored_run_does_not_answer_for_another_budget(tmp_path):
+    def status(**budget):
+        return compare_solvers(PROBLEM, "newton", cache=tmp_path, **budget)["status"][0]
+
+    assert (status(), status(max_passes=1)) == ("optimal", "user_limit")
+    assert status(time_limit=1e-9) != "optimal"

@@ -200,3 +200,23 @@ def test_scoring_on_the_way_is_off_the_clock(monkeypatch):
     monkeypatch.setattr(cf.CosLapLRProblem, "gap", slow_gap)
     table = compare_solvers(P, solver, trace=True)
     assert (table["time"].tolist(), table["solve_time"][0]) == ([1, 2, 3], 3)
+
+
+def test_storing_an_iterate_is_off_the_clock(monkeypatch):
+    now = [0.0]
+    for module in ("coslap.problem", "studies.clock"):
+        monkeypatch.setattr(f"costfront.{module}.perf_counter", lambda: now[0])
+
+    class SlowToCopy:
+        def __array__(self, dtype=None, copy=None):
+            now[0] += 100
+            return np.zeros(4)
+
+    def solver(problem, callback):
+        for _ in range(3):
+            now[0] += 1
+            callback(SlowToCopy())
+        return np.zeros(4)
+
+    table = compare_solvers(P, solver, trace=True)
+    assert (table["time"].tolist(), table["solve_time"][0]) == ([1, 2, 3], 3)
