@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 from sklearn.neighbors import KNeighborsTransformer, NearestNeighbors
-from sklearn.preprocessing import FunctionTransformer
 from threadpoolctl import threadpool_limits
 
 import costfront as cf
@@ -23,12 +22,12 @@ LARGE, BOTH, RUNS = (2000, 1000, 4) if QUICK else (10**6, 100_000, 100)
 K, RUN = 5, 20
 
 
-def transformer() -> Any:
-    if QUICK:
-        return KNeighborsTransformer(n_neighbors=15)
-    from pynndescent import PyNNDescentTransformer
+if QUICK:
+    Search, OPTIONS = KNeighborsTransformer, {"n_neighbors": 15}
+else:
+    from pynndescent import PyNNDescentTransformer as Search
 
-    return PyNNDescentTransformer(n_neighbors=15, n_jobs=1, random_state=0)
+    OPTIONS = {"n_neighbors": 15, "n_jobs": 1, "random_state": 0}
 
 
 def gaussian(n: int) -> tuple[np.ndarray, np.ndarray]:
@@ -49,11 +48,12 @@ def fit(X: np.ndarray, y: np.ndarray, **settings: Any) -> tuple[cf.CosLapLR, flo
 def against_the_exact_search(n: int) -> None:
     (X, y), seen = gaussian(n), {}
 
-    def watched(rows: np.ndarray) -> Any:
-        seen["graph"], seen["seconds"] = timed(transformer().fit_transform, rows)
-        return seen["graph"]
+    class Watched(Search):
+        def transform(self, rows: Any) -> Any:
+            seen["graph"] = super().transform(rows)
+            return seen["graph"]
 
-    model, ours = fit(X, y, neighbors=FunctionTransformer(watched))
+    model, ours = fit(X, y, neighbors=Watched(**OPTIONS))
     # Our exact search asks this tree for K + 3 rows, in sorted order. Runs keep that cache use.
     starts = np.random.default_rng(1).choice(n // RUN, RUNS, replace=False)
     sample = X[:, 0].argsort()[(RUN * starts[:, None] + np.arange(RUN)).ravel()]
@@ -65,10 +65,9 @@ def against_the_exact_search(n: int) -> None:
     proposed = seen["graph"].tocsr()[sample].tolil().rows
     recall = np.mean([np.isin(t[1 : K + 1], p) for t, p in zip(true, proposed, strict=True)])
 
-    print(f"{n:,} x 14, {type(transformer()).__name__}: the fit is {model.solution_.status}")
+    print(f"{n:,} x 14, {Search.__name__}: the fit is {model.solution_.status}")
     for name, seconds in {
         "the whole fit, with its graph": ours,
-        "of which the transformer": seen["seconds"],
         "exact search alone, k-d tree (scaled up)": building + by_tree * n / len(sample),
         "exact search alone, all pairs (scaled up)": by_pairs * n / len(sample),
     }.items():
@@ -80,7 +79,7 @@ def how_far_the_coefficients_move(n: int) -> None:
     X, y = gaussian(n)
     exact, seconds = fit(X, y)
     print(f"{n:,} x 14: ‖β - β exact‖ / ‖β exact‖, where the exact fit takes {seconds:,.2f} s")
-    others = {"neighbors=": {"neighbors": transformer()}, "no graph": {"lambda_g": 0}}
+    others = {"neighbors=": {"neighbors": Search(**OPTIONS)}, "no graph": {"lambda_g": 0}}
     for name, settings in others.items():
         model, seconds = fit(X, y, **settings)
         moved = np.linalg.norm(model.coef_ - exact.coef_) / np.linalg.norm(exact.coef_)
@@ -88,7 +87,7 @@ def how_far_the_coefficients_move(n: int) -> None:
 
 
 with threadpool_limits(1):
-    compiling = fit(*gaussian(BOTH // 10), neighbors=transformer())[1]
+    compiling = fit(*gaussian(BOTH // 10), neighbors=Search(**OPTIONS))[1]
     print(f"A first small fit, which compiles and is not counted below: {compiling:.1f} s")
     against_the_exact_search(LARGE)
     how_far_the_coefficients_move(BOTH)

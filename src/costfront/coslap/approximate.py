@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 from sklearn import config_context
 from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
 
 from costfront._typing import FloatArray, IntArray, Matrix
 from costfront.coslap.distances import BLOCK, closest
@@ -62,7 +63,7 @@ def _proposals(X: Matrix, transformer: Any) -> tuple[IntArray, IntArray]:
     # The copy is the transformer's to change, in the form that most libraries take.
     rows = sparse.csr_matrix(X, copy=True) if sparse.issparse(X) else np.array(X, order="C")
     with config_context(transform_output="default"):
-        graph = transformer.fit_transform(rows)
+        graph = _fit_transform(transformer, rows)
     if not sparse.issparse(graph) or graph.shape != (n, n):
         raise ValueError(
             f"neighbors must return a sparse matrix of shape ({n}, {n}) that stores an entry for "
@@ -76,3 +77,11 @@ def _proposals(X: Matrix, transformer: Any) -> tuple[IntArray, IntArray]:
     pattern.sum_duplicates()
     pattern.eliminate_zeros()
     return pattern.indptr, pattern.indices
+
+
+def _fit_transform(transformer: Any, rows: Any) -> Any:
+    # pynndescent's fit_transform goes on to build an index for later queries. There will be none,
+    # and compiling that part takes minutes.
+    if hasattr(transformer, "fit") and has_fit_parameter(transformer, "compress_index"):
+        return transformer.fit(rows, compress_index=False).transform(None)
+    return transformer.fit_transform(rows)
