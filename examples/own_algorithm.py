@@ -12,7 +12,8 @@ class MutateArchive(Algorithm):
     """Keep every non-dominated point, and add Gaussian noise to 20 of them at a time."""
 
     def _initialize_infill(self) -> Population:
-        return Population.new(X=self.random_state.uniform(*self.problem.bounds(), (20, 2)))
+        shape = 20, self.problem.n_var
+        return Population.new(X=self.random_state.uniform(*self.problem.bounds(), shape))
 
     def _infill(self) -> Population:
         low, high = self.problem.bounds()

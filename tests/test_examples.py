@@ -16,11 +16,14 @@ SCRIPTS = {
     "quickstart.py": r"(?s)'CLARABEL'.*objective=0.21160.*'newton', status='optimal', "
     r"objective=0.211605367.*lacks [0-4]\.\d+%.*G-mean 0\.[67]",
     "swap_solvers.py": "'newton', status='optimal', objective=0.05265137275",
-    "extend_model.py": r"costfront.newton +optimal 0\.04826",
+    "extend_model.py": r"newton +optimal 0\.04846.*\nsize +dropped\n.*ce (\S+),.*,.*ce \1\n",
     "l1_path.py": r"60 of 60 solves are proven optimal.\nAt l1 = 0\.0038, 10 of 30 are",
     "swap_algorithms.py": r"MOEA/D +\d+ rules",
     "rule_for_costs.py": r"confidence=0.95: .* costs 0\.676, and rejects 17\.2% and 12\.9%",
     "own_file.py ships.csv detained --drop beam": r"Test ROC AUC 0\.[6-9]",
+    "whom_to_inspect.py ships.csv detained --drop beam --quick --plot gains.png": r"(?s)of 2\d "
+    r"positives, in 10 inspections.*CosLapLR, tuned +0\.[78]\d\d (\S+ +){11}0\.9\d\d ",
+    "credit_triage.py --quick": r"0\.3 +- 0\.[34]\d\d \+- \S+ +-0\.[01]\d\d \+- \S+ [23]\d\.\d%",
     "groups_or_one_pair.py --quick": r"A8 \(2\) +no +100 +0\.3\d* +-0\.1\d* .* groups\n",
     "few_labels.py --quick": r"moons +4 +(0\.9[5-9]\d|1\.000) +0\.[5-8]\d\d ",
     "own_solver.py": r"(?s)coslap/pima +optimal .*newton +\d+ +0 ",
