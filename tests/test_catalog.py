@@ -349,3 +349,9 @@ def test_check_catches_a_wrong_front_and_a_wrong_record(stored, check, capsys):
     with pytest.raises(SystemExit, match="do not match"):
         check()
     assert "not the exact front; rows is recorded as 307" in capsys.readouterr().out
+
+
+def test_a_data_file_is_told_from_a_problem_file(tmp_path):
+    (path := tmp_path / "a9a").write_text("+1 1:1\n-1 2:1\n")
+    with pytest.raises(ValueError, match=r"name it under \[data\] in a TOML file"):
+        cf.get_problem(str(path))

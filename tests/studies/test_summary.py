@@ -105,6 +105,9 @@ def test_a_trace_ranks_by_its_end_or_by_what_reaching_a_gap_cost():
     summary = summarize(table, metric="passes", tol=1e-4)
     assert summary["passes"].to_dict() == {"early": 4, "late": 6, "never": np.inf}
     assert summary["failed"].tolist() == [0, 0, 1]
+    unseen = table.assign(passes=table["passes"].mask(table["solver"] == "late"))
+    with pytest.raises(ValueError, match="'late' reported no passes"):
+        summarize(unseen, metric="passes", tol=1e-4)
 
 
 def test_an_index_named_like_a_number_is_still_a_column():

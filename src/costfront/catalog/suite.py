@@ -86,8 +86,13 @@ def get_problem(name: str | PathLike[str], **overrides: Any) -> Any:
     if isinstance(name, PathLike) or str(name).lower().endswith(".toml"):
         path = Path(name)
     else:
-        files = _files(KINDS)
-        path = files[check_choice("problem", str(name).strip().lower(), files)]
+        files, key = _files(KINDS), str(name).strip().lower()
+        if key not in files and Path(str(name)).is_file():
+            raise ValueError(
+                f"{name} is not a TOML file. To make a problem of a data file, name it under "
+                "[data] in a TOML file, and pass that file's path."
+            )
+        path = files[check_choice("problem", key, files)]
     try:
         spec = read_spec(path)
         return KINDS[spec["kind"]](Recipe(path, spec, overrides))

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from costfront._checks import check_choice
 from costfront.plots.style import add_legend, staggered_style
-from costfront.studies.losses import Runs
+from costfront.studies.losses import Runs, solvers_without
 
 _NAMES = {
     "solve_time": "time",
@@ -46,11 +46,8 @@ def one_problem(table: pd.DataFrame, problem: str) -> pd.DataFrame:
 
 
 def uncounted(table: pd.DataFrame, x: str) -> dict[Any, str]:
-    """A note for each solver that gave answers but no x, as a cone solver gives no passes."""
-    if "gap" not in table:
-        return {}
-    counts = table[table["gap"].notna()].groupby("solver")[x].count()
-    return dict.fromkeys(counts.index[counts == 0], "not counted")
+    """A note for each solver whose x is unknown."""
+    return dict.fromkeys(solvers_without(table, x), "not counted")
 
 
 def name_methods(ax: Axes, runs: Runs, lines: list[Any], notes: Mapping[Any, str]) -> None:

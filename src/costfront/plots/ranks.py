@@ -8,8 +8,7 @@ from costfront._checks import check_number
 from costfront._typing import BoolArray
 from costfront.plots.methods import name_of
 from costfront.plots.style import VERBATIM, new_axes
-from costfront.studies.losses import run_losses
-from costfront.studies.summary import rank_methods
+from costfront.studies.summary import losses_to_rank, rank_methods
 
 
 def critical_difference(
@@ -45,7 +44,7 @@ def critical_difference(
     >>> ax = cf.plots.critical_difference(table)
     """
     alpha = check_number("alpha", alpha, 0, 1, strict=True)
-    runs = run_losses(table, metric, higher_is_better, tol)
+    runs = losses_to_rank(table, metric, higher_is_better, tol)
     (ranks, p_values), blocks = rank_methods(runs), runs.blocks()
     k, bars = len(ranks), _alike(p_values >= alpha)
     half, own_figure = (k + 1) // 2, ax is None

@@ -100,6 +100,14 @@ def effort_column(table: pd.DataFrame, x: str | None) -> str:
     return found[0]
 
 
+def solvers_without(table: pd.DataFrame, x: str) -> list[Any]:
+    """The solvers that gave answers but no x, as a cone solver gives no passes."""
+    if "gap" not in table:
+        return []
+    counts = table[table["gap"].notna()].groupby("solver")[x].count()
+    return list(counts.index[counts == 0])
+
+
 def efforts_to_reach(runs: Runs, x: str, tol: float) -> Runs:
     """A row per run, whose loss is what it spent to get within `tol`: infinite if it never did."""
     rows, tol = runs.rows, check_number("tol", tol, 0, strict=True)

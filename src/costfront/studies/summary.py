@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.stats import wilcoxon
 
+from costfront._checks import listing
 from costfront._typing import FloatArray
-from costfront.studies.losses import EFFORTS, Runs, run_losses
+from costfront.studies.losses import EFFORTS, Runs, run_losses, solvers_without
 
 
 def summarize(
@@ -51,7 +52,7 @@ def summarize(
     >>> cf.studies.summarize(table, metric="gap")["mean_rank"].to_dict()
     {'all steps': 1.0, 'one step': 2.0}
     """
-    runs = run_losses(table, metric, higher_is_better, tol)
+    runs = losses_to_rank(table, metric, higher_is_better, tol)
     ranks, p_values = rank_methods(runs)
     groups = runs.rows.groupby(runs.method)
     columns = {
@@ -62,6 +63,18 @@ def summarize(
         "p_value": pd.Series(p_values[0], ranks.index),
     }
     return pd.DataFrame(columns).loc[ranks.index].rename_axis(runs.method)
+
+
+def losses_to_rank(
+    table: pd.DataFrame, metric: str | None, higher: bool | None, tol: float | None
+) -> Runs:
+    """A row per run. A solver whose effort is unknown is refused, and not ranked last."""
+    runs = run_losses(table, metric, higher, tol)
+    if tol is not None and (unknown := solvers_without(table, runs.metric)):
+        raise ValueError(
+            f"{listing(unknown)} reported no {runs.metric}. Rank by time, or drop those rows."
+        )
+    return runs
 
 
 def rank_methods(runs: Runs) -> tuple[pd.Series, FloatArray]:
