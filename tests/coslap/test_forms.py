@@ -35,6 +35,7 @@ def draw(seed, form, fit_intercept, as_sparse):
     """A problem, and the same one written in cvxpy from its definition."""
     random, (rows, labels, unlabeled) = np.random.default_rng(seed), table(30, 5, 8, seed)
     rows = np.where(random.random(rows.shape) < 0.7, rows + 6 * (seed % 2) * np.eye(5)[0], 0)
+    rows[:, 1] += 8 * (seed % 3 == 0)  # far enough from 0 for the problem to centre its rows
     weights = np.r_[1, 1, random.integers(0, 4, 28)]
     L = dense_laplacian(np.vstack([rows, unlabeled]), 3, 0.5)
     own = {"phi": 0.7, "lambda_h": 0.01, "lambda_g": 0.001, "l1": 0} | FORMS[form]

@@ -28,7 +28,7 @@ def scattered(n, d, per_row, values=None):
     random = np.random.default_rng(0)
     places = np.repeat(np.arange(n), per_row), random.integers(0, d, n * per_row)
     data = random.choice(values, n * per_row) if values else random.normal(size=n * per_row)
-    return sparse.csr_array((data.astype(float), places), shape=(n, d))
+    return sparse.coo_array((data.astype(float), places), shape=(n, d)).tocsr()  # sums repeats
 
 
 @given(tied_rows, st.integers(1, 8))

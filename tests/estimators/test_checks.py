@@ -1,4 +1,5 @@
 import pytest
+import sklearn
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -10,6 +11,8 @@ def expected_failures(estimator):
         reason = "Repeating or dropping a row changes the graph and the landmarks."
     elif isinstance(estimator, cf.CosLapLR) and estimator.lambda_g != 0:
         reason = "Repeating or dropping a row changes the graph."
+    elif isinstance(estimator, cf.CosLapLR) and sklearn.__version__.startswith("1.6."):
+        reason = "This version's check can give the two fits opposite labels."
     else:
         return {}
     return {f"check_sample_weight_equivalence_on_{k}_data": reason for k in ("dense", "sparse")}

@@ -55,7 +55,11 @@ class Yardstick:
 
     def igd_plus(self, F: FloatArray) -> float:
         """The mean distance by which the exact front's points are better than F's nearest."""
-        return float(moocore.igd_plus(self._scaled(F), ref=self.exact)) if len(F) else np.inf
+        if not len(F):
+            return np.inf
+        if F.shape[1] == 1:  # moocore needs two
+            return float((self._scaled(F).min() - self.exact).clip(0).mean())
+        return float(moocore.igd_plus(self._scaled(F), ref=self.exact))
 
     def recall(self, F: FloatArray) -> float:
         """The share of the exact front's points that are in F."""
