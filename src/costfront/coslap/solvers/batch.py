@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from costfront._typing import FloatArray
+from costfront._typing import BoolArray, FloatArray, IntArray
 from costfront.coslap import loss
 from costfront.coslap.certificate import duality_gap, rounding
 from costfront.coslap.graph_term import MatrixTerm
@@ -16,6 +16,7 @@ from costfront.coslap.solvers.newton import newton
 _MAX_TABLE = 2**24  # numbers in the table of outer products
 _MAX_STEPS = 10
 _TOLERANCE = 1e-9  # on the last step's squared length in the Hessian's norm
+_SHORT = 1e-2  # a change of the margins over which the Hessian stays the same within 1%
 _MOST_GAP = 1e-9  # relative to the objective, for a fit to count as converged
 
 
@@ -37,6 +38,7 @@ class PathSolver:
             self.pulls = self.design * f.loss.weights
             self.outer = self.pulls[first] * self.design[second]
             self.scale = f.at(f.start()).value
+            self.longest_row = np.linalg.norm(self.design, axis=0).max()
 
     def penalty(self, lambda_h: FloatArray, graph_term: FloatArray) -> FloatArray:
         """P for each λ_H and λ_G XᵀLX."""
@@ -66,8 +68,8 @@ class PathSolver:
             last = W.copy()
             hard: Iterable[int] = range(len(W))
             if self.batched:
-                self._advance(W, curvature, before, P)
-                hard = self._unconverged(W, P, lambda_h)
+                unsure = self._advance(W, curvature, before, P)
+                hard = unsure[self._unconverged(W[unsure], P[unsure], lambda_h[unsure])]
             for k in hard:
                 W[k] = self.one(Quadratic(lambda_h[k], strength, MatrixTerm(graphs[k])), last[k])
                 if self.batched:
@@ -77,11 +79,15 @@ class PathSolver:
 
     def _advance(
         self, W: FloatArray, curvature: FloatArray, before: FloatArray, P: FloatArray
-    ) -> None:
-        """Take full Newton steps in place, for as long as they shrink."""
+    ) -> IntArray:
+        """Take full Newton steps in place while they shrink. Return the fits that need a check.
+
+        Near a singular Hessian a step can be short in its norm and still move the margins far.
+        """
         # W was optimal under the last penalty, so the first step needs no pass over the rows.
         gradient = np.einsum("bij,bj->bi", P - before, W)
         active, previous = np.arange(len(W)), np.full(len(W), np.inf)
+        settled = np.zeros(len(W), dtype=bool)
         for _ in range(_MAX_STEPS):
             try:
                 step = np.linalg.solve(curvature[active] + P[active], gradient[..., None])[..., 0]
@@ -91,19 +97,22 @@ class PathSolver:
             converging = (decrement >= 0) & (decrement < previous)
             W[active[converging]] -= step[converging]
             going = converging & (decrement > _TOLERANCE * self.scale)
+            short = self.longest_row * np.linalg.norm(step, axis=1) <= _SHORT
+            settled[active] = converging & ~going & short
             active, previous = active[going], decrement[going]
             if not active.size:
                 break
             gradient, curvature[active] = self._derivatives(W[active])
             gradient += np.einsum("bij,bj->bi", P[active], W[active])
+        return np.flatnonzero(~settled)
 
-    def _unconverged(self, W: FloatArray, P: FloatArray, lambda_h: FloatArray) -> list[int]:
-        """The fits with too large a gradient. Near a singular Hessian, short steps mislead."""
+    def _unconverged(self, W: FloatArray, P: FloatArray, lambda_h: FloatArray) -> BoolArray:
+        """Which fits have too large a gradient."""
         alpha, push = loss.slope(W @ self.design), np.einsum("bij,bj->bi", P, W)
         gradient = push - alpha @ self.pulls.T
         floor = alpha @ self.f.loss.weights  # of the objective, since log(1 + e⁻ᵐ) ≥ α
         size = np.einsum("bi,bi->b", gradient, gradient)
-        return np.flatnonzero(~(size <= 4 * np.minimum(lambda_h, 1) * _MOST_GAP * floor)).tolist()
+        return ~(size <= 4 * np.minimum(lambda_h, 1) * _MOST_GAP * floor)
 
     def _derivatives(self, W: FloatArray) -> tuple[FloatArray, FloatArray]:
         """The loss's gradient and Hessian at each row of W."""
