@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from costfront._typing import FloatArray
 from costfront.coslap.objective import Objective, Point
+from costfront.coslap.penalty import Separable
 
 _EPS = np.finfo(np.float64).eps
 
@@ -21,7 +23,6 @@ def duality_gap(f: Objective, point: Point) -> float:
     less as keeps v within the L1 term's reach, which a problem without a ridge term needs.
     """
     loss, fit, d, lambda_h = f.loss, point.fit, f.rows.d, f.quadratic.lambda_h
-    coef = point.w[:d]
     shrink: Any = np.float64(1)
     if f.rows.has_intercept:
         negatives, positives = loss.class_totals(loss.weights * fit.alpha)
@@ -34,14 +35,26 @@ def duality_gap(f: Objective, point: Point) -> float:
         with np.errstate(over="ignore"):
             return loss.divergence(fit, shrink) + float(residual @ residual / (4 * lambda_h))
 
-    graph_push, g = point.push - 2 * lambda_h * coef, f.separable.keep(slice(d))
-    pull = descent - graph_push
-    return min(
-        loss.divergence(fit, t * shrink)
-        + (1 - t) ** 2 * max(float(coef @ graph_push), 0) / 2
-        + g.fenchel_gap(coef, t * pull, lambda_h)
+    costs = _penalty_gaps(f, f.separable, point, descent)
+    return min(loss.divergence(fit, t * shrink) + cost for t, cost in costs.items())
+
+
+def rough_gap(f: Objective, separable: Separable, point: Point, gradient: FloatArray) -> float:
+    """The part of `duality_gap` that the gradient shows without a pass. It proves nothing."""
+    return min(_penalty_gaps(f, separable, point, point.push - gradient[: f.rows.d]).values())
+
+
+def _penalty_gaps(
+    f: Objective, separable: Separable, point: Point, descent: FloatArray
+) -> dict[float, float]:
+    """The terms of the gap other than KL, for each t that is worth trying."""
+    coef, lambda_h = point.w[: f.rows.d], f.quadratic.lambda_h
+    graph_push, g = point.push - 2 * lambda_h * coef, separable.keep(slice(f.rows.d))
+    pull, graph_term = descent - graph_push, max(float(coef @ graph_push), 0) / 2
+    return {
+        t: (1 - t) ** 2 * graph_term + g.fenchel_gap(coef, t * pull, lambda_h)
         for t in {g.feasible_share(pull)} | ({1.0} if lambda_h else set())
-    )
+    }
 
 
 def rounding(f: Objective, point: Point) -> float:

@@ -7,7 +7,7 @@ working set: the coefficients that are free to move, and those that most want to
 import numpy as np
 
 from costfront._typing import BoolArray, FloatArray, IntArray
-from costfront.coslap.certificate import duality_gap
+from costfront.coslap.certificate import duality_gap, rough_gap
 from costfront.coslap.objective import Hessian, Objective, Point
 from costfront.coslap.penalty import Separable
 from costfront.coslap.solvers.steps import (
@@ -24,14 +24,14 @@ _PRODUCTS = 30  # with the Hessian, that a step is expected to need at least
 class CompositeSteps:
     """The steps of one solve."""
 
-    def __init__(self, f: Objective, separable: Separable) -> None:
-        self.f, self.separable, self.first_size = f, separable, 0.0
-        self.decrement, self.products = 0.0, 0
+    def __init__(self, f: Objective, separable: Separable, tol: float) -> None:
+        self.f, self.separable, self.tol = f, separable, tol
+        self.first_size, self.products = 0.0, 0
 
     def error(self, point: Point, gradient: FloatArray) -> float:
-        """The gap, once the steps are short enough for it to be worth a pass."""
-        if self.decrement >= 1e-3 * point.value:
-            return np.inf
+        """The gap. It costs a pass, so a part of it serves for as long as that is too large."""
+        if (rough := rough_gap(self.f, self.separable, point, gradient)) > self.tol * point.value:
+            return rough
         self.f.meter.read(self.f.rows.n)
         return duality_gap(self.f, point)
 
@@ -55,8 +55,7 @@ class CompositeSteps:
         target[working] = _minimise(model, part, w[working], gradient[working], accuracy)
         self.products = max(self.products, model.products)
         change = gradient @ (target - w) + self.separable.l1 @ (np.abs(target) - np.abs(w))
-        self.decrement = -float(change)
-        return target, self.decrement
+        return target, -float(change)
 
     def _working_set(self, coef: FloatArray, slope: FloatArray) -> IntArray:
         l1, lower, upper = self.separable.keep(slice(len(coef)))

@@ -24,7 +24,7 @@ def newton(
 ) -> Proposal:
     """Minimise f until its error, which tracks the gap, is below tol × f or stops falling."""
     point = _start(f, w0, max_iter)
-    steps = SmoothSteps(f) if f.separable is None else CompositeSteps(f, f.separable)
+    steps = SmoothSteps(f) if f.separable is None else CompositeSteps(f, f.separable, tol)
     decrement, least, stalls = np.inf, np.inf, 0
     for n_iter in range(max_iter + 1):
         gradient = f.gradient(point)
@@ -55,7 +55,7 @@ def _start(f: Objective, w0: FloatArray | None, max_iter: int) -> Point:
     n, d = f.rows.n, f.rows.d
     per_class = min(max(int(3 * np.sqrt(n * d)), 30 * d), n // 8)
     # A sample of sparse rows misses the rare columns.
-    if max_iter == 0 or n < 5000 or per_class < 3 * d or sparse.issparse(f.rows.X):
+    if max_iter == 0 or n < 10_000 or per_class < 3 * d or sparse.issparse(f.rows.X):
         return f.at(f.start())
     classes = np.flatnonzero(f.loss.signs < 0), np.flatnonzero(f.loss.signs > 0)
     chosen = [rows[:: -(-len(rows) // per_class)] for rows in classes]
