@@ -24,7 +24,6 @@ from timing import race, report, ships, shrink
 
 QUICK = shrink(__doc__) > 1
 NEWEST = "alpha" in LogisticRegression().get_params()  # scikit-learn 1.10
-PATIENCE = 0.1 if QUICK else 15  # seconds for one fit, past which a peer is dropped
 
 warnings.simplefilter("ignore")  # the peers' loose tolerances
 
@@ -84,8 +83,8 @@ def peers(p: cf.CosLapLRProblem, *names: str) -> dict[str, Peer]:
     return found
 
 
-def loosest(peer: Peer, p: cf.CosLapLRProblem, X: Any, y: Any) -> Callable | None:
-    """The fit at its loosest optimal tolerance. Trying them also compiles what needs compiling."""
+def loosest(peer: Peer, p: cf.CosLapLRProblem, X: Any, y: Any, patience: float) -> tuple[Any, str]:
+    """The fit at its loosest optimal tolerance, or None and why. It also compiles what needs it."""
     gaps = []
     # Past 1e-6 our own fit needs a second solve to prove its answer, which saves nothing.
     for tol in 10 ** -np.arange(6 if peer is ours else 1, 12, 0.5):
@@ -93,18 +92,17 @@ def loosest(peer: Peer, p: cf.CosLapLRProblem, X: Any, y: Any) -> Callable | Non
         try:
             model = fit()
         except TypeError as error:  # glum's lbfgs, on scipy 1.18
-            print(f"A peer cannot run here: {error}")
-            return None
-        seconds = perf_counter() - started
+            return None, f"cannot run here: {error}"
+        if gaps and perf_counter() - started > patience:
+            return None, "takes over three times as long as an earlier peer"
         x = np.r_[np.ravel(model.coef_), np.ravel(model.intercept_)][: p.n_variables]
         solution = p.solve(lambda _, x=x: x)
         if solution.status == "optimal":
-            return fit
+            return fit, ""
         gaps.append(solution.gap)
-        stuck = tol < 1e-5 and gaps[-1] > 0.9 * gaps[-4]
-        if stuck or (seconds > PATIENCE and len(gaps) > 1):
+        if tol < 1e-5 and len(gaps) > 3 and gaps[-1] > 0.9 * gaps[-4]:
             break
-    return None
+    return None, "reaches no optimal answer"
 
 
 def best_times(work: dict[str, Callable], rounds: int) -> dict[str, float]:
@@ -118,11 +116,17 @@ def contest(title: str, p: cf.CosLapLRProblem, rounds: int, *names: str) -> None
     X = p.X.copy() if sparse.issparse(p.X) else np.array(p.X, order="C")
     y = (p.y > 0).astype(int)
     by_column = X.tocsc() if sparse.issparse(X) else np.asfortranarray(X)  # as these two prefer
-    work = {}
+    work, patience = {}, np.inf
     for name, peer in ({"CosLapLR": ours} | peers(p, *names)).items():
-        fit = loosest(peer, p, by_column if name.startswith(("skglm", "celer")) else X, y)
-        work |= {name: fit} if fit else {}
-        print(f"{title}: {name} reached no optimal answer.\n" * (fit is None), end="")
+        rows = by_column if name.startswith(("skglm", "celer")) else X
+        fit, reason = loosest(peer, p, rows, y, patience)
+        if fit is None:
+            print(f"{title}: {name} {reason}.", flush=True)
+            continue
+        work[name] = fit
+        if peer is not ours:  # A short fit's time is too noisy to judge by.
+            patience = min(patience, max(3 * race({name: fit}, 1)[name], 0.5))
+    rounds = 1 if patience > 15 else rounds
     work["CosLapLR, at its default tolerance"] = partial(ours(p, None).fit, X, y)
     size = X.data.nbytes + X.indices.nbytes if sparse.issparse(X) else X.nbytes
     times = best_times(work, rounds)
@@ -138,24 +142,17 @@ def plain(name: str, **changes: Any) -> cf.CosLapLRProblem:
 
 for n, rounds in [(300, 1)] if QUICK else [(2118, 15), (21_180, 9), (10**6, 5)]:
     problem = cf.CosLapLRProblem(*ships(n)[:2], phi=0.5, lambda_g=0, fit_intercept=True)
-    names = "lbfgs", "newton-cg", "newton-cholesky", "glum irls-ls", "glum lbfgs"
+    names = "newton-cholesky", "glum irls-ls", "glum lbfgs", "lbfgs", "newton-cg"
     contest("Synthetic ships", problem, rounds, *names, *["liblinear"] * (n < 10**6))
 
 for name in ["l1/german"] if QUICK else ["l1/german", "l1/page-blocks0", "l1/sylva"]:
-    contest(
-        name,
-        plain(name),
-        3,
-        "liblinear",
-        "saga",
-        "skglm",
-        *["newton-cd", "newton-cd-gram"] * NEWEST,
-    )
+    names = *["newton-cd", "newton-cd-gram"] * NEWEST, "skglm", "liblinear", "saga"
+    contest(name, plain(name), 1 if QUICK else 7, *names)
 
 if not QUICK:
     for name in cf.list_problems("sparse").index:
-        contest(name, cf.get_problem(name, lambda_g=0), 3, "liblinear", "lbfgs", "newton-cg")
-    names = "liblinear", "saga", "skglm", "celer celer-pn", *["newton-cd"] * NEWEST
+        contest(name, cf.get_problem(name, lambda_g=0), 3, "newton-cg", "lbfgs", "liblinear")
+    names = "liblinear", "skglm", "celer celer-pn", *["newton-cd"] * NEWEST, "saga"
     contest("l1/splice, no intercept", plain("l1/splice", fit_intercept=False), 3, *names)
 
 for name in ["coslap/pima"] if QUICK else ["coslap/sylva", "coslap/hiva"]:
