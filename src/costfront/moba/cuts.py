@@ -112,5 +112,6 @@ class Cuts:
 
 
 def _furthest(counts: IntArray, limit: int) -> IntArray:
-    """For each i, the last j with counts[j] - counts[i] ≤ limit."""
-    return counts.searchsorted(counts + limit, side="right") - 1
+    """For each i, the last j with counts[j] - counts[i] ≤ limit, in linear time."""
+    last_with_at_most = np.cumsum(np.bincount(counts)) - 1
+    return last_with_at_most[np.minimum(counts + limit, counts[-1])]

@@ -282,7 +282,7 @@ class AbstentionProblem(Stored, Problem, Generic[FrontType]):
     def _exact(self) -> IntArray | str:
         """The exact front's cuts, or why there are none."""
         try:
-            return self._space.efficient(self._space.exact())
+            return self._space.exact()
         except TooLargeError as error:
             return f"{error} solve() can still search this problem."
 

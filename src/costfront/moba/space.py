@@ -45,7 +45,7 @@ class RuleSpace(ABC):
 
     @abstractmethod
     def exact(self) -> IntArray:
-        """Feasible rules among which is the whole exact front, or a `TooLargeError`."""
+        """The exact front, as `efficient` would give it from all rules, or a `TooLargeError`."""
 
     def locate(self, thresholds: FloatArray) -> IntArray:
         """The cut that each threshold makes."""

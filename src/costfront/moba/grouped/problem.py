@@ -29,7 +29,7 @@ class GroupedSpace(PairSpace):
         self.names = names
 
     def exact(self) -> IntArray:
-        return self.numbered(front_pairs(self.groups, self.limits))
+        return self.efficient(self.numbered(front_pairs(self.groups, self.limits)))
 
     def numbered(self, pairs: IntArray) -> IntArray:
         """Rows of cuts in the one sequence, from each group's own cuts."""
