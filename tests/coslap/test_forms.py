@@ -164,7 +164,7 @@ def test_many_features_take_no_square_matrix():
 
 @pytest.mark.parametrize("extra", [{}, {"l1": 1e-3, "lambda_h": 0}])
 def test_many_rows_start_from_a_sample_that_may_miss_an_outlier(extra):
-    rows, labels, _ = table(12_000, 3)
+    rows, labels, _ = table(40_000, 3)
     rows[5, 1] = 1e7
     problem = cf.CosLapLRProblem(rows, labels, lambda_g=0, fit_intercept=True, **extra)
     found, from_zero = problem.solve("newton"), problem.solve("newton", x0=np.zeros(4))

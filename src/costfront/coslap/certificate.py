@@ -33,10 +33,11 @@ def duality_gap(f: Objective, point: Point) -> float:
     if f.separable is None:  # The last three terms are then ‖Pβ - Σ uᵢα'ᵢyᵢxᵢ‖² / 4λ_H.
         residual = point.push - descent
         with np.errstate(over="ignore"):
-            return loss.divergence(fit, shrink) + float(residual @ residual / (4 * lambda_h))
-
-    costs = _penalty_gaps(f, f.separable, point, descent)
-    return min(loss.divergence(fit, t * shrink) + cost for t, cost in costs.items())
+            costs = {1.0: float(residual @ residual / (4 * lambda_h))}
+    else:
+        costs = _penalty_gaps(f, f.separable, point, descent)
+    # A quicker bound on KL will do where it leaves the gap of the same order.
+    return min(loss.divergence(fit, t * shrink, 4 * cost) + cost for t, cost in costs.items())
 
 
 def rough_gap(f: Objective, separable: Separable, point: Point, gradient: FloatArray) -> float:

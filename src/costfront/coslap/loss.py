@@ -81,13 +81,13 @@ class Loss:
         """The loss of some rows, with their weights multiplied by `factor`."""
         return Loss(self.rows.take(rows), self.signs[rows], self.weights[rows] * factor)
 
-    def divergence(self, fit: Fit, shrink: Any) -> float:
+    def divergence(self, fit: Fit, shrink: Any, small: float) -> float:
         """A bound on Σ uᵢ KL(sᵢαᵢ ‖ αᵢ), the price of a dual point shrunk by factors s ≤ 1."""
-        # KL is at most χ² = (1 - s)² e⁻ᵐ, which is quick and serves where it is negligible.
-        if (least := fit.margin.min()) > -_DEEP:
-            rough = float((1 - shrink.min()) ** 2 * np.exp(-least) * self.total)
-            if rough <= 1e-15 * fit.value:
-                return rough
+        # KL is at most χ² = (1 - s)² e⁻ᵐ, which is quick and serves where it is `small`.
+        with np.errstate(over="ignore", invalid="ignore"):
+            rough = float((self.weights * (1 - shrink) ** 2) @ np.exp(-fit.margin))
+        if rough <= max(small, 1e-15 * fit.value):
+            return rough
         # KL(sα ‖ α) = sα log s + (1 - sα) log(1 + (1 - s)e⁻ᵐ)
         kept = shrink * fit.alpha
         with np.errstate(divide="ignore"):

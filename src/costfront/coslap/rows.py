@@ -40,11 +40,10 @@ def weighted_gram(X: Matrix, weights: FloatArray) -> FloatArray:
     """Σ weightsᵢ xᵢxᵢᵀ."""
     if sparse.issparse(X):
         return (X.T @ (sparse.diags_array(weights) @ X)).toarray()
-    gram, use_roots = np.zeros((X.shape[1], X.shape[1])), X.shape[1] >= _NARROW
-    use_roots = use_roots and weights.min(initial=0) >= 0
+    gram, has_roots = np.zeros((X.shape[1], X.shape[1])), weights.min(initial=0) >= 0
     for start in range(0, len(X), _BLOCK):
         block, part = X[start : start + _BLOCK].T, weights[start : start + _BLOCK]
-        if use_roots:  # BLAS halves the work for B Bᵀ, but only wide blocks gain by it.
+        if has_roots:  # BLAS halves the work for B Bᵀ.
             block = block * np.sqrt(part)
             gram += block @ block.T
         else:

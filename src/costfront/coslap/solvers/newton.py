@@ -55,7 +55,7 @@ def _start(f: Objective, w0: FloatArray | None, max_iter: int) -> Point:
     n, d = f.rows.n, f.rows.d
     per_class = min(max(int(3 * np.sqrt(n * d)), 30 * d), n // 8)
     # A sample of sparse rows misses the rare columns.
-    if max_iter == 0 or n < 10_000 or per_class < 3 * d or sparse.issparse(f.rows.X):
+    if max_iter == 0 or n < 5000 or n * d < 10**5 or per_class < 3 * d or sparse.issparse(f.rows.X):
         return f.at(f.start())
     classes = np.flatnonzero(f.loss.signs < 0), np.flatnonzero(f.loss.signs > 0)
     chosen = [rows[:: -(-len(rows) // per_class)] for rows in classes]
