@@ -140,7 +140,7 @@ def plain(name: str, **changes: Any) -> cf.CosLapLRProblem:
     return cf.get_problem(name, lambda_g=0, phi=0.5, **changes)
 
 
-for n, rounds in [(300, 1)] if QUICK else [(2118, 15), (21_180, 9), (10**6, 5)]:
+for n, rounds in [(300, 1)] if QUICK else [(2118, 51), (21_180, 31), (10**6, 5)]:
     problem = cf.CosLapLRProblem(*ships(n)[:2], phi=0.5, lambda_g=0, fit_intercept=True)
     names = "newton-cholesky", "glum irls-ls", "glum lbfgs", "lbfgs", "newton-cg"
     contest("Synthetic ships", problem, rounds, *names, *["liblinear"] * (n < 10**6))
@@ -163,4 +163,4 @@ for name in ["coslap/pima"] if QUICK else ["coslap/sylva", "coslap/hiva"]:
         )
         work[solver] = next(run for run in runs if run().status == "optimal")
     work["newton, at its default tolerance"] = partial(problem.solve, "newton")
-    report(f"{name}, with its graph: solve alone", best_times(work, 5), work["newton"])
+    report(f"{name}, with its graph: solve alone", best_times(work, 11), work["newton"])
