@@ -9,23 +9,32 @@ import random
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+import numpy as np
 import platypus
 from pymoo.algorithms.moo.gde3 import GDE3
 from pymoo.algorithms.moo.nsga2 import NSGA2
 from pymoo.algorithms.moo.nsga3 import NSGA3
 from pymoo.algorithms.moo.spea2 import SPEA2
 from pymoo.algorithms.soo.nonconvex.random_search import RandomSearch
+from pymoo.operators.selection.tournament import TournamentSelection
 from pymoo.optimize import minimize
 from pymoo.util.ref_dirs import get_reference_directions
 
 import costfront as cf
 
 
+def least_violation(population, pairs, **_):
+    """NSGA-III's tournament. pymoo's own breaks ties without the seed; the pairs are random."""
+    violation = population.get("CV")[:, 0]
+    return np.take_along_axis(pairs, violation[pairs].argmin(axis=1, keepdims=True), axis=1)
+
+
 def nsga3(task, seed):
     """A function, since the reference directions depend on the number of objectives."""
     partitions = {2: 99, 3: 12, 4: 6, 5: 4, 6: 3, 7: 3}.get(task.n_obj, 2)  # up to 100 directions
     directions = get_reference_directions("uniform", task.n_obj, n_partitions=partitions)
-    minimize(task, NSGA3(directions, pop_size=100), ("n_eval", task.n_evals), seed=seed)
+    algorithm = NSGA3(directions, pop_size=100, selection=TournamentSelection(least_violation))
+    minimize(task, algorithm, ("n_eval", task.n_evals), seed=seed)
 
 
 def platypus_gde3(task, seed):
