@@ -73,7 +73,7 @@ budget |= {"n_jobs": -1, "cache": out / "cache"}
 if quick:
     budget = {"seeds": range(2), "n_evals": 200, "checkpoints": 2}
 
-for kind, shown in [("grouped", "grouped/german-purpose"), ("multiclass", "multiclass/car-loose")]:
+for kind, shown in [("grouped", "grouped/german-purpose"), ("multiclass", "multiclass/contraceptive")]:
     problems = [shown] if quick else cf.list_problems(kind)
     table = cf.studies.compare_algorithms(
         problems,
