@@ -73,7 +73,8 @@ budget |= {"n_jobs": -1, "cache": out / "cache"}
 if quick:
     budget = {"seeds": range(2), "n_evals": 200, "checkpoints": 2}
 
-for kind, shown in [("grouped", "grouped/german-purpose"), ("multiclass", "multiclass/contraceptive")]:
+for shown in ("grouped/german-purpose", "multiclass/contraceptive"):
+    kind = shown.split("/")[0]
     problems = [shown] if quick else cf.list_problems(kind)
     table = cf.studies.compare_algorithms(
         problems,
