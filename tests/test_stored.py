@@ -73,7 +73,8 @@ def test_models_of_version_0_1(through):
 def test_tables_and_preprocessors_of_version_0_1(through):
     version = ".".join(sklearn.__version__.split(".")[:2])
     # Where pyarrow is installed, pandas 3 stores its text in it, and needs it to read that back.
-    version += "-pyarrow" * (version == "1.9" and find_spec("pyarrow") is not None)
+    if version == "1.9" and find_spec("pyarrow"):
+        version += "-pyarrow"
     name = f"tables-0.1-sklearn-{version}.pickle"
     if not (STORED / name).exists():
         pytest.skip(f"scikit-learn {version} does not promise to open another release's pickles.")
