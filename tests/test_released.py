@@ -1,4 +1,4 @@
-"""Programs written against release 0.1 run unchanged. See released/README.md."""
+"""Programs written against releases 0.1 and 0.2 run unchanged. See released/README.md."""
 
 import inspect
 import re
@@ -15,8 +15,8 @@ import test_examples as today
 import costfront as cf
 
 RELEASED = Path(__file__).with_name("released")
-# The commands that the release tested, and what it expected them to print.
-SCRIPTS = {
+# The commands that each release tested, and what it expected them to print.
+SCRIPTS_0_1 = {
     "quickstart.py": r"(?s)'CLARABEL', status='optimal'.*'newton', status='optimal'.*Saved",
     "swap_solvers.py": "'newton', status='optimal', objective=0.05265137275",
     "extend_model.py": "costfront.newton +optimal",
@@ -35,45 +35,87 @@ SCRIPTS = {
     "benchmarks/read_speed.py --quick": "read_dataset",
     "benchmarks/suite.py --quick": r"random search +2 +0 ",
 }
-PAGES = [page.stem for page in sorted(RELEASED.glob("pages/*.txt"))]
-SLOW = ("benchmarks/", "papers/", "own_solver", "own_algorithm", "swap_algorithms", "comparing.md")
+SCRIPTS_0_2 = {
+    "quickstart.py": r"(?s)'CLARABEL'.*objective=0.21160.*'newton', status='optimal', "
+    r"objective=0.211605367.*lacks [0-4]\.\d+%.*G-mean 0\.[67]",
+    "swap_solvers.py": "'newton', status='optimal', objective=0.05265137275",
+    "extend_model.py": r"newton +optimal 0\.04846.*\nsize +dropped\n.*ce (\S+),.*,.*ce \1\n",
+    "l1_path.py": r"60 of 60 solves are proven optimal.\nAt l1 = 0\.0038, 10 of 30 are",
+    "swap_algorithms.py": r"MOEA/D +\d+ rules",
+    "rule_for_costs.py": r"confidence=0.95: .* costs 0\.676, and rejects 17\.2% and 12\.9%",
+    "own_file.py ships.csv detained --drop beam": r"Test ROC AUC 0\.[6-9]",
+    "whom_to_inspect.py ships.csv detained --drop beam --quick --plot gains.png": r"(?s)of 2\d "
+    r"positives, in 10 inspections.*CosLapLR, tuned +0\.[78]\d\d (\S+ +){11}0\.9\d\d ",
+    "credit_triage.py --quick": r"0\.3 +- 0\.[34]\d\d \+- \S+ +-0\.[01]\d\d \+- \S+ [23]\d\.\d%",
+    "groups_or_one_pair.py --quick": r"A8 \(2\) +no +100 +0\.3\d* +-0\.1\d* .* groups\n",
+    "few_labels.py --quick": r"moons +4 +(0\.9[5-9]\d|1\.000) +0\.[5-8]\d\d ",
+    "own_solver.py": r"(?s)coslap/pima +optimal .*newton +\d+ +0 ",
+    "own_algorithm.py": r"mine +8 +0 +0\.99",
+    "solver_study.py --quick": r"(?s)coslap: .*Newton-CG +1 +0 .*sparse: .*l1: .*newton +1 +0 ",
+    "algorithm_study.py --quick": r"multiclass: hv_ratio(?s:.*?)Platypus\) +2 +0 +0\.[1-9]",
+    "papers/moba_paper.py --quick --n-jobs 1": r"exact, rule picked on validation.*\n.*\n.*\n"
+    r"haberman +\d+ / \d+ / \d+(?s:.*)MOBA, exact +0\.[78]\d* +0\.[56]",
+    "papers/coslaplr_paper.py --quick --n-jobs 1": "graph effect",
+    "papers/coslaplr_paper.py ships.csv --quick --n-jobs 1": "graph effect",
+    "papers/coslaplr_paper.py ships.csv --target detained --quick --n-jobs 1": "graph effect",
+    "benchmarks/coslap_speed.py --quick": "costfront.newton",
+    "benchmarks/moba_speed.py --quick": "BNH",
+    "benchmarks/family_speed.py --quick": r"(?s)150 rows, \d+ rules.*grouped/\S+ +4 +0\.\d+",
+    "benchmarks/fit_speed.py --quick": r"(?s)ships.*CosLapLR .* 1\.00 x.*newton-cholesky +\d",
+    "benchmarks/graph_speed.py --quick": r"(?s)is optimal.*recall .* 100\.0%.*no graph",
+    "benchmarks/moba_quality.py --quick": "confidence=0.95",
+    "benchmarks/read_speed.py --quick": "read_dataset",
+    "benchmarks/study_speed.py --quick": r"(?s)newton +[+-]\d.*outside.*\d%.*evaluations +\d",
+}
+SCRIPTS = {"0.1": SCRIPTS_0_1, "0.2": SCRIPTS_0_2}
+# What takes a second or two. The rest is left to `pytest -m slow`.
+QUICK = ("quickstart", "swap_solvers", "extend_model", "rule_for_costs", "own_file", "l1_path")
+QUICK += ("index", "coslaplr.md", "data", "moba.md", "solvers", "grouped", "multiclass", "graph")
 
 _folder_with_a_file = today._folder_with_a_file
 
 
-def is_still_an_example(command):
-    script = command.split()[0]
-    current, stored = today.ROOT / "examples" / script, RELEASED / "examples" / f"{script}.txt"
-    return current.is_file() and current.read_bytes() == stored.read_bytes()
+def case(release, name):
+    marks = [] if name.startswith(QUICK) else [pytest.mark.slow]
+    return pytest.param(release, name, marks=marks)
 
 
-def cases(names):
-    """Leave to `pytest -m slow` what takes long, and what test_examples.py runs already."""
-    slow = {name for name in names if name.startswith(SLOW) or is_still_an_example(name)}
-    return [pytest.param(name, marks=[pytest.mark.slow] if name in slow else []) for name in names]
+def copy_examples(release, folder):
+    """A release's scripts. Those that it left unchanged are stored with the release before."""
+    for version in sorted(SCRIPTS):
+        if version > release:
+            break
+        for stored in (RELEASED / version).glob("examples/**/*.txt"):
+            copy = folder / stored.relative_to(RELEASED / version).with_suffix("")
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(stored.read_bytes())
 
 
-@pytest.mark.parametrize("command", cases(SCRIPTS))
-def test_script(command, tmp_path, monkeypatch, capsys):
-    for stored in RELEASED.glob("examples/**/*.txt"):
-        copy = tmp_path / stored.relative_to(RELEASED).with_suffix("")
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        copy.write_bytes(stored.read_bytes())
+@pytest.mark.parametrize(
+    ("release", "command"),
+    [case(release, command) for release in SCRIPTS for command in SCRIPTS[release]],
+)
+def test_script(release, command, tmp_path, monkeypatch, capsys):
+    copy_examples(release, tmp_path)
     script = tmp_path / "examples" / command.split()[0]
     monkeypatch.setattr(sys, "argv", command.split())
     monkeypatch.syspath_prepend(script.parent)
     # Today's benchmarks import a module of this name too. Neither must get the other's.
     monkeypatch.setitem(sys.modules, "timing", None)
     del sys.modules["timing"]
-    # This optional peer's own L-BFGS fails on the newest SciPy. Without it, a script leaves it out.
-    monkeypatch.setitem(sys.modules, "glum", None)
+    if release == "0.1":
+        # This optional peer's own L-BFGS fails on the newest SciPy. The script can do without it.
+        monkeypatch.setitem(sys.modules, "glum", None)
     runpy.run_path(str(script), run_name="__main__")
-    assert re.search(SCRIPTS[command], capsys.readouterr().out)
+    assert re.search(SCRIPTS[release][command], capsys.readouterr().out)
 
 
-@pytest.mark.parametrize("page", cases(PAGES))
-def test_page(page):
-    today.test_page(RELEASED / "pages" / f"{page}.txt")
+@pytest.mark.parametrize(
+    ("release", "page"),
+    [case(page.parts[-3], page.stem) for page in sorted(RELEASED.glob("*/pages/*.txt"))],
+)
+def test_page(release, page):
+    today.test_page(RELEASED / release / "pages" / f"{page}.txt")
 
 
 @cache
@@ -81,9 +123,18 @@ def instances():
     """One of each class that sets attributes which the class itself does not show."""
     X = np.random.default_rng(0).normal(size=(40, 2))
     y = X[:, 0] > 0.5
-    moba = cf.MOBAProblem(X[:, 0], y)
-    models = cf.CosLapLR(solver="newton"), cf.TwinSVM(), cf.MOBAClassifier(cf.TwinSVM())
-    made = [*(model.fit(X, y) for model in models), cf.CosLapLRProblem(X, y), moba]
+    models = [
+        cf.CosLapLR(solver="newton"),
+        cf.KernelCosLapLR(),
+        cf.TwinSVM(kernel="rbf", C=0.1),
+        cf.MOBAClassifier(cf.TwinSVM(), algorithm="exact"),
+        cf.MulticlassMOBAClassifier(cf.TwinSVM(), algorithm="exact"),
+    ]
+    made = [
+        *(model.fit(X, y) for model in models),
+        cf.CosLapLRProblem(X, y),
+        cf.MOBAProblem(X[:, 0], y),
+    ]
     return {type(one): one for one in made}
 
 
@@ -121,9 +172,10 @@ def signature(parameters):
     return inspect.signature(eval(f"lambda {parameters}: None"))
 
 
-def test_every_name_parameter_and_default_remains():
+@pytest.mark.parametrize("release", SCRIPTS)
+def test_every_name_parameter_and_default_remains(release):
     broken = []
-    for line in (RELEASED / "names.txt").read_text("utf-8").splitlines():
+    for line in (RELEASED / release / "names.txt").read_text("utf-8").splitlines():
         name, called, parameters = line.removesuffix(")").partition("(")
         if lacks(name):
             broken.append(f"{name} is gone")

@@ -3,6 +3,7 @@
 import io
 import pickle
 from importlib.util import find_spec
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -82,6 +83,78 @@ def test_tables_and_preprocessors_of_version_0_1(through):
     found = stored["preprocessor"].transform(stored["frame"]).to_numpy()
     assert found == pytest.approx(np.array(stored["expected"]["X"]))
     assert stored["search"].best(0.5) == stored["expected"]["best"]
+    assert (len(stored["dataset"].X), stored["dataset"].y.sum()) == (40, 8)
+
+
+@pytest.fixture(scope="module", params=["as stored", "again"])
+def kept(request):
+    """Each object of release 0.2, beside what it gave then."""
+    stored = load("models-0.2.pickle")
+    return stored if request.param == "as stored" else again(stored)
+
+
+def test_problems_and_forms_of_version_0_2(kept):
+    for problem, F, thresholds in kept["problems"].values():
+        assert problem.pareto_front().tolist() == F
+        assert problem.pareto_set().tolist() == thresholds
+    assert len(kept["forms"]) == 12
+    for form, X, F in kept["forms"].values():
+        assert form.evaluate(np.array(X), return_values_of=["F"]).tolist() == F
+
+
+def test_fronts_of_version_0_2(kept):
+    for (_, form), (front, table) in kept["fronts"].items():
+        assert front.to_frame().to_dict("list") == table
+        assert len(front.history) == (0 if form == "exact" else 2)
+        for generation in front.history:
+            F = generation.problem.evaluate(generation.pop.get("X"), return_values_of=["F"])
+            assert F.tolist() == generation.pop.get("F").tolist()
+
+
+def test_rules_of_version_0_2(kept):
+    rows = kept["rows"]
+    rule, confusion = kept["rules"]["single"]
+    assert rule.evaluate(rows["scores"], rows["y"]) == confusion
+    rule, confusion = kept["rules"]["grouped"]
+    assert rule.evaluate(rows["scores"], rows["y"], rows["ports"]) == confusion
+    rule, confusion = kept["rules"]["multiclass"]
+    found = rule.evaluate(rows["class_scores"], rows["animals"])
+    assert found.matrix.tolist() == confusion.matrix.tolist()
+    assert found.rejected.tolist() == confusion.rejected.tolist()
+
+
+def test_coslap_problems_of_version_0_2(kept):
+    for problem, solution in kept["fits"].values():
+        at_stored = problem.objective(solution.coef, solution.intercept)
+        assert at_stored == pytest.approx(solution.objective, rel=1e-12)
+        assert problem.solve("newton").objective == pytest.approx(solution.objective, rel=1e-9)
+    unbuilt, solution = kept["fits"]["graph not yet built"]
+    assert unbuilt.replace(lambda_g=0.1).solve("newton").objective > solution.objective
+
+
+def test_estimators_of_version_0_2(kept):
+    X, y = np.array(kept["rows"]["X"]), kept["rows"]["y"]
+    for model, method, expected in kept["models"].values():
+        assert getattr(model, method)(X) == pytest.approx(expected)
+    scorer, score = kept["scorer"]
+    assert scorer(kept["models"]["grouped"][0], X, y) == pytest.approx(score)
+
+
+def test_public_names_that_version_0_2_stored_by_reference(kept):
+    for name, stored in kept["public"].items():
+        assert stored is attrgetter(name)(cf)
+
+
+@pytest.mark.filterwarnings("ignore:Trying to unpickle estimator")
+def test_tables_and_preprocessors_of_version_0_2():
+    if not sklearn.__version__.startswith("1.9."):
+        pytest.skip("scikit-learn does not promise to open another release's pickles.")
+    stored = load("tables-0.2-sklearn-1.9.pickle")
+    expected = stored["expected"]
+    found = stored["preprocessor"].transform(stored["frame"]).to_numpy()
+    assert found == pytest.approx(np.array(expected["X"]))
+    assert stored["search"].best(0.5) == expected["best"]
+    assert stored["multiclass"].decide(stored["class_scores"]).tolist() == expected["decide"]
     assert (len(stored["dataset"].X), stored["dataset"].y.sum()) == (40, 8)
 
 
