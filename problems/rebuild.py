@@ -23,8 +23,8 @@ import costfront as cf
 from costfront.catalog import read_spec
 from costfront.catalog.fronts import attach_front, store_front
 from costfront.catalog.kinds import Recipe, coslap_arguments
-from costfront.moba.cuts import Cuts
-from costfront.moba.indicators import MAX_EXACT_OBJECTIVES, hypervolume
+from costfront.moba.binary.roc import Cuts
+from costfront.moba.core.indicators import MAX_EXACT_OBJECTIVES, hypervolume
 
 SLOW_SECONDS = 0.5  # so that a front that is not stored takes under a second on slower machines too
 RANDOM_POINTS = 20_000

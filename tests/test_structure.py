@@ -51,7 +51,7 @@ def mutual(imports):
 @pytest.fixture(scope="module")
 def imports():
     found = read_imports(PACKAGE)
-    assert (Path("moba/problem.py"), Path("decisions/rule.py"), "Rule") in found
+    assert (Path("moba/single/problem.py"), Path("decisions/rule.py"), "Rule") in found
     return found
 
 

@@ -8,10 +8,12 @@ imported on first use, so that pandas, scikit-learn and matplotlib load only whe
 import cvxpy as _cvxpy
 import lazy_loader as _lazy
 
-from costfront.coslap.solvers import proximal as _proximal
+from costfront import _aliases
+from costfront.coslap.extension import proximal_newton as _proximal
 
 __version__ = "0.2.0"
 
 __getattr__, __dir__, __all__ = _lazy.attach_stub(__name__, __file__)
 
+_aliases.install()
 _cvxpy.Problem.register_solve(_proximal.NAME, _proximal.proximal_newton)

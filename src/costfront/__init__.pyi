@@ -3,12 +3,15 @@ from . import baselines as baselines
 from . import datasets as datasets
 from . import plots as plots
 from . import studies as studies
+from ._conditions import CostfrontWarning as CostfrontWarning
+from ._conditions import TooLargeError as TooLargeError
+from ._conditions import UnmetLimitsError as UnmetLimitsError
 from .catalog import get_problem as get_problem
 from .catalog import list_problems as list_problems
-from .coslap.graph import knn_laplacian as knn_laplacian
+from .coslap.graph.edges import knn_laplacian as knn_laplacian
 from .coslap.problem import CosLapLRProblem as CosLapLRProblem
-from .coslap.search import GridSearch as GridSearch
-from .coslap.search import grid_search as grid_search
+from .coslap.search.cross_validation import GridSearch as GridSearch
+from .coslap.search.cross_validation import grid_search as grid_search
 from .coslap.solution import Solution as Solution
 from .decisions.confusion import Confusion as Confusion
 from .decisions.costs import Costs as Costs
@@ -22,12 +25,12 @@ from .estimators.kernel import KernelCosLapLR as KernelCosLapLR
 from .estimators.moba import MOBAClassifier as MOBAClassifier
 from .estimators.multiclass import MulticlassMOBAClassifier as MulticlassMOBAClassifier
 from .estimators.twinsvm import TwinSVM as TwinSVM
-from .moba.algorithms import paper_nsga2 as paper_nsga2
-from .moba.front import Front as Front
+from .moba.core.algorithms import paper_nsga2 as paper_nsga2
 from .moba.grouped.front import GroupedFront as GroupedFront
 from .moba.grouped.problem import GroupedMOBAProblem as GroupedMOBAProblem
 from .moba.multiclass.front import MulticlassFront as MulticlassFront
 from .moba.multiclass.problem import MulticlassMOBAProblem as MulticlassMOBAProblem
-from .moba.problem import MOBAProblem as MOBAProblem
+from .moba.single.front import Front as Front
+from .moba.single.problem import MOBAProblem as MOBAProblem
 
 __version__: str

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from costfront._checks import listing
-from costfront._warnings import warn
+from costfront._conditions import warn
 
 _TIMES = (date, timedelta, np.datetime64, np.timedelta64)  # pandas' NaT is a date
 

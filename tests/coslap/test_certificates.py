@@ -11,7 +11,7 @@ from cvxpy.reductions.solvers.conic_solvers.clarabel_conif import CLARABEL
 from scipy.optimize import minimize
 
 import costfront as cf
-from costfront.coslap.certificate import rounding
+from costfront.coslap.objective.certificate import rounding
 
 NEWTON = "costfront.newton"
 R = np.random.default_rng(0)

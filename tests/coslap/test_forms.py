@@ -15,7 +15,7 @@ from scipy.optimize import approx_fprime
 from sklearn.linear_model import LogisticRegression
 
 import costfront as cf
-from costfront.coslap.certificate import duality_gap
+from costfront.coslap.objective.certificate import duality_gap
 
 from oracles import dense_laplacian, table
 

@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.metrics.pairwise import rbf_kernel
 
 import costfront as cf
-from costfront.coslap import neighbors
+from costfront.coslap.graph.neighbors import exact as neighbors
 
 from oracles import dense_laplacian, table
 

@@ -14,7 +14,7 @@ from scipy.optimize import approx_fprime, minimize
 from sklearn.linear_model import LogisticRegression
 
 import costfront as cf
-from costfront.coslap.certificate import duality_gap
+from costfront.coslap.objective.certificate import duality_gap
 
 from oracles import dense_laplacian, equation_14, table
 

@@ -16,7 +16,7 @@ from sklearn.neighbors import KNeighborsTransformer, RadiusNeighborsTransformer,
 from sklearn.preprocessing import FunctionTransformer, normalize
 
 import costfront as cf
-from costfront.coslap import sparse_neighbors
+from costfront.coslap.graph.neighbors import sparse as sparse_neighbors
 
 from oracles import dense_laplacian, table
 
@@ -165,8 +165,8 @@ def test_a_bad_transformer_is_named(neighbors, message):
 
 
 def test_the_limits_refuse_before_any_search(monkeypatch):
-    monkeypatch.delattr("costfront.coslap.graph.nearest_neighbors")
-    monkeypatch.delattr("costfront.coslap.graph.proposed_neighbors")
+    monkeypatch.delattr("costfront.coslap.graph.edges.nearest_neighbors")
+    monkeypatch.delattr("costfront.coslap.graph.edges.proposed_neighbors")
     with pytest.raises(ValueError, match=r"limit is 500,000 rows.*neighbors="):
         cf.knn_laplacian(sparse.eye_array(500_001))
     for neighbors in (None, KNeighborsTransformer()):

@@ -13,7 +13,7 @@ from sklearn.model_selection import PredefinedSplit
 from sklearn.pipeline import make_pipeline
 
 import costfront as cf
-from costfront.moba.space import TooLargeError
+from costfront._conditions import TooLargeError
 
 random = np.random.default_rng(0)
 y, codes = random.random(160) < 0.4, np.arange(160) % 4

@@ -11,7 +11,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 
 import costfront as cf
-from costfront.moba.band import upper_band
+from costfront.moba.limits.band import upper_band
 
 pytestmark = pytest.mark.filterwarnings("ignore:The scores rank")
 COSTS = cf.Costs(fp=1, fn=1, rp=0.3, rn=0.3)

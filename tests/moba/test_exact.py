@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from numpy.testing import assert_array_equal
 
 import costfront as cf
-from costfront.moba import exact
+from costfront.moba.single import exact
 
 from oracles import (
     caps,

@@ -111,7 +111,7 @@ def test_judging_an_algorithms_points_is_off_the_clock(monkeypatch):
             now[0] += 1
             task.evaluate([0.5, 0.5])
 
-    monkeypatch.setattr("costfront.studies.clock.perf_counter", lambda: now[0])
+    monkeypatch.setattr("costfront.studies.runner.clock.perf_counter", lambda: now[0])
     monkeypatch.setattr("costfront.studies.algorithms._feasible", slow_judge)
     table = compare_algorithms("moba/pima", search, seeds=[0])
     assert (table["solve_time"][0], now[0]) == (3, 303)

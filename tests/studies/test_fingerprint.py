@@ -11,7 +11,7 @@ from pandas.testing import assert_frame_equal
 
 import costfront as cf
 from costfront.studies import compare_solvers
-from costfront.studies.fingerprint import environment, fingerprint
+from costfront.studies.runner.fingerprint import environment, fingerprint
 
 PROBLEM = {"p": cf.CosLapLRProblem([[0.0], [1.0], [2.0], [3.0]], [0, 1, 0, 1], lambda_g=0)}
 
@@ -69,7 +69,7 @@ def test_another_process_agrees(tmp_path):
     write(tmp_path, code + "def uses(x): return x in NAMES or x in {'e', 'f', 'g'}", 1)
     script = (
         "import my_solver as m, costfront as cf\n"
-        "from costfront.studies.fingerprint import *\n"
+        "from costfront.studies.runner.fingerprint import *\n"
         "print(fingerprint([m.S(), m.C(), m.solver, m.uses, cf.paper_nsga2()]), environment())"
     )
     runs = [

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from costfront._checks import check_number, check_share
 from costfront.decisions.costs import Costs
 from costfront.decisions.rule import Rule
-from costfront.moba.caps import allowed_count
-from costfront.moba.cheapest import cheapest_within
-from costfront.moba.cuts import Cuts
+from costfront.moba.binary.roc import Cuts
+from costfront.moba.limits.caps import allowed_count
+from costfront.moba.single.cheapest import cheapest_within
 
 
 def bounded_abstention(

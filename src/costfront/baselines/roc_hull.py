@@ -11,8 +11,8 @@ from scipy.optimize import isotonic_regression
 from costfront._typing import IntArray
 from costfront.decisions.costs import Costs, check_costs
 from costfront.decisions.rule import Rule
-from costfront.moba.cheapest import cheapest_pair
-from costfront.moba.cuts import Cuts
+from costfront.moba.binary.roc import Cuts
+from costfront.moba.single.cheapest import cheapest_pair
 
 
 def reject_condition(costs: Costs) -> bool:

@@ -8,8 +8,8 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from costfront._warnings import warn
-from costfront.moba.family import adopt_exact_front
+from costfront._conditions import warn
+from costfront.moba.core.problem import adopt_exact_front
 
 
 def store_front(problem: Any, path: Path) -> None:

@@ -16,11 +16,11 @@ from costfront.catalog.fronts import attach_front
 from costfront.catalog.keys import Spec, check_keys, keywords
 from costfront.coslap.problem import CosLapLRProblem
 from costfront.datasets import Dataset
-from costfront.datasets.libsvm import is_libsvm_file
-from costfront.datasets.numerals import spelling
+from costfront.datasets.readers.libsvm import is_libsvm_file
+from costfront.datasets.readers.numerals import spelling
 from costfront.moba.grouped.problem import GroupedMOBAProblem
 from costfront.moba.multiclass.problem import MulticlassMOBAProblem
-from costfront.moba.problem import MOBAProblem
+from costfront.moba.single.problem import MOBAProblem
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,10 @@
 import cvxpy as cp
 import numpy as np
 
-from costfront._typing import FloatArray, Matrix
-from costfront.coslap.graph_term import GraphTerm, MatrixTerm
-from costfront.coslap.objective import Objective
+from costfront._typing import Matrix
+from costfront.coslap.graph.quadratic_form import GraphTerm, MatrixTerm
+from costfront.coslap.matrices import psd_factor
+from costfront.coslap.objective.function import Objective
 
 
 def formulate(f: Objective, X: Matrix) -> cp.Problem:
@@ -36,11 +37,3 @@ def _graph_penalty(coef: cp.Variable, lambda_g: float, graph: GraphTerm) -> cp.E
     if isinstance(graph, MatrixTerm):
         return cp.sum_squares(psd_factor(lambda_g * graph.matrix) @ coef)
     return cp.quad_form(graph.nodes @ coef, lambda_g * graph.laplacian, assume_PSD=True)
-
-
-def psd_factor(matrix: FloatArray) -> FloatArray:
-    """R with RᵀR = matrix. Scaling first keeps small columns accurate beside large ones."""
-    scale = np.sqrt(np.maximum(matrix.diagonal(), 0))
-    divisor = np.where(scale > 0, scale, 1)
-    values, vectors = np.linalg.eigh(matrix / divisor / divisor[:, None])
-    return np.sqrt(np.maximum(values, 0))[:, None] * vectors.T * scale

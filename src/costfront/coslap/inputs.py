@@ -8,9 +8,9 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from costfront._checks import check_count, check_number, listing
+from costfront._conditions import restoring_filters
 from costfront._tables import check_numbers
 from costfront._typing import FloatArray, IntArray, Matrix
-from costfront._warnings import restoring_filters
 
 MAX_FEATURES = 10**7  # A solver holds a dozen vectors of this length.
 MAX_DENSE_FEATURES = 10_000  # for a method that holds d×d matrices, which are then 800 MB each

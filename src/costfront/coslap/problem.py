@@ -18,8 +18,8 @@ from costfront._checks import check_choice, check_flag, check_number, read_only
 from costfront._stored import Stored
 from costfront._tables import check_aligned
 from costfront._typing import FloatArray, Matrix
-from costfront.coslap.certificate import duality_gap, lower_bound, rounding
 from costfront.coslap.formulation import formulate
+from costfront.coslap.graph.laplacian import Graph
 from costfront.coslap.inputs import (
     check_batch,
     check_matrix,
@@ -27,12 +27,13 @@ from costfront.coslap.inputs import (
     check_unlabeled,
     column_names,
 )
-from costfront.coslap.laplacian import Graph
-from costfront.coslap.lipschitz import lipschitz_constant
-from costfront.coslap.loss import Loss, slope
-from costfront.coslap.objective import Meter, Objective, Point
-from costfront.coslap.penalty import Quadratic
-from costfront.coslap.rows import Rows, own_copy
+from costfront.coslap.matrices import own_copy
+from costfront.coslap.objective.certificate import duality_gap, lower_bound, rounding
+from costfront.coslap.objective.function import Meter, Objective, Point
+from costfront.coslap.objective.lipschitz import lipschitz_constant
+from costfront.coslap.objective.loss import Loss, slope
+from costfront.coslap.objective.penalty import Quadratic
+from costfront.coslap.objective.rows import Rows
 from costfront.coslap.settings import (
     Bounds,
     check_bounds,
@@ -42,10 +43,10 @@ from costfront.coslap.settings import (
     separable_term,
 )
 from costfront.coslap.solution import Solution, proves_optimal
-from costfront.coslap.solvers.newton import newton
+from costfront.coslap.solvers.newton.iteration import newton
+from costfront.coslap.solvers.newton.smooth_steps import MAX_FACTORED
 from costfront.coslap.solvers.proposal import Task
-from costfront.coslap.solvers.steps import MAX_FACTORED
-from costfront.coslap.solvers.table import check_able, find_solver
+from costfront.coslap.solvers.registry import check_able, find_solver
 from costfront.decisions.labels import encode_labels
 
 _SETTINGS = ("phi", "lambda_h", "lambda_g", "l1", "bounds")

@@ -10,7 +10,7 @@ from costfront._checks import check_number, read_only
 from costfront._tables import check_numbers
 from costfront._typing import BoolArray, FloatArray
 from costfront.coslap.inputs import check_setting
-from costfront.coslap.penalty import Separable
+from costfront.coslap.objective.penalty import Separable
 
 Bounds = tuple[FloatArray, FloatArray]
 

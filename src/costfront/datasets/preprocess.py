@@ -11,8 +11,8 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 from sklearn.utils.validation import check_is_fitted
 
 from costfront._checks import check_count, listing
+from costfront._conditions import warn
 from costfront._stored import Stored
-from costfront._warnings import warn
 from costfront.datasets import tables
 
 

@@ -11,15 +11,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from costfront._checks import check_choice, check_flag
-from costfront.datasets.arff import is_arff, read_arff
-from costfront.datasets.cells import Cells
 from costfront.datasets.dataset import Dataset
-from costfront.datasets.delimited import read_delimited
-from costfront.datasets.layout import find_layout
-from costfront.datasets.libsvm import is_libsvm
-from costfront.datasets.numerals import THOUSANDS
-from costfront.datasets.roles import Column, Request
-from costfront.datasets.target import read_labels, read_target
+from costfront.datasets.readers.arff import is_arff, read_arff
+from costfront.datasets.readers.cells import Cells
+from costfront.datasets.readers.delimited import read_delimited
+from costfront.datasets.readers.layout import find_layout
+from costfront.datasets.readers.libsvm import is_libsvm
+from costfront.datasets.readers.numerals import THOUSANDS
+from costfront.datasets.readers.roles import Column, Request
+from costfront.datasets.readers.target import read_labels, read_target
 
 
 def read_dataset(

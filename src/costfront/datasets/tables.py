@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from costfront._checks import listing
-from costfront._warnings import warn
-from costfront.datasets.cells import Cells
-from costfront.datasets.numerals import is_gap
+from costfront._conditions import warn
+from costfront.datasets.readers.cells import Cells
+from costfront.datasets.readers.numerals import is_gap
 
 _TIMES = ("timedelta", "timedelta64", "datetime64")
 

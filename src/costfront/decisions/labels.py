@@ -8,9 +8,9 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from costfront._checks import listing, read_only
+from costfront._conditions import NotBinaryError, warn
 from costfront._tables import check_aligned, check_numbers, check_unmasked
 from costfront._typing import BoolArray, FloatArray, IntArray
-from costfront._warnings import warn
 
 
 class Labels(NamedTuple):
@@ -106,7 +106,7 @@ def _two_classes(classes: list[Any]) -> Labels:
             if -1 in classes
             else "Make one class the positive, for example y == label."
         )
-        raise ValueError(
+        raise NotBinaryError(
             "Only binary classification is supported. "
             f"y holds {len(classes)} classes: {listing(classes)}. {remedy}"
         )

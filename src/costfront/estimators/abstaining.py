@@ -17,12 +17,11 @@ from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, proces
 from sklearn.utils.validation import check_is_fitted
 
 from costfront._checks import check_choice, check_number, listing
+from costfront._conditions import TooLargeError, warn
 from costfront._tables import check_unmasked
 from costfront._typing import IntArray
-from costfront._warnings import warn
 from costfront.estimators.base import Classifier
-from costfront.moba.family import AbstentionProblem, FrontType
-from costfront.moba.space import TooLargeError
+from costfront.moba.core.problem import AbstentionProblem, FrontType
 
 _METHODS = ("predict_proba", "decision_function")
 _OTHER_ROWS = ("X_unlabeled", "eval_set", "X_val", "y_val")  # arguments of fit that are never split

@@ -6,17 +6,16 @@ from typing import Any
 import numpy as np
 
 from costfront._checks import check_confidence
-from costfront._warnings import warn
+from costfront._conditions import TooLargeError, UnmetLimitsError, warn
 from costfront.decisions.confusion import Metric, merit
 from costfront.decisions.costs import Costs
 from costfront.decisions.grouped import GroupedRule
 from costfront.decisions.rule import Rule
-from costfront.moba.cuts import Cuts
-from costfront.moba.errors import ErrorLimits, UnmetLimitsError
+from costfront.moba.binary.roc import Cuts
 from costfront.moba.grouped.front import GroupedFront
 from costfront.moba.grouped.problem import GroupedMOBAProblem
-from costfront.moba.problem import MOBAProblem
-from costfront.moba.space import TooLargeError
+from costfront.moba.limits.error_rates import ErrorLimits
+from costfront.moba.single.problem import MOBAProblem
 
 
 def error_limits(confidence: Any, max_fnr: Any, max_fpr: Any) -> dict[str, float | None]:

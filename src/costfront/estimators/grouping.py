@@ -13,16 +13,15 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from costfront._checks import listing
-from costfront._warnings import warn
+from costfront._conditions import UnmetLimitsError, warn
 from costfront.decisions.grouped import GroupedRule
 from costfront.decisions.labels import sorted_labels
 from costfront.decisions.rule import Rule
 from costfront.estimators.abstaining import Search
 from costfront.estimators.choice import Choice
-from costfront.moba.errors import UnmetLimitsError
-from costfront.moba.front import Front
 from costfront.moba.grouped.problem import GroupedMOBAProblem
-from costfront.moba.problem import MOBAProblem
+from costfront.moba.single.front import Front
+from costfront.moba.single.problem import MOBAProblem
 
 
 class OnePair:

@@ -13,12 +13,16 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from costfront._conditions import CostfrontWarning, warn
 from costfront._tables import check_aligned
 from costfront._typing import BoolArray, FloatArray, Matrix
-from costfront._warnings import warn
 from costfront.coslap.inputs import check_matrix
 from costfront.coslap.problem import CosLapLRProblem
 from costfront.estimators.base import BinaryClassifier
+
+
+class UnprovenFitWarning(CostfrontWarning, ConvergenceWarning):
+    """A fit was not proven optimal."""
 
 
 class LogisticClassifier(BinaryClassifier):
@@ -79,7 +83,7 @@ class LogisticClassifier(BinaryClassifier):
                 f"{solution.solver} ended with the status {solution.status!r}, at most "
                 f"{solution.gap:.1e} above the optimum. Scale the features, raise the solver's "
                 'limits in solver_options, or use solver="newton".',
-                ConvergenceWarning,
+                UnprovenFitWarning,
             )
         if type(X) is np.ndarray:  # scikit-learn's search for names would be a tenth of a small fit
             self.__dict__.pop("feature_names_in_", None)

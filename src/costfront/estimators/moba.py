@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
+from costfront._conditions import NotBinaryError
 from costfront._typing import FloatArray
 from costfront.decisions.confusion import Metric
 from costfront.decisions.costs import Costs
@@ -18,7 +19,7 @@ from costfront.estimators.base import BinaryClassifier
 from costfront.estimators.choice import Choice, error_limits
 from costfront.estimators.grouping import grouping
 from costfront.estimators.scorers import declared_label, with_label
-from costfront.moba.problem import MOBAProblem
+from costfront.moba.single.problem import MOBAProblem
 
 
 class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
@@ -216,10 +217,9 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
         given = declared_label(self.estimator) if self.pos_label is None else self.pos_label
         try:
             positive, labels = self._read_labels(X, y, given)
-        except ValueError as error:
-            if str(error).startswith("Only binary"):
-                error.args = (f"{error} To keep all the classes, use MulticlassMOBAClassifier.",)
-            raise
+        except NotBinaryError as error:
+            remedy = "To keep all the classes, use MulticlassMOBAClassifier."
+            raise NotBinaryError(f"{error} {remedy}") from error
         self.pos_label_, self.by_ = labels.positive, self.by
         upper = positive == (labels.positive == self.classes_[1])
         return self.classes_[upper.astype(np.intp)], positive

@@ -13,8 +13,8 @@ from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from costfront._checks import check_choice, check_number, listing
+from costfront._conditions import NoPlaneWarning, warn
 from costfront._typing import FloatArray
-from costfront._warnings import warn
 from costfront.coslap.inputs import check_features
 from costfront.estimators.base import BinaryClassifier
 
@@ -121,7 +121,8 @@ class TwinSVM(BinaryClassifier):
             self.coef_[k], self.norms_[k] = 0, 1
             warn(
                 f"The class {listing(self.classes_[[k]])} got no plane (w = 0), so the scores "
-                "come from the other plane alone. Lower C."
+                "come from the other plane alone. Lower C.",
+                NoPlaneWarning,
             )
         return self
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from costfront._checks import check_share
-from costfront.moba.cuts import Cuts
+from costfront.moba.binary.roc import Cuts
 from costfront.plots.style import add_legend, new_axes, staggered_style
 
 

@@ -15,7 +15,7 @@ from costfront._typing import FloatArray
 from costfront.decisions.confusion import Confusion
 from costfront.decisions.multiclass import MulticlassConfusion
 from costfront.decisions.rule import BaseRule, Rule
-from costfront.moba.base_front import BaseFront
+from costfront.moba.core.front import BaseFront
 from costfront.moba.multiclass.front import MulticlassFront
 from costfront.plots.style import COLORS, add_legend, name_ticks, new_axes
 

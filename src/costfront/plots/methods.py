@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from costfront._checks import check_choice
 from costfront.plots.style import add_legend, staggered_style
-from costfront.studies.losses import Runs, solvers_without
+from costfront.studies.analysis.losses import Runs, solvers_without
 
 _NAMES = {
     "solve_time": "time",

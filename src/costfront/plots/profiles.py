@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from costfront._typing import FloatArray
 from costfront.plots.methods import FLOOR, axis_name, each_method, name_methods, name_of, uncounted
 from costfront.plots.style import new_axes, plain_log_ticks
-from costfront.studies.losses import (
+from costfront.studies.analysis.losses import (
     Runs,
     all_losses,
     effort_column,

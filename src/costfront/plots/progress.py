@@ -17,7 +17,7 @@ from costfront.plots.methods import (
     uncounted,
 )
 from costfront.plots.style import new_axes, plain_log_ticks
-from costfront.studies.losses import Runs, all_losses, effort_column
+from costfront.studies.analysis.losses import Runs, all_losses, effort_column
 
 _FAR = 1e300  # stands for "nothing yet", since quantiles of infinity are NaN
 _MOST_POINTS = 1000

@@ -8,7 +8,7 @@ from costfront._checks import check_number
 from costfront._typing import BoolArray
 from costfront.plots.methods import name_of
 from costfront.plots.style import VERBATIM, new_axes
-from costfront.studies.summary import losses_to_rank, rank_methods
+from costfront.studies.analysis.summary import losses_to_rank, rank_methods
 
 
 def critical_difference(

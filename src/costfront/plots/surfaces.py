@@ -12,7 +12,7 @@ from costfront._checks import check_number, listing
 from costfront._typing import FloatArray
 from costfront.plots.methods import one_problem
 from costfront.plots.style import add_legend, new_axes, staggered_style
-from costfront.studies.losses import final_losses
+from costfront.studies.analysis.losses import final_losses
 
 _FAR = 1e100  # the one point of a run that found none, so that it still counts
 _MOST_BANDS = 3

@@ -1,12 +1,12 @@
 """Comparisons of solvers and of algorithms, and the two papers' experiments."""
 
 from costfront.studies.algorithms import compare_algorithms
-from costfront.studies.latex import to_latex
+from costfront.studies.analysis.latex import to_latex
+from costfront.studies.analysis.summary import summarize
 from costfront.studies.papers.coslap import coslap_protocol, coslap_summary
 from costfront.studies.papers.cost_models import draw_costs
 from costfront.studies.papers.moba import moba_costs, moba_curves
 from costfront.studies.solvers import compare_solvers
-from costfront.studies.summary import summarize
 
 __all__ = [
     "compare_algorithms",

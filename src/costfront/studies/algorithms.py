@@ -14,18 +14,18 @@ from pymoo.core.problem import Problem
 from pymoo.termination.max_gen import MaximumGenerationTermination
 
 from costfront._checks import check_choice, check_count, check_flag
+from costfront._conditions import restoring_filters
 from costfront._typing import BoolArray
-from costfront._warnings import restoring_filters
-from costfront.moba.algorithms import convert_start, run
-from costfront.moba.binary import BinaryProblem
-from costfront.moba.family import AbstentionProblem
-from costfront.moba.forms import FORMS, Form, Unconstrained
-from costfront.moba.indicators import Yardstick
-from costfront.studies.cache import Cache
-from costfront.studies.clock import BudgetSpent, Clock
+from costfront.moba.binary.problem import BinaryProblem
+from costfront.moba.core.algorithms import convert_start, run
+from costfront.moba.core.forms import FORMS, Form, Unconstrained
+from costfront.moba.core.indicators import Yardstick
+from costfront.moba.core.problem import AbstentionProblem
 from costfront.studies.counted import Checkpoint, Counted, Log
-from costfront.studies.entrants import Method, build_problems, check_seeds, label_methods
-from costfront.studies.runs import Row, run_study
+from costfront.studies.runner.cache import Cache
+from costfront.studies.runner.clock import BudgetSpent, Clock
+from costfront.studies.runner.entrants import Method, build_problems, check_seeds, label_methods
+from costfront.studies.runner.runs import Row, run_study
 
 _EQUAL = 1e-4  # pymoo's tolerance for an equality constraint
 

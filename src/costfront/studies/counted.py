@@ -7,8 +7,8 @@ import numpy as np
 from pymoo.core.problem import Problem
 
 from costfront._typing import BoolArray, FloatArray
-from costfront.moba.indicators import efficient
-from costfront.studies.clock import BudgetSpent, Clock
+from costfront.moba.core.indicators import efficient
+from costfront.studies.runner.clock import BudgetSpent, Clock
 
 Judge = Callable[[Any, dict[str, Any]], BoolArray]  # which of these points are feasible
 _WAITING = 4096  # points that may wait for the dominance filter

@@ -9,11 +9,11 @@ import pandas as pd
 
 from costfront._checks import check_count, check_flag, check_number
 from costfront.coslap.problem import CosLapLRProblem, prepare_gap
-from costfront.coslap.solvers.table import find_solver
-from costfront.studies.cache import Cache
-from costfront.studies.clock import BudgetSpent, Clock
-from costfront.studies.entrants import Method, build_problems, check_seeds, label_methods
-from costfront.studies.runs import Row, run_study
+from costfront.coslap.solvers.registry import find_solver
+from costfront.studies.runner.cache import Cache
+from costfront.studies.runner.clock import BudgetSpent, Clock
+from costfront.studies.runner.entrants import Method, build_problems, check_seeds, label_methods
+from costfront.studies.runner.runs import Row, run_study
 from costfront.studies.trace import Tracer
 
 _TYPES = {"objective": float, "gap": float, "solve_time": float, "n_iter": "Int64"}

@@ -6,10 +6,10 @@ import numpy as np
 from cvxpy import SolverError
 
 from costfront._typing import FloatArray
-from costfront.coslap.objective import Meter
+from costfront.coslap.objective.function import Meter
 from costfront.coslap.problem import CosLapLRProblem, accept_point, metered
-from costfront.studies.clock import BudgetSpent, Clock
-from costfront.studies.runs import Row
+from costfront.studies.runner.clock import BudgetSpent, Clock
+from costfront.studies.runner.runs import Row
 
 _ALL_UP_TO, _GROWTH = 300, 1.02  # Later iterates are kept in steps of 2% of their number.
 _WAITING_NUMBERS = 2**23  # 64 MB

@@ -5,10 +5,10 @@ from typing import Any
 
 import cvxpy as cp
 import numpy as np
-from cvxpy.problems.problem import SolverStats
 from cvxpy.reductions.solvers.conic_solvers.scs_conif import SCS
 from cvxpy.reductions.solvers.defines import SOLVER_MAP_CONIC
 
+from costfront.coslap.cvxpy_internals import QuietProblem
 from costfront.coslap.solvers.proposal import Proposal
 
 
@@ -42,23 +42,6 @@ def check_cone_solver(solver: Any) -> Any:
         f"Unknown solver {solver!r}. Choose from newton, {capable}, scipy:METHOD "
         "(such as scipy:L-BFGS-B), or pass a cvxpy solver instance or a function."
     )
-
-
-class QuietProblem(cp.Problem):
-    """A problem without cvxpy's warning about accuracy, for a caller that checks it itself.
-
-    A warning filter would do the same, but all threads share the filters.
-    """
-
-    def unpack_results(self, solution: Any, chain: Any, inverse_data: Any) -> None:
-        found, name = chain.invert(solution, inverse_data), chain.solver.name()
-        if found.status in cp.settings.ERROR:
-            raise cp.SolverError(
-                f"Solver {name!r} failed. Try another solver, or solve with verbose=True for more "
-                "information."
-            )
-        self.unpack(found)
-        self._solver_stats = SolverStats.from_dict(found.attr, name)
 
 
 def solve_cone(posed: cp.Problem, solver: Any, options: dict[str, Any]) -> Proposal:

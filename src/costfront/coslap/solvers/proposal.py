@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from costfront._typing import FloatArray
-from costfront.coslap.objective import Objective
+from costfront.coslap.objective.function import Objective
 
 
 class Task(NamedTuple):

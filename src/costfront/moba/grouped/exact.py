@@ -6,16 +6,16 @@ from functools import partial
 
 import numpy as np
 
+from costfront._conditions import TooLargeError
 from costfront._typing import FloatArray, IntArray
 from costfront.decisions.confusion import Confusion
 from costfront.decisions.costs import Costs
-from costfront.moba.caps import Limits
-from costfront.moba.cuts import Cuts
-from costfront.moba.errors import ErrorLimits
+from costfront.moba.binary.roc import Cuts
+from costfront.moba.core.indicators import efficient
+from costfront.moba.core.lines import error_rate
 from costfront.moba.grouped.tables import Table, Walk, optimise, unreachable
-from costfront.moba.indicators import efficient
-from costfront.moba.line import error_rate
-from costfront.moba.space import TooLargeError
+from costfront.moba.limits.caps import Limits
+from costfront.moba.limits.error_rates import ErrorLimits
 
 MAX_TABLE_BYTES = 10**8
 MAX_WORK = 4 * 10**11  # a table's bytes times the distinct scores, each of which takes a pass

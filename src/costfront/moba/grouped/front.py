@@ -12,9 +12,9 @@ from costfront._typing import FloatArray
 from costfront.decisions.confusion import Confusion
 from costfront.decisions.grouped import GroupedRule, find_groups
 from costfront.decisions.labels import labeled_scores
-from costfront.moba.cuts import Cuts
-from costfront.moba.errors import ErrorLimits
-from costfront.moba.front import BinaryFront
+from costfront.moba.binary.roc import Cuts
+from costfront.moba.limits.error_rates import ErrorLimits
+from costfront.moba.single.front import BinaryFront
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -13,12 +13,12 @@ from costfront._typing import IntArray
 from costfront.decisions.costs import Costs
 from costfront.decisions.grouped import GroupedRule
 from costfront.decisions.labels import labeled_scores, sorted_labels
-from costfront.moba.binary import BinaryProblem, PairSpace, binary_limits, warn_if_backwards
-from costfront.moba.caps import Limits
-from costfront.moba.cuts import Cuts
-from costfront.moba.errors import ErrorLimits
+from costfront.moba.binary.problem import BinaryProblem, PairSpace, binary_limits, warn_if_backwards
+from costfront.moba.binary.roc import Cuts
 from costfront.moba.grouped.exact import cheapest_pairs, cheapest_pairs_within, front_pairs
 from costfront.moba.grouped.front import GroupedFront
+from costfront.moba.limits.caps import Limits
+from costfront.moba.limits.error_rates import ErrorLimits
 
 
 class GroupedSpace(PairSpace):

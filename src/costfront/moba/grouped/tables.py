@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from costfront._typing import IntArray
-from costfront.moba.cuts import Cuts
+from costfront.moba.binary.roc import Cuts
 
 Table = NDArray[Any]
 

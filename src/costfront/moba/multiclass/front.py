@@ -16,8 +16,8 @@ from costfront.decisions.multiclass import (
     check_class_scores,
     find_classes,
 )
-from costfront.moba.base_front import BaseFront
-from costfront.moba.multiclass.space import class_confusion, class_lines
+from costfront.moba.core.front import BaseFront
+from costfront.moba.multiclass.exact import class_confusion, class_lines
 
 
 @dataclass(frozen=True, eq=False, repr=False)

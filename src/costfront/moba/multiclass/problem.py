@@ -9,15 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from costfront._checks import check_share, listing, read_only
+from costfront._conditions import BackwardsScoresWarning, warn
 from costfront._tables import check_aligned
 from costfront._typing import FloatArray, IntArray
-from costfront._warnings import warn
 from costfront.decisions.labels import sorted_labels
 from costfront.decisions.multiclass import check_class_scores
-from costfront.moba.caps import Limits
-from costfront.moba.family import AbstentionProblem
+from costfront.moba.core.problem import AbstentionProblem
+from costfront.moba.limits.caps import Limits
+from costfront.moba.multiclass.exact import ClassSpace, class_lines
 from costfront.moba.multiclass.front import MulticlassFront
-from costfront.moba.multiclass.space import ClassSpace, class_lines
 
 
 class MulticlassMOBAProblem(AbstentionProblem[MulticlassFront]):
@@ -149,5 +149,6 @@ def _warn_if_shuffled(scores: FloatArray, true: IntArray, classes: NDArray[Any])
     if recall < chance - 3 * noise:
         warn(
             f"The scores rank the classes worse than chance (balanced accuracy {recall:.2f}). "
-            f"Their columns must be in the order {listing(classes)}, and higher must mean likelier."
+            f"Their columns must be in the order {listing(classes)}, and higher means likelier.",
+            BackwardsScoresWarning,
         )

@@ -9,8 +9,8 @@ import pandas as pd
 from scipy import stats
 
 from costfront._checks import check_number
-from costfront.coslap.grid import PAPER_GRID, check_grid
-from costfront.coslap.search import GridSearch, decision_loss, grid_search
+from costfront.coslap.search.cross_validation import GridSearch, decision_loss, grid_search
+from costfront.coslap.search.grid import PAPER_GRID, check_grid
 from costfront.datasets import Dataset, make_preprocessor
 from costfront.decisions.rule import Rule
 from costfront.estimators.coslaplr import CosLapLR

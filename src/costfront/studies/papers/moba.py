@@ -11,15 +11,20 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
+from costfront._conditions import (
+    BackwardsScoresWarning,
+    NoFeasiblePointWarning,
+    NoPlaneWarning,
+    restoring_filters,
+)
 from costfront._typing import FloatArray, IntArray
-from costfront._warnings import restoring_filters
 from costfront.baselines import bounded_abstention, reject_condition, tortorella
 from costfront.datasets import Dataset, make_preprocessor
 from costfront.decisions.costs import Costs
 from costfront.estimators.twinsvm import TwinSVM
-from costfront.moba.cuts import Cuts
-from costfront.moba.front import Front
-from costfront.moba.problem import MOBAProblem
+from costfront.moba.binary.roc import Cuts
+from costfront.moba.single.front import Front
+from costfront.moba.single.problem import MOBAProblem
 from costfront.studies.papers.cost_models import COST_MODELS, draw_costs
 from costfront.studies.papers.splits import check_data, over_splits, split_rows
 
@@ -135,7 +140,7 @@ def _held_out_scores(data: Dataset, seed: int, scorer: Any) -> tuple[Scored, Sco
     if scorer is None:
         scorer = GridSearchCV(TwinSVM(), {"C": [0.01, 0.1, 1, 10]}, scoring="roc_auc", cv=3)
     model = make_pipeline(make_preprocessor(), clone(scorer))
-    with restoring_filters(ignore=".* got no plane"):  # the search tries lower values of C
+    with restoring_filters(NoPlaneWarning):  # the search tries lower values of C
         model.fit(data.X.iloc[train], data.y[train])
 
     def scored(rows: IntArray) -> Scored:
@@ -151,7 +156,7 @@ def _fronts(
     validation: Scored, caps: tuple[float, float], n_gen: int, seed: int
 ) -> dict[str, Front]:
     # A weak scorer, or a search that ends with no feasible point, is part of the result.
-    with restoring_filters(ignore="The scores rank|No point is feasible"):
+    with restoring_filters(BackwardsScoresWarning, NoFeasiblePointWarning):
         problem = MOBAProblem(*validation, max_reject_pos=caps[0], max_reject_neg=caps[1])
         found = problem.solve(termination=("n_gen", n_gen), seed=seed, form="unconstrained")
     return {"nsga2": found, "exact": problem.exact_front()}

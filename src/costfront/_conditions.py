@@ -1,0 +1,105 @@
+"""Our errors and warnings. Code tells them apart by their class, never by their words."""
+
+import inspect
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+
+class TooLargeError(ValueError):
+    """The input is past a stated limit. The message says what to do instead.
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> issubclass(cf.TooLargeError, ValueError)
+    True
+    """
+
+
+class UnmetLimitsError(ValueError):
+    """No rule meets `max_fnr` and `max_fpr`. The message gives the best limits that one can meet.
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> front = cf.MOBAProblem([1, 2, 3, 4], [0, 1, 0, 1]).exact_front()
+    >>> try:
+    ...     rule = front.best(max_fnr=0, max_fpr=0)
+    ... except cf.UnmetLimitsError:
+    ...     rule = front.best(max_fnr=0)
+    >>> rule
+    Rule(t1=1.5, t2=1.5)
+    """
+
+
+class NotBinaryError(ValueError):
+    """The labels have more than two classes."""
+
+
+class CostfrontWarning(UserWarning):
+    """The base of every warning that costfront gives, so that one filter reaches them all.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> import costfront as cf
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("ignore", cf.CostfrontWarning)
+    ...     backwards = cf.MOBAProblem([4, 3, 2, 1], [0, 0, 1, 1])
+    """
+
+
+class BackwardsScoresWarning(CostfrontWarning):
+    """The scores rank the classes worse than chance."""
+
+
+class SmallSampleWarning(CostfrontWarning):
+    """There are too few examples for what was asked."""
+
+
+class NoFeasiblePointWarning(CostfrontWarning):
+    """A search found no rule within the caps."""
+
+
+class NoPlaneWarning(CostfrontWarning):
+    """A twin SVM left a class without its plane."""
+
+
+def warn(message: str, category: type[CostfrontWarning] = CostfrontWarning) -> None:
+    """Warn at the first caller outside costfront."""
+    frame = inspect.currentframe()
+    level = 1
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "costfront":
+        frame = frame.f_back
+        level += 1
+    warnings.warn(message, category, stacklevel=level)
+
+
+_lock = threading.Lock()
+_saved_filters = ExitStack()
+_n_holders = 0
+
+
+@contextmanager
+def restoring_filters(*ignored: type[Warning]) -> Iterator[None]:
+    """Put the warning filters back afterwards, and meanwhile ignore warnings of these classes.
+
+    With `catch_warnings` alone, overlapping threads restore each other's changes. Here the first
+    thread to enter saves the filters and the last to leave restores them.
+    """
+    global _n_holders
+    with _lock:
+        if not _n_holders:
+            _saved_filters.enter_context(warnings.catch_warnings())
+        _n_holders += 1
+        for category in ignored:
+            warnings.simplefilter("ignore", category)
+    try:
+        yield
+    finally:
+        with _lock:
+            _n_holders -= 1
+            if not _n_holders:
+                _saved_filters.close()

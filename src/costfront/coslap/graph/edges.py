@@ -1,0 +1,102 @@
+"""The neighbour graph and its Laplacian L = D - W."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from costfront._typing import FloatArray, IntArray, Matrix
+from costfront.coslap.graph.neighbors.approximate import own_transformer, proposed_neighbors
+from costfront.coslap.graph.neighbors.exact import nearest_neighbors
+from costfront.coslap.graph.quadratic_form import ProductTerm
+from costfront.coslap.inputs import check_matrix, check_setting
+
+MAX_LINKS = 10**8  # rows × neighbours
+MAX_SPARSE_ROWS = 500_000  # for the exact search, which compares all pairs of them
+
+
+@dataclass(frozen=True)
+class Edges:
+    """Each edge of a neighbour graph once. It is in the k-graph for every k above its rank."""
+
+    first: IntArray
+    second: IntArray
+    distance: FloatArray
+    rank: IntArray
+
+    def weights(self, n_neighbors: int, gamma: float) -> FloatArray:
+        """exp(-γ‖xᵢ - xⱼ‖) on the edges of the k-graph, and 0 on the others."""
+        return np.exp(-gamma * self.distance) * (self.rank < n_neighbors)
+
+    def term(self, X: Matrix, n_neighbors: int, gamma: float) -> ProductTerm:
+        """XᵀLX for the k-graph."""
+        return ProductTerm(X, self.first, self.second, self.weights(n_neighbors, gamma))
+
+
+def knn_edges(X: Matrix, n_neighbors: int, neighbors: Any = None) -> Edges:
+    """Join two rows where either is among the other's nearest."""
+    n, transformer = X.shape[0], own_transformer(neighbors)
+    k = min(n_neighbors, n - 1)
+    if n * k > MAX_LINKS:
+        raise ValueError(
+            f"n_neighbors={n_neighbors:,} on {n:,} rows makes {n * k:,} links, and the limit is "
+            f"{MAX_LINKS:,}. Lower n_neighbors."
+        )
+    if transformer is not None and k < n - 1:  # a complete graph needs no proposals
+        order, (near, distance) = np.arange(n), proposed_neighbors(X, k, transformer)
+    elif sparse.issparse(X) and n > MAX_SPARSE_ROWS:
+        raise ValueError(
+            f"The exact neighbour search compares all pairs of these {n:,} sparse rows, and its "
+            f"limit is {MAX_SPARSE_ROWS:,} rows. Pass an approximate search as neighbors=, such as "
+            "pynndescent.PyNNDescentTransformer(n_neighbors=15), or do without a graph: lambda_g=0."
+        )
+    else:
+        order, near, distance = nearest_neighbors(X, k)
+    # Listing the links rank by rank makes an edge's first occurrence its lowest rank.
+    source, target = np.tile(np.arange(n), k), near.T.ravel()
+    key = np.minimum(source, target) * n + np.maximum(source, target)
+    _, once = np.unique(key, return_index=True)
+    return Edges(order[source[once]], order[target[once]], distance.T.ravel()[once], once // n)
+
+
+def knn_laplacian(
+    X: ArrayLike, n_neighbors: int = 5, gamma: float = 0.5, *, neighbors: Any = None
+) -> sparse.csr_array:
+    """The Laplacian L = D - W of the graph that joins each row to its k nearest.
+
+    W has wᵢⱼ = exp(-γ‖xᵢ - xⱼ‖) where either row is among the other's nearest, and 0 elsewhere.
+    The diagonal matrix D holds W's row sums.
+
+    Parameters
+    ----------
+    X : array-like or sparse matrix of shape (n, d)
+        All rows, labeled and unlabeled. Repeated rows are neighbours, with weight 1.
+    n_neighbors : int
+        k. From n - 1 upwards the graph is complete. A tie in distance goes to the row whose
+        values sort first, so the order of the rows does not matter.
+    gamma : float
+        γ ≥ 0. The distance is not squared.
+    neighbors : transformer, optional
+        Replaces the exact search. It follows scikit-learn's `KNeighborsTransformer`, as
+        pynndescent's `PyNNDescentTransformer` does, and must propose k or more neighbours for each
+        row. The k nearest of those are kept, and a tie goes to the earlier row. A copy is fitted,
+        with the seed 0 if it has none.
+
+    Returns
+    -------
+    scipy.sparse.csr_array of shape (n, n)
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> cf.knn_laplacian([[0], [1], [3]], n_neighbors=1, gamma=0).toarray().tolist()
+    [[1.0, -1.0, 0.0], [-1.0, 2.0, -1.0], [0.0, -1.0, 1.0]]
+    """
+    k, gamma = check_setting("n_neighbors", n_neighbors), check_setting("gamma", gamma)
+    rows = check_matrix(X)
+    edges = knn_edges(rows, k, neighbors)
+    return edges.term(rows, k, gamma).laplacian

@@ -1,0 +1,1 @@
+"""Searches for each row's nearest neighbours."""

@@ -1,0 +1,87 @@
+"""Neighbours that the user's transformer proposes, as scikit-learn's KNeighborsTransformer does."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn import config_context
+from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
+
+from costfront._typing import FloatArray, IntArray, Matrix
+from costfront.coslap.graph.neighbors.distances import BLOCK, closest
+
+_EXAMPLE = "such as sklearn.neighbors.KNeighborsTransformer(n_neighbors=15)"
+
+
+def own_transformer(neighbors: Any) -> Any:
+    """An unfitted copy, or None for None. Without a seed it gets 0, so that graphs repeat."""
+    if neighbors is None:
+        return None
+    if isinstance(neighbors, type) or not hasattr(neighbors, "fit_transform"):
+        raise TypeError(
+            f"neighbors must be None or a transformer object, {_EXAMPLE}. Got {neighbors!r:.100}. "
+            "The number of neighbours is n_neighbors, and a finished graph goes in laplacian."
+        )
+    copy = clone(neighbors, safe=False)
+    settings = copy.get_params() if hasattr(copy, "get_params") else {}
+    for name, value in settings.items():
+        if name.rpartition("__")[2] == "random_state" and value is None:
+            copy.set_params(**{name: 0})
+    return copy
+
+
+def proposed_neighbors(X: Matrix, k: int, transformer: Any) -> tuple[IntArray, FloatArray]:
+    """Fit the transformer. Return the k nearest of each row's proposals, and their distances."""
+    asked = getattr(transformer, "n_neighbors", None)
+    if isinstance(asked, int | np.integer) and asked < k:
+        raise ValueError(
+            f"neighbors looks for {asked} neighbours of each row, but the graph needs {k}. "
+            f"Give the transformer n_neighbors={k} or more."
+        )
+    indptr, proposed = _proposals(X, transformer)
+    counts = np.diff(indptr)
+    if (short := np.flatnonzero(counts < k)).size:
+        raise ValueError(
+            f"neighbors gave too few neighbours for {short.size:,} of {len(counts):,} rows: row "
+            f"{short[0]} has {counts[short[0]]} besides itself, and the graph needs {k}. "
+            "Raise the transformer's n_neighbors or radius, or lower the graph's n_neighbors."
+        )
+    X = X if sparse.issparse(X) else np.ascontiguousarray(X)
+    near, squared = np.empty((len(counts), k), dtype=np.int64), np.empty((len(counts), k))
+    for width in np.unique(counts).tolist():
+        alike, step = np.flatnonzero(counts == width), max(1, BLOCK // (64 * width))
+        for rows in np.split(alike, range(step, len(alike), step)):
+            candidates = proposed[indptr[rows, None] + np.arange(width)]
+            near[rows], squared[rows] = closest(X, rows, candidates, k)
+    return near, np.sqrt(squared)
+
+
+def _proposals(X: Matrix, transformer: Any) -> tuple[IntArray, IntArray]:
+    """Where the transformer's graph stores an entry off its diagonal, as CSR's two index arrays."""
+    n = X.shape[0]
+    # The copy is the transformer's to change, in the form that most libraries take.
+    rows = sparse.csr_matrix(X, copy=True) if sparse.issparse(X) else np.array(X, order="C")
+    with config_context(transform_output="default"):
+        graph = _fit_transform(transformer, rows)
+    if not sparse.issparse(graph) or graph.shape != (n, n):
+        raise ValueError(
+            f"neighbors must return a sparse matrix of shape ({n}, {n}) that stores an entry for "
+            f"each neighbour, but returned a {type(graph).__name__} of shape "
+            f"{getattr(graph, 'shape', None)}. Use a transformer {_EXAMPLE}."
+        )
+    # Only the places count: a stored 0 is a repeated row, and the values may be rounded.
+    links = graph.tocsr()
+    others = links.indices != np.arange(n, dtype=links.indices.dtype).repeat(np.diff(links.indptr))
+    pattern = sparse.csr_array((others, links.indices.copy(), links.indptr.copy()), shape=(n, n))
+    pattern.sum_duplicates()
+    pattern.eliminate_zeros()
+    return pattern.indptr, pattern.indices
+
+
+def _fit_transform(transformer: Any, rows: Any) -> Any:
+    # pynndescent's fit_transform goes on to build an index for later queries. There will be none,
+    # and compiling that part takes minutes.
+    if hasattr(transformer, "fit") and has_fit_parameter(transformer, "compress_index"):
+        return transformer.fit(rows, compress_index=False).transform(None)
+    return transformer.fit_transform(rows)

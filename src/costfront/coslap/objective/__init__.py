@@ -1,0 +1,1 @@
+"""The function that CosLapLR minimises, its derivatives and its certificate of optimality."""

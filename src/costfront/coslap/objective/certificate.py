@@ -1,0 +1,73 @@
+"""Proofs of how far a point is from the optimum, by Fenchel duality."""
+
+from typing import Any
+
+import numpy as np
+
+from costfront._typing import FloatArray
+from costfront.coslap.objective.function import Objective, Point
+from costfront.coslap.objective.penalty import Separable
+
+_EPS = np.finfo(np.float64).eps
+
+
+def duality_gap(f: Objective, point: Point) -> float:
+    """An upper bound on f(w) - min f, from the dual point that w suggests.
+
+    Let g(β) be the ridge term, the L1 term and the bounds. Take any α' in [0, 1]ⁿ, with
+    Σ uᵢyᵢα'ᵢ = 0 where there is an intercept, and any t. With v = Σ uᵢα'ᵢyᵢxᵢ - 2tλ_G Gβ,
+
+        f(w) - min f ≤ Σ uᵢ KL(α'ᵢ ‖ αᵢ) + (1 - t)² λ_G βᵀGβ + g(β) + g*(v) - vᵀβ.
+
+    α' is tα, with the heavier class shrunk further until the two balance. t is 1, or else as much
+    less as keeps v within the L1 term's reach, which a problem without a ridge term needs.
+    """
+    loss, fit, d, lambda_h = f.loss, point.fit, f.rows.d, f.quadratic.lambda_h
+    shrink: Any = np.float64(1)
+    if f.rows.has_intercept:
+        negatives, positives = loss.class_totals(loss.weights * fit.alpha)
+        if negatives != positives:
+            heavy = loss.signs > 0 if positives > negatives else loss.signs < 0
+            shrink = 1 - heavy * (1 - min(negatives, positives) / max(negatives, positives))
+    descent = loss.descent(shrink * fit.alpha)[:d]
+    if f.separable is None:  # The last three terms are then ‖Pβ - Σ uᵢα'ᵢyᵢxᵢ‖² / 4λ_H.
+        residual = point.push - descent
+        with np.errstate(over="ignore"):
+            costs = {1.0: float(residual @ residual / (4 * lambda_h))}
+    else:
+        costs = _penalty_gaps(f, f.separable, point, descent)
+    # A quicker bound on KL will do where it leaves the gap of the same order.
+    return min(loss.divergence(fit, t * shrink, 4 * cost) + cost for t, cost in costs.items())
+
+
+def rough_gap(f: Objective, separable: Separable, point: Point, gradient: FloatArray) -> float:
+    """The part of `duality_gap` that the gradient shows without a pass. It proves nothing."""
+    return min(_penalty_gaps(f, separable, point, point.push - gradient[: f.rows.d]).values())
+
+
+def _penalty_gaps(
+    f: Objective, separable: Separable, point: Point, descent: FloatArray
+) -> dict[float, float]:
+    """The terms of the gap other than KL, for each t that is worth trying."""
+    coef, lambda_h = point.w[: f.rows.d], f.quadratic.lambda_h
+    graph_push, g = point.push - 2 * lambda_h * coef, separable.keep(slice(f.rows.d))
+    pull, graph_term = descent - graph_push, max(float(coef @ graph_push), 0) / 2
+    return {
+        t: (1 - t) ** 2 * graph_term + g.fenchel_gap(coef, t * pull, lambda_h)
+        for t in {g.feasible_share(pull)} | ({1.0} if lambda_h else set())
+    }
+
+
+def rounding(f: Objective, point: Point) -> float:
+    """An allowance for the value's rounding, the centring's included.
+
+    The terms of the penalty, and those of each margin, can be huge and cancel.
+    """
+    margins = f.rows.cancellation(point.w, f.loss.weights * point.fit.alpha, 200 * point.value)
+    penalty = f.quadratic.cancellation(point.w[: f.rows.d])
+    return float(_EPS * (64 * point.value + 4 * (penalty + margins)))
+
+
+def lower_bound(f: Objective, point: Point) -> float:
+    """A value that the optimum is not below. Any point gives one, and a better point a higher."""
+    return float(np.fmax(point.value - duality_gap(f, point) - rounding(f, point), 0))

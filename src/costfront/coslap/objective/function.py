@@ -1,0 +1,128 @@
+"""The loss and the penalty together: the value and derivatives that solvers use."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from costfront._typing import FloatArray, IntArray
+from costfront.coslap.objective.loss import Fit, Loss
+from costfront.coslap.objective.penalty import Quadratic, Separable
+from costfront.coslap.objective.rows import Rows
+
+
+class Meter:
+    """Counts the rows that values and derivatives read. Its check may stop a solver by raising."""
+
+    def __init__(self, check: Callable[[], None] | None = None) -> None:
+        self.rows, self.check = 0, check
+
+    def read(self, rows: int) -> None:
+        if self.check is not None:
+            self.check()
+        self.rows += rows
+
+
+class Point(NamedTuple):
+    """A vector of variables, with the whole objective there."""
+
+    w: FloatArray
+    value: float
+    fit: Fit
+    push: FloatArray  # Pβ
+
+
+@dataclass
+class Objective:
+    """f(w) = loss + quadratic + separable. The derivatives are those of the first two."""
+
+    loss: Loss
+    quadratic: Quadratic
+    separable: Separable | None = None
+    meter: Meter = field(default_factory=Meter)
+    # A gradient, many Hessian products or the certificate usually follow at the same point.
+    _last: Point | None = field(default=None, init=False)
+
+    @property
+    def rows(self) -> Rows:
+        return self.loss.rows
+
+    def start(self) -> FloatArray:
+        """β = 0 with the intercept that is best for it, or the nearest point within the bounds."""
+        w = np.zeros(self.rows.n_variables)
+        if self.rows.has_intercept:
+            negatives, positives = self.loss.class_totals(self.loss.weights)
+            w[-1] = np.log(positives / negatives)
+        return w if self.separable is None else self.separable.project(w)
+
+    def at(self, w: FloatArray) -> Point:
+        """Evaluate f, which counts as a pass over the rows."""
+        self.meter.read(self.rows.n)
+        return self.point(w)
+
+    def point(self, w: FloatArray) -> Point:
+        """Evaluate f on the way to something else, or in order to score w."""
+        last = self._last
+        if last is not None and (last.w == w).all():
+            return last
+        fit, coef = self.loss.at(w), w[: self.rows.d]
+        push = self.quadratic.dot(coef)
+        # Rounding can make a huge graph term indefinite. It is never below 0.
+        value = fit.value + max(0.5 * (coef @ push), self.quadratic.lambda_h * (coef @ coef))
+        if self.separable is not None:
+            value += self.separable.value(w)
+        self._last = last = Point(w.copy(), float(value), fit, push)
+        return last
+
+    def gradient(self, point: Point) -> FloatArray:
+        """Pβ - Σ uᵢαᵢyᵢaᵢ."""
+        self.meter.read(self.rows.n)
+        gradient = -self.loss.descent(point.fit.alpha)
+        gradient[: self.rows.d] += point.push
+        return gradient
+
+    def hessian(self, point: Point) -> Hessian:
+        """P + Σ uᵢαᵢ(1 - αᵢ)aᵢaᵢᵀ."""
+        return Hessian(self.rows, self.loss.bends(point.fit.alpha), self.quadratic, self.meter)
+
+
+@dataclass
+class Hessian:
+    """P + Aᵀ diag(bends) A, which is formed only on request."""
+
+    rows: Rows
+    bends: FloatArray
+    quadratic: Quadratic
+    meter: Meter
+
+    def dot(self, v: FloatArray) -> FloatArray:
+        self.meter.read(self.rows.n)
+        product = self.rows.gram_dot(self.bends, v)
+        product[: self.rows.d] += self.quadratic.dot(v[: self.rows.d])
+        return product
+
+    def matrix(self) -> FloatArray:
+        self.meter.read(self.rows.n)
+        return self.quadratic.add_to(self.rows.gram(self.bends), self.rows.d)
+
+    @cached_property
+    def diagonal(self) -> FloatArray:
+        self.meter.read(self.rows.n)
+        diagonal = self.rows.gram_diagonal(self.bends) + self.quadratic.diagonal()
+        return np.append(diagonal, self.bends.sum()) if self.rows.has_intercept else diagonal
+
+    def sketch(self, size: int) -> Hessian:
+        """An estimate from about `size` rows, picked at even steps along the sum of the bends."""
+        sums = np.cumsum(self.bends)
+        chosen, times = np.unique(
+            sums.searchsorted((np.arange(size) + 0.5) / size * sums[-1]), return_counts=True
+        )
+        return replace(self, rows=self.rows.take(chosen), bends=times * (sums[-1] / size))
+
+    def keep(self, columns: IntArray) -> Hessian:
+        """Its part for some coefficients, and the intercept."""
+        return replace(self, rows=self.rows.keep(columns), quadratic=self.quadratic.keep(columns))

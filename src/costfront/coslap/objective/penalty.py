@@ -1,0 +1,102 @@
+"""The two parts of the penalty on β: the quadratic terms, and the L1 term with the bounds."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from costfront._typing import FloatArray, IntArray
+from costfront.coslap.graph.quadratic_form import GraphTerm
+
+
+class Quadratic(NamedTuple):
+    """λ_H βᵀβ + λ_G βᵀGβ, whose Hessian is P = 2(λ_H I + λ_G G). No graph stands for λ_G = 0."""
+
+    lambda_h: float
+    lambda_g: float = 0.0
+    graph: GraphTerm | None = None
+
+    def dot(self, coef: FloatArray) -> FloatArray:
+        """Pβ."""
+        product = 2 * self.lambda_h * coef
+        if self.graph is not None:
+            product += 2 * self.lambda_g * self.graph.dot(coef)
+        return product
+
+    def diagonal(self) -> FloatArray | float:
+        """P's diagonal."""
+        return 2 * (self.lambda_h + (self.lambda_g * self.graph.diagonal if self.graph else 0))
+
+    def add_to(self, hessian: FloatArray, d: int) -> FloatArray:
+        """Add P to the first d rows and columns, in place."""
+        if self.graph is not None:
+            hessian[:d, :d] += 2 * self.lambda_g * self.graph.matrix
+        hessian.flat[: d * (len(hessian) + 1) : len(hessian) + 1] += 2 * self.lambda_h
+        return hessian
+
+    def keep(self, columns: IntArray) -> Quadratic:
+        """The same terms on some of the coefficients."""
+        return self._replace(graph=self.graph and self.graph.keep(columns))
+
+    def cancellation(self, coef: FloatArray) -> float:
+        """A bound on the terms that cancel in βᵀPβ."""
+        graph = self.lambda_g * self.graph.cancellation(np.abs(coef)) if self.graph else 0
+        return 2 * (self.lambda_h * float(coef @ coef) + graph)
+
+
+class Separable(NamedTuple):
+    """Σ l1ⱼ|wⱼ|, for lower ≤ w ≤ upper. Each has an entry per variable, the free intercept too."""
+
+    l1: FloatArray
+    lower: FloatArray
+    upper: FloatArray
+
+    def value(self, w: FloatArray) -> float:
+        """The L1 term."""
+        return float(self.l1 @ np.abs(w))
+
+    def project(self, w: FloatArray) -> FloatArray:
+        """The nearest point within the bounds."""
+        return np.minimum(np.maximum(w, self.lower), self.upper)
+
+    def prox(self, w: FloatArray, step: float) -> FloatArray:
+        """The minimiser of this term plus ‖· - w‖² / (2 step)."""
+        return self.project(_shrink(w, step * self.l1))
+
+    def steepest(self, w: FloatArray, gradient: FloatArray) -> FloatArray:
+        """The least subgradient of a smooth function plus this term, which is 0 at an optimum."""
+        slope = np.where(w == 0, _shrink(gradient, self.l1), gradient + self.l1 * np.sign(w))
+        slope[np.where(slope > 0, w <= self.lower, w >= self.upper)] = 0
+        return slope
+
+    def face(self, w: FloatArray, slope: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """The box, around w and downhill from it, within which this term is linear."""
+        side = np.where(w == 0, -slope, w) * (self.l1 > 0)
+        lower = np.where(side > 0, np.maximum(self.lower, 0), self.lower)
+        return lower, np.where(side < 0, np.minimum(self.upper, 0), self.upper)
+
+    def keep(self, variables: IntArray | slice) -> Separable:
+        """The same term on some of the variables."""
+        return Separable(self.l1[variables], self.lower[variables], self.upper[variables])
+
+    def fenchel_gap(self, w: FloatArray, pull: FloatArray, lambda_h: float) -> float:
+        """g(w) + g*(pull) - pullᵀw, where g is this term plus λ_H wᵀw."""
+        excess = _shrink(pull, self.l1)
+        with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
+            best = self.project(np.where(excess == 0, 0, excess / np.float64(2 * lambda_h)))
+            terms = (w - best) * (lambda_h * (w + best) - pull) + self.l1 * (abs(w) - abs(best))
+            total = float(np.maximum(terms, 0).sum())
+        return total if np.isfinite(total) else np.inf
+
+    def feasible_share(self, pull: FloatArray) -> float:
+        """The factor that takes `pull` to where g* is finite even without a ridge term."""
+        unbounded = np.where(pull > 0, self.upper == np.inf, self.lower == -np.inf)
+        over = unbounded & (np.abs(pull) > self.l1)
+        return (
+            float((self.l1[over] / np.abs(pull[over])).min() * (1 - 1e-15)) if over.any() else 1.0
+        )
+
+
+def _shrink(values: FloatArray, by: FloatArray) -> FloatArray:
+    return values - np.minimum(np.maximum(values, -by), by)

@@ -1,0 +1,1 @@
+"""The paper's cross-validated search over a grid of settings."""

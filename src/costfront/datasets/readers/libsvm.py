@@ -1,0 +1,80 @@
+"""LIBSVM's format: a label, then index:value for each non-zero."""
+
+import re
+import zlib
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.datasets import load_svmlight_file
+
+from costfront._checks import check_count, check_flag, listing
+from costfront._typing import FloatArray, IntArray
+from costfront.datasets.readers.layout import lines_of
+
+_ROW = re.compile(r"\s*[-+.,\deE]+((?:\s+(?:\d+|qid):[-+.\deE]+)*)\s*(#.*)?\s*")
+_HEAD = 2**20  # characters
+
+
+def is_libsvm(text: str) -> bool:
+    """Whether the first lines are in LIBSVM's format."""
+    rows = _first_rows(text)
+    return all(rows) and any(row and row[1] for row in rows)
+
+
+def is_libsvm_file(path: Path) -> bool:
+    """Whether a file starts in LIBSVM's format, or is compressed as only such files may be."""
+    if path.suffix in (".bz2", ".gz"):
+        return True
+    with path.open(encoding="utf-8-sig", errors="replace") as stream:
+        head = stream.read(_HEAD)
+    if len(head) == _HEAD:  # The last entry may be cut short.
+        head = head.rpartition(" ")[0]
+    # The first row decides, so that a fault further down is reported as LIBSVM's.
+    first = next((row for row in _first_rows(head + "\n") if not row or row[1]), None)
+    return first is not None
+
+
+def read_libsvm(
+    path: Path, *, n_features: int | None = None, zero_based: bool | None = None
+) -> tuple[sparse.csr_array, FloatArray]:
+    """The rows and their labels."""
+    width = None if n_features is None else check_count("n_features", n_features)
+    base = "auto" if zero_based is None else check_flag("zero_based", zero_based)
+    try:
+        X, labels = load_svmlight_file(str(path), n_features=width, zero_based=base)
+    except FileNotFoundError:
+        raise
+    except (EOFError, OSError, OverflowError, ValueError, zlib.error) as error:
+        raise ValueError(
+            f"{path.name} cannot be read in LIBSVM's format ({error}). Each line needs one number "
+            "as its label, then index:value with rising indices. Unpack a file of any other format."
+        ) from error
+    return sparse.csr_array(X), labels
+
+
+def mark_positives(labels: FloatArray, pos_label: Any) -> IntArray:
+    """1 for the class `pos_label`, by default the greater of two, and 0 for the rest."""
+    classes, counts = np.unique(labels, return_counts=True)
+    found = f"The file's labels are {listing([f'{label:g}' for label in classes])}."
+    if len(classes) < 2 or not np.isfinite(classes).all():
+        raise ValueError(f"{found} Give each row a finite label, and use two classes or more.")
+    if pos_label in (None, "minority"):
+        if len(classes) > 2:
+            raise ValueError(f"{found} Name one in pos_label, to set it against the rest.")
+        lesser_is_wanted = pos_label == "minority" and counts[0] < counts[1]
+        pos_label = classes[0] if lesser_is_wanted else classes[1]
+    try:
+        positive = labels == float(pos_label)
+    except (TypeError, ValueError):
+        positive = np.zeros(len(labels), dtype=bool)
+    if not positive.any():
+        raise ValueError(f"pos_label={pos_label!r} is on no line. {found} Choose one of them.")
+    return np.asarray(positive, dtype=np.int64)
+
+
+def _first_rows(text: str) -> list[re.Match[str] | None]:
+    lines = islice(lines_of(text), 50)
+    return [_ROW.fullmatch(line) for line in lines if line.strip()[:1] not in ("", "#")]

@@ -1,0 +1,1 @@
+"""What the problems with two classes share."""

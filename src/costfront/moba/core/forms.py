@@ -1,0 +1,125 @@
+"""The ways in which an optimiser can be shown a problem."""
+
+import copy
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pymoo.core.problem import Problem
+
+from costfront._stored import Stored
+from costfront._tables import check_numbers
+from costfront._typing import FloatArray, IntArray
+from costfront.moba.core.space import RuleSpace
+
+
+def check_points(X: ArrayLike | None, n_var: int) -> FloatArray:
+    """A row per point. pymoo gives None where no point is feasible."""
+    check_numbers(X, "X")
+    points = np.empty((0, n_var)) if X is None else np.atleast_2d(np.asarray(X, dtype=np.float64))
+    if points.shape[1:] != (n_var,) and points.size:
+        raise ValueError(
+            f"X must have a row of {n_var} variables per point, got shape {points.shape}."
+        )
+    return points.reshape(-1, n_var)
+
+
+class Form(Stored, Problem):
+    """A pymoo problem with the same front as `problem`, in other variables or constraints."""
+
+    form_name: ClassVar[str]
+
+    def __init__(self, problem: Any, space: RuleSpace, **shape: Any) -> None:
+        super().__init__(n_var=problem.n_var, n_obj=problem.n_obj, vtype=float, **shape)
+        self.problem, self._space = problem, space
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self  # pymoo's history would copy the scores in every generation
+
+    def _state(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("problem", "xl", "xu")}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(vars(state["problem"].form(self.form_name)) | state)
+
+    def pareto_front(self, *args: Any, **kwargs: Any) -> FloatArray | None:
+        """The exact front's objectives."""
+        return self.problem.pareto_front()
+
+
+class Unconstrained(Form):
+    """The paper's form: the variables are thresholds, and an infeasible rule scores 1 in all."""
+
+    form_name = "unconstrained"
+
+    def __init__(self, problem: Any, space: RuleSpace) -> None:
+        super().__init__(problem, space, xl=problem.xl, xu=problem.xu)
+
+    def thresholds(self, X: ArrayLike | None) -> FloatArray:
+        """The thresholds of each point."""
+        return self.problem.thresholds(X)
+
+    def pareto_set(self, *args: Any, **kwargs: Any) -> FloatArray | None:
+        """The exact front's variables, row for row with `pareto_front`."""
+        return self.problem.pareto_set()
+
+    def _evaluate(self, X: FloatArray, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
+        F, G = self._space.score(check_points(X, self.n_var))
+        out["F"] = np.where((G > 0).any(axis=1, keepdims=True), 1.0, F)
+
+
+class Quantiles(Form):
+    """Each threshold is a quantile of its scores, and pairs are sorted. The caps are constraints.
+
+    The search is then the same under any monotone map of the scores.
+    """
+
+    form_name = "quantiles"
+    has_caps: ClassVar[bool] = True
+
+    def __init__(self, problem: Any, space: RuleSpace) -> None:
+        n_caps = len(space.limits.counts) if self.has_caps else 0
+        super().__init__(problem, space, xl=0.0, xu=1.0, n_ieq_constr=n_caps)
+
+    def thresholds(self, X: ArrayLike | None) -> FloatArray:
+        """The thresholds of each point."""
+        thresholds = self._space.thresholds(self._cuts(X))
+        return thresholds[0] if np.ndim(X) == 1 and len(thresholds) else thresholds  # type: ignore[arg-type]
+
+    def quantiles(self, thresholds: ArrayLike) -> FloatArray:
+        """The point for each row of thresholds."""
+        return self._space.quantiles(self._space.locate(check_points(thresholds, self.n_var)))
+
+    def pareto_set(self, *args: Any, **kwargs: Any) -> FloatArray | None:
+        """The exact front's variables, row for row with `pareto_front`."""
+        thresholds = self.problem.pareto_set()
+        return None if thresholds is None else self.quantiles(thresholds)
+
+    def _cuts(self, X: ArrayLike | None) -> IntArray:
+        return self._space.at_quantiles(check_points(X, self.n_var))
+
+    def _evaluate(self, X: FloatArray, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
+        space, cuts = self._space, self._cuts(X)
+        out["F"] = space.objectives(cuts)
+        out["thresholds"] = space.thresholds(cuts)  # so that a population can start another run
+        if self.has_caps:
+            out["G"] = space.limits.excess(space.rejected(cuts))
+
+
+class Ranks(Quantiles):
+    """Quantiles whose reject bands are narrowed until the caps hold: every point is feasible."""
+
+    form_name = "ranks"
+    has_caps = False
+
+    def _cuts(self, X: ArrayLike | None) -> IntArray:
+        return self._space.narrow(super()._cuts(X))
+
+
+FORMS: dict[str, Callable[[Any, RuleSpace], Problem]] = {
+    "ranks": Ranks,
+    "quantiles": Quantiles,
+    "plain": lambda problem, space: copy.copy(problem),
+    "unconstrained": Unconstrained,
+}

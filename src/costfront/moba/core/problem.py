@@ -1,0 +1,324 @@
+"""What the three MOBA problems share."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Generic, Self, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pymoo.core.problem import Problem
+
+from costfront._checks import check_choice
+from costfront._conditions import (
+    BackwardsScoresWarning,
+    NoFeasiblePointWarning,
+    SmallSampleWarning,
+    TooLargeError,
+    restoring_filters,
+    warn,
+)
+from costfront._stored import Stored
+from costfront._typing import FloatArray, IntArray
+from costfront.moba.core.algorithms import convert_start, last_points, run
+from costfront.moba.core.forms import FORMS, Quantiles, check_points
+from costfront.moba.core.front import BaseFront
+from costfront.moba.core.indicators import hypervolume
+from costfront.moba.core.search import Archive
+from costfront.moba.core.space import RuleSpace
+
+FrontType = TypeVar("FrontType", bound=BaseFront)
+
+
+class AbstentionProblem(Stored, Problem, Generic[FrontType]):
+    """A pymoo problem whose variables are the thresholds of a rule that may abstain.
+
+    A member of the family gives its `RuleSpace`, makes its kind of front in `_front`, and
+    gives back its constructor's arguments in `_arguments`, which are what a pickle holds.
+    """
+
+    _rebuild: Callable[..., None]  # the member's __init__, which a subclass cannot have replaced
+
+    def __init__(self, space: RuleSpace) -> None:
+        self._space = space
+        low, high = space.bounds()
+        n_pairs = len(space.lines) * (space.cuts_per_line - 1)
+        super().__init__(
+            n_var=space.n_var,
+            n_obj=len(space.limits.class_sizes),
+            n_ieq_constr=len(space.limits.counts) + n_pairs,
+            xl=low,
+            xu=high,
+            vtype=float,
+        )
+
+    def _front(self, cuts: IntArray) -> FrontType:
+        raise NotImplementedError
+
+    def _arguments(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    @property
+    def max_reject(self) -> float | None:
+        """The share of all examples that may be rejected, where there is such a cap."""
+        return self._space.limits.max_reject
+
+    @property
+    def allowed_rejections(self) -> tuple[int, ...]:
+        """How many of each class a rule may reject, and with `max_reject` how many in all."""
+        return tuple(self._space.limits.counts.tolist())
+
+    @property
+    def class_sizes(self) -> tuple[int, ...]:
+        """The examples that each objective is a rate of."""
+        return tuple(self._space.limits.class_sizes.tolist())
+
+    @property
+    def paired(self) -> bool:
+        """Whether the variables are pairs (t1, t2)."""
+        return self._space.cuts_per_line == 2
+
+    def solve(
+        self,
+        algorithm: Any = None,
+        termination: Any = ("n_gen", 100),
+        *,
+        seed: int | None = None,
+        form: str = "ranks",
+        callback: Any = None,
+        save_history: bool = False,
+        verbose: bool = False,
+    ) -> FrontType:
+        """Search for the Pareto front with a pymoo algorithm. `gap` says how near it came.
+
+        Parameters
+        ----------
+        algorithm : pymoo algorithm, optional
+            By default `paper_nsga2()`. A copy is run, and your object is left as it was.
+            A starting population, `sampling=array`, holds thresholds in every form.
+        termination : tuple or pymoo termination
+            When to stop, as in `pymoo.optimize.minimize`: ("n_gen", 100) or ("n_eval", 2000).
+        seed : int, optional
+            The same seed gives the same front.
+        form : {"ranks", "quantiles", "plain", "unconstrained"}
+            What the algorithm sees, as in `form`.
+        callback, save_history, verbose
+            pymoo's own. The history becomes `front.history`.
+
+        Returns
+        -------
+        Front, GroupedFront or MulticlassFront
+            With "ranks" and "quantiles", the best of all points tried. With the other two, as in
+            the paper, the best of the last population.
+
+        Examples
+        --------
+        >>> import costfront as cf
+        >>> scores, y = [1, 2, 3, 4, 5, 6], [0, 0, 1, 0, 1, 1]
+        >>> problem = cf.MOBAProblem(scores, y, max_reject_pos=0.4, max_reject_neg=0.4)
+        >>> front = problem.solve(termination=("n_gen", 5), seed=0)
+        >>> front.best(), problem.gap(front)
+        (Rule(t1=2.5, t2=4.5), 0.0)
+        """
+        # What is not given here is left to the algorithm object, as in `minimize`.
+        given = {"seed": seed, "callback": callback, "save_history": save_history or None}
+        options = {name: value for name, value in given.items() if value is not None}
+        task = self.form(form)
+        archive = Archive(self._space) if isinstance(task, Quantiles) else None
+        task.callback = archive
+        result = run(task, convert_start(algorithm, task), termination, verbose=verbose, **options)
+        task.callback = None
+        found = last_points(result.algorithm) if archive is None else archive.thresholds()
+        return replace(self.front(found), history=list(result.history or ()))  # type: ignore[type-var]
+
+    def form(self, name: str) -> Problem:
+        """This problem as a plain pymoo `Problem`, for any optimiser.
+
+        Parameters
+        ----------
+        name : {"ranks", "quantiles", "plain", "unconstrained"}
+            "plain" has thresholds as variables, with constraints. "unconstrained" has thresholds,
+            and an infeasible rule scores 1 on every objective. "quantiles" has each threshold as
+            a quantile of its scores, in [0, 1], with pairs sorted and the caps as constraints.
+            "ranks" has quantiles too, and narrows the reject bands until the caps hold.
+
+        Returns
+        -------
+        Problem
+            Its `thresholds(X)` turns its points into what `front` takes.
+
+        Examples
+        --------
+        >>> import costfront as cf
+        >>> scores, y = [1, 2, 3, 4, 5, 6, 7, 8], [0, 0, 1, 0, 1, 0, 1, 1]
+        >>> problem = cf.MOBAProblem(scores, y, max_reject_pos=0.25, max_reject_neg=0.25)
+        >>> task = problem.form("ranks")
+        >>> task.evaluate([[0.25, 0.5]]).round(2).tolist()  # fpr and fnr of each point
+        [[0.33, 0.0]]
+        >>> task.thresholds([[0.25, 0.5]]).tolist()
+        [[2.5, 4.5]]
+        """
+        return FORMS[check_choice("form", name, FORMS)](self, self._space)
+
+    def thresholds(self, X: ArrayLike | None) -> FloatArray:
+        """Turn points into thresholds. Here they are the same: it matters in the other forms.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_points, n_var) or (n_var,), or None
+            Points that an optimiser tried.
+
+        Returns
+        -------
+        ndarray
+            Of the shape of X, or with no rows for None.
+        """
+        points = check_points(X, self.n_var).copy()
+        return points[0] if np.ndim(X) == 1 and len(points) else points  # type: ignore[arg-type]
+
+    def exact_front(self) -> FrontType:
+        """The true Pareto front: the rules within the caps that no other such rule dominates.
+
+        One rule dominates another if it is better in some objective and worse in none. The front
+        is computed once, and kept.
+
+        Returns
+        -------
+        Front, GroupedFront or MulticlassFront
+
+        Raises
+        ------
+        ValueError
+            If the problem is past the size that the manual states. It can still be searched.
+
+        Examples
+        --------
+        >>> import costfront as cf
+        >>> scores, y = [1, 2, 3, 4, 5, 6, 7, 8], [0, 0, 1, 0, 1, 0, 1, 1]
+        >>> problem = cf.MOBAProblem(scores, y, max_reject_pos=0.25, max_reject_neg=0.25)
+        >>> problem.exact_front().F.round(2).tolist()  # fpr and fnr of each rule
+        [[0.0, 0.33], [0.25, 0.25], [0.33, 0.0]]
+        """
+        if isinstance(self._exact, str):
+            raise TooLargeError(self._exact)
+        return self._front(self._exact)
+
+    def front(self, X: ArrayLike | None) -> FrontType:
+        """The front of thresholds found by any means.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_points, n_var), or None
+            Infeasible and dominated points are dropped.
+
+        Returns
+        -------
+        Front, GroupedFront or MulticlassFront
+            If no point is feasible (pymoo then gives None), it warns and holds only rules that
+            reject nothing.
+        """
+        space, points = self._space, check_points(X, self.n_var)
+        cuts = space.locate(points[(space.score(points)[1] <= 0).all(axis=1)])
+        if not len(cuts):
+            warn(
+                "No point is feasible, so the front holds only rules that reject nothing. "
+                'solve(form="ranks") tries feasible points only.',
+                NoFeasiblePointWarning,
+            )
+            cuts = space.without_rejection()
+        return self._front(space.efficient(cuts))
+
+    def gap(self, front: FrontType) -> float:
+        """The share of the exact front's hypervolume that a front lacks.
+
+        A front's hypervolume is the volume of all the objective values that its rules dominate.
+
+        Parameters
+        ----------
+        front : Front, GroupedFront or MulticlassFront
+            Its thresholds are scored again, on this problem's scores.
+
+        Returns
+        -------
+        float
+            From 0, for the exact front, to 1. The volume reaches up to 1 in every objective.
+        """
+        if not isinstance(front, BaseFront):
+            raise TypeError("Expected a Front. problem.front(X) makes one from thresholds.")
+        exact, found = self.exact_front().F, self.front(front.thresholds).F
+        live = (exact < 1).any(axis=0)  # a class that is never right would leave no volume at all
+        best = hypervolume(exact[:, live])
+        return max(1 - hypervolume(found[:, live]) / best, 0.0) if best else 0.0
+
+    def pareto_front(self, *args: Any, **kwargs: Any) -> Any:
+        """The exact front's objectives, as pymoo's indicators and plots take them.
+
+        Parameters
+        ----------
+        *args, **kwargs
+            What pymoo passes. They are ignored.
+
+        Returns
+        -------
+        ndarray of shape (n_rules, n_obj), or None
+            None where `exact_front` refuses.
+        """
+        return None if isinstance(self._exact, str) else self._space.objectives(self._exact)
+
+    def pareto_set(self, *args: Any, **kwargs: Any) -> Any:
+        """The exact front's thresholds, row for row with `pareto_front`.
+
+        Parameters
+        ----------
+        *args, **kwargs
+            What pymoo passes. They are ignored.
+
+        Returns
+        -------
+        ndarray of shape (n_rules, n_var), or None
+            None where `exact_front` refuses.
+        """
+        return None if isinstance(self._exact, str) else self._space.thresholds(self._exact)
+
+    def _evaluate(self, X: FloatArray, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
+        out["F"], out["G"] = self._space.score(check_points(X, self.n_var))
+
+    @cached_property
+    def _exact(self) -> IntArray | str:
+        """The exact front's cuts, or why there are none."""
+        try:
+            return self._space.exact()
+        except TooLargeError as error:
+            return f"{error} solve() can still search this problem."
+
+    def __str__(self) -> str:
+        return repr(self)
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        twin.__dict__.update(vars(self))
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        # pymoo's history copies the problem in every generation. The scores never change.
+        twin = copy.copy(self)
+        twin.xl, twin.xu = np.array(self.xl), np.array(self.xu)
+        return twin
+
+    def _state(self) -> dict[str, Any]:
+        derived = {"_space", "_exact", "cache", "elementwise_func", "elementwise_runner"}
+        others = {name: value for name, value in vars(self).items() if name not in derived}
+        return {"arguments": self._arguments(), "attributes": others}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        with restoring_filters(BackwardsScoresWarning, SmallSampleWarning):  # given once already
+            self._rebuild(**state["arguments"])
+        self.__dict__.update(state["attributes"])
+
+
+def adopt_exact_front(problem: AbstentionProblem[Any], thresholds: FloatArray) -> None:
+    """Give a problem an exact front that was computed earlier for the same scores and caps."""
+    problem.__dict__["_exact"] = problem._space.locate(thresholds)

@@ -1,0 +1,1 @@
+"""Caps on rejections, and limits on error rates."""

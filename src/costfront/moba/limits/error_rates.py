@@ -1,0 +1,89 @@
+"""Limits on the error rates of the rule that is chosen."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from costfront._checks import check_confidence, check_share
+from costfront._conditions import UnmetLimitsError
+from costfront._typing import BoolArray, FloatArray
+from costfront.decisions.confusion import Confusion, rate
+from costfront.moba.limits.band import upper_band
+
+
+@dataclass(frozen=True)
+class ErrorLimits:
+    """The most that fnr and fpr may be: on the scores at hand, or with `confidence` in truth.
+
+    `given` has "fnr", "fpr", both or neither.
+    """
+
+    given: dict[str, float]
+    confidence: float | None = None
+
+    @classmethod
+    def build(cls, max_fnr: Any = None, max_fpr: Any = None, confidence: Any = None) -> Self:
+        """Check the user's settings."""
+        asked = {"fnr": max_fnr, "fpr": max_fpr}
+        given = {name: check_share(f"max_{name}", v) for name, v in asked.items() if v is not None}
+        if confidence is not None and not given:
+            raise ValueError(
+                "confidence applies to max_fnr and max_fpr here, and neither is given. For the "
+                "caps on rejections, pass it to MOBAProblem."
+            )
+        return cls(given, None if confidence is None else check_confidence(confidence))
+
+    def for_groups(self) -> Self:
+        """Refuse a promise that does not cover a pair of thresholds per group."""
+        if self.confidence is not None:
+            raise ValueError(
+                "confidence covers one pair of thresholds, not a pair per group. Drop it and check "
+                "the rule on held-out rows, or use MOBAProblem."
+            )
+        return self
+
+    def bound(self, name: str, c: Confusion) -> FloatArray:
+        """Each rule's fnr or fpr, or with `confidence` the most that its true rate can be."""
+        wrong, rejected, right = (c.fn, c.rp, c.tp) if name == "fnr" else (c.fp, c.rn, c.tn)
+        if self.confidence is None or not len(wrong):
+            return rate(wrong, wrong + right, 1.0)
+        size = int(wrong[0] + rejected[0] + right[0])
+        band = upper_band(size, (1 - self.confidence) / len(self.given))
+        # Counted from a class's wrong end, its errors come first, then its rejections.
+        most_wrong, least_right = band[wrong], 1 - band[wrong + rejected]
+        return most_wrong / (most_wrong + least_right)
+
+    def meets(self, name: str, c: Confusion) -> BoolArray:
+        """Whether each rule is within one of the limits."""
+        if name not in self.given:
+            return np.ones(np.shape(c.tp), dtype=bool)
+        return self.bound(name, c) <= self.given[name]
+
+    def allows(self, c: Confusion) -> BoolArray:
+        """Whether each rule is within both."""
+        return self.meets("fnr", c) & self.meets("fpr", c)
+
+    def refusal(self, which: str, c: Confusion) -> UnmetLimitsError:
+        """The error for rules of which none qualifies, with the best that they can promise."""
+        offers = []
+        for name, other in (("fnr", "fpr"), ("fpr", "fnr")):
+            if name in self.given and (within := self.meets(other, c)).any():
+                beside = f" with max_{other} as it is" if other in self.given else ""
+                best = self.bound(name, c)[within].min()
+                offers.append(f"max_{name}={_rounded_up(best)}{beside}")
+        if not offers:  # neither limit can be met, even alone
+            best = np.maximum(self.bound("fnr", c), self.bound("fpr", c)).min()
+            offers.append(f"{_rounded_up(best)} for both")
+        asked = " and ".join(f"max_{name}={limit:g}" for name, limit in self.given.items())
+        sure = "" if self.confidence is None else f" with confidence={self.confidence:g}"
+        remedy = "" if self.confidence is None else ", add examples or lower the confidence"
+        return UnmetLimitsError(
+            f"No {which} meets {asked}{sure}. The best that can be promised is "
+            f"{', or '.join(offers)}. Relax the limits{remedy}."
+        )
+
+
+def _rounded_up(share: float) -> str:
+    """So that an offer can be typed in as it stands."""
+    return f"{np.ceil(share * 1e4) / 1e4:g}"

@@ -1,0 +1,1 @@
+"""MOBA as in the paper, with one pair of thresholds."""

@@ -1,0 +1,128 @@
+"""The MOBA problem."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pymoo.core.problem import Problem
+
+from costfront._typing import IntArray
+from costfront.decisions.costs import Costs
+from costfront.decisions.rule import Rule
+from costfront.moba.binary.problem import BinaryProblem, PairSpace, binary_limits, warn_if_backwards
+from costfront.moba.binary.roc import Cuts
+from costfront.moba.limits.error_rates import ErrorLimits
+from costfront.moba.single import release_0_1
+from costfront.moba.single.cheapest import cheapest_pair
+from costfront.moba.single.exact import exact_pairs
+from costfront.moba.single.front import Front
+
+
+class SingleSpace(PairSpace):
+    """One line, on which the caps come down to a furthest upper cut for each lower one."""
+
+    def exact(self) -> IntArray:
+        return np.column_stack(exact_pairs(self.groups[0], self._reach))
+
+    def narrow(self, cuts: IntArray) -> IntArray:
+        return np.column_stack([cuts[:, 0], np.minimum(cuts[:, 1], self._reach[cuts[:, 0]])])
+
+    @cached_property
+    def _reach(self) -> IntArray:
+        return self.groups[0].reach(*self.limits.counts)
+
+
+class MOBAProblem(BinaryProblem[Front, Rule]):
+    """Choose two thresholds for a classifier that may abstain, so that it errs least in each class.
+
+    A pymoo problem in the variables t1 ≤ t2. A score above t2 is called positive, one at or below
+    t1 negative, and the rest are rejected: left undecided. The two objectives are the error rates
+    of the classified examples, fpr = FP/(FP+TN) and fnr = FN/(FN+TP), or 1 where there is none.
+    The constraints cap the share of each class that is rejected (eq. 5-6 of the MOBA paper).
+
+    Parameters
+    ----------
+    scores : array-like of shape (n,)
+        Higher means more likely positive. Use scores of rows that the model was not fitted on.
+    y : array-like of shape (n,)
+        Any two labels.
+    max_reject_pos, max_reject_neg : float
+        The share of each class that may be rejected, from 0 to 1.
+    max_reject : float, optional
+        The share of all examples that may be rejected. The two caps above hold as well.
+    pos_label : optional
+        The positive class, or "minority" for the rarer one; by default the greater label.
+    confidence : float, optional
+        Tighten the caps so that, with this probability, they hold on new data for every
+        rule of a `Front`, and that of `cheapest`, at once.
+
+    Attributes
+    ----------
+    scores, y : ndarray
+        The scores in rising order, and their labels.
+    n_pos, n_neg : int
+        The sizes of the classes.
+    allowed_rejections : tuple of int
+        How many positives and negatives a rule may reject, and with `max_reject` how many in all.
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> scores, y = [1, 2, 3, 4, 5, 6, 7, 8], [0, 0, 1, 0, 1, 0, 1, 1]
+    >>> problem = cf.MOBAProblem(scores, y, max_reject_pos=0.25, max_reject_neg=0.25)
+    >>> problem.exact_front().thresholds.tolist()
+    [[4.5, 6.5], [4.5, 4.5], [2.5, 4.5]]
+    """
+
+    def __init__(
+        self,
+        scores: ArrayLike,
+        y: ArrayLike,
+        *,
+        max_reject_pos: float = 0.2,
+        max_reject_neg: float = 0.2,
+        max_reject: float | None = None,
+        pos_label: Any = None,
+        confidence: float | None = None,
+    ) -> None:
+        cuts = Cuts.build(scores, y, pos_label)
+        limits = binary_limits(cuts, max_reject_pos, max_reject_neg, max_reject, confidence)
+        warn_if_backwards(cuts)
+        super().__init__(SingleSpace([cuts], limits))
+
+    _rebuild = __init__
+
+    @property
+    def confidence(self) -> float | None:
+        """The probability with which the caps hold on new data, if one was asked for."""
+        return self._space.limits.confidence
+
+    def __repr__(self) -> str:
+        confidence = "" if self.confidence is None else f", confidence={self.confidence:g}"
+        return f"MOBAProblem({self._describe()}{confidence})"
+
+    def unconstrained(self) -> Problem:
+        """The same as `form("unconstrained")`.
+
+        Returns
+        -------
+        Problem
+            A pymoo problem in which a rule that breaks a cap scores 1 on both objectives.
+        """
+        return self.form("unconstrained")
+
+    def _cheapest(self, costs: Costs, errors: ErrorLimits) -> Rule:
+        cuts = self._space.groups[0]
+        return cuts.rule(*cheapest_pair(cuts, self.allowed_rejections, costs, errors))
+
+    def _front(self, cuts: IntArray) -> Front:
+        return Front(**self._front_fields(cuts))
+
+    def _arguments(self) -> dict[str, Any]:
+        return super()._arguments() | {"confidence": self.confidence}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(release_0_1.upgrade(state) if "_cuts" in state else state)

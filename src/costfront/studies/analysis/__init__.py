@@ -1,0 +1,1 @@
+"""From a study's table to ranks, tests and tables for a paper."""

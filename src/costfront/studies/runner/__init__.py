@@ -1,0 +1,1 @@
+"""Running a study: processes, the cache and the clock."""
