@@ -19,7 +19,7 @@ from costfront._stored import Stored
 from costfront._tables import check_aligned
 from costfront._typing import FloatArray, Matrix
 from costfront.coslap.formulation import formulate
-from costfront.coslap.graph.laplacian import Graph
+from costfront.coslap.graph.lazy_graph import Graph
 from costfront.coslap.inputs import (
     check_batch,
     check_matrix,

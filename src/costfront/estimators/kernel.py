@@ -10,7 +10,7 @@ from costfront._checks import check_choice, check_count, check_number
 from costfront._tables import check_aligned
 from costfront._typing import BoolArray, FloatArray, Matrix
 from costfront.coslap.graph.edges import knn_edges
-from costfront.coslap.graph.laplacian import stack
+from costfront.coslap.graph.lazy_graph import stack
 from costfront.coslap.inputs import check_matrix, check_setting, check_unlabeled, column_names
 from costfront.coslap.problem import CosLapLRProblem
 from costfront.coslap.settings import check_weights, is_word, resolve_phi

@@ -10,7 +10,7 @@ import numpy as np
 from costfront._checks import check_choice
 from costfront._typing import BoolArray, FloatArray
 from costfront.coslap.graph.edges import Edges
-from costfront.coslap.graph.laplacian import trace_ratio
+from costfront.coslap.graph.lazy_graph import trace_ratio
 from costfront.coslap.inputs import check_setting
 from costfront.coslap.matrices import own_copy
 from costfront.coslap.objective.function import Objective
