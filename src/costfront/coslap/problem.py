@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from dataclasses import replace
 from functools import cached_property
 from time import perf_counter
@@ -490,7 +489,7 @@ class CosLapLRProblem(Stored):
         solve_time = perf_counter() - started
         # A cone solver was given the bounds, and misses them by as much as its tolerance allows.
         slack = _NEAR_BOUND if entry.reads_rows else np.inf
-        x = accept_point(self, proposal.x, entry.name, slack)
+        x = accept_answer(self, proposal.x, entry.name, slack)
         # A loose tolerance asks for a quick answer, which a second solve for the gap would undo.
         asked = options.get("tol", 0) if entry.name == "newton" else 0
         objective, gap = self._score(x, min(max(_TIGHT, 4 * asked), 1e-6))
@@ -546,7 +545,7 @@ class CosLapLRProblem(Stored):
         return lower_bound(f, f.point(newton(f).x))
 
 
-def accept_point(
+def accept_answer(
     problem: CosLapLRProblem, proposed: Any, solver: str, slack: float = _NEAR_BOUND
 ) -> FloatArray:
     """A solver's answer as a vector of variables, moved onto any bound that it just misses."""
@@ -560,18 +559,3 @@ def accept_point(
         ) from error
     inside = problem.prox(x, 0)
     return inside if (np.abs(x - inside) <= slack * (1 + np.abs(inside))).all() else x
-
-
-def prepare_gap(problem: CosLapLRProblem) -> float:
-    """Find the dual value that gaps are measured from now, and not at the first call of `gap`."""
-    return problem._floor
-
-
-def metered(problem: CosLapLRProblem, meter: Meter) -> CosLapLRProblem:
-    """The same problem, whose passes this meter counts, and where no solver has left any work."""
-    f, twin = problem._f, object.__new__(type(problem))
-    loss = copy.copy(f.loss)
-    loss.rows = Rows(f.rows.X, f.rows.has_intercept, f.rows.centre)
-    vars(twin).update(vars(problem), _f=replace(f, loss=loss, meter=meter))
-    vars(twin).pop("lipschitz", None)
-    return twin

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from costfront._checks import check_count, check_flag, check_number
-from costfront.coslap.problem import CosLapLRProblem, prepare_gap
+from costfront.coslap.metering import prepare_gap
+from costfront.coslap.problem import CosLapLRProblem
 from costfront.coslap.solvers.registry import find_solver
 from costfront.studies.runner.cache import Cache
 from costfront.studies.runner.clock import BudgetSpent, Clock

@@ -6,8 +6,9 @@ import numpy as np
 from cvxpy import SolverError
 
 from costfront._typing import FloatArray
+from costfront.coslap.metering import accept_point, metered
 from costfront.coslap.objective.function import Meter
-from costfront.coslap.problem import CosLapLRProblem, accept_point, metered
+from costfront.coslap.problem import CosLapLRProblem
 from costfront.studies.runner.clock import BudgetSpent, Clock
 from costfront.studies.runner.runs import Row
 
