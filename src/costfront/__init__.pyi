@@ -20,7 +20,7 @@ from .decisions.multiclass import MulticlassConfusion as MulticlassConfusion
 from .decisions.multiclass import MulticlassRule as MulticlassRule
 from .decisions.rule import Rule as Rule
 from .estimators.coslaplr import CosLapLR as CosLapLR
-from .estimators.cost import cost_scorer as cost_scorer
+from .estimators.cost_scorer import cost_scorer as cost_scorer
 from .estimators.kernel import KernelCosLapLR as KernelCosLapLR
 from .estimators.moba import MOBAClassifier as MOBAClassifier
 from .estimators.multiclass import MulticlassMOBAClassifier as MulticlassMOBAClassifier

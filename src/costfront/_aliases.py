@@ -14,6 +14,7 @@ from typing import Any
 MOVED = {
     "coslap.graph": ["coslap.graph.edges"],
     "coslap.search": ["coslap.search.cross_validation"],
+    "estimators.cost": ["estimators.cost_scorer"],
     "moba.algorithms": ["moba.core.algorithms", "moba.single.release_0_1"],
     "moba.cuts": ["moba.single.release_0_1"],
     "moba.errors": ["_conditions"],

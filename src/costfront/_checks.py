@@ -1,4 +1,4 @@
-"""Checks of scalar settings, shared by every public entry point."""
+"""Checks of scalar settings, and small helpers that every public entry point shares."""
 
 import difflib
 import math
@@ -23,7 +23,8 @@ def check_number(
     """Return a finite number in [low, high], or in (low, high) where `strict`."""
     if isinstance(value, Real) and not isinstance(value, bool):
         number = float(value)
-        if math.isfinite(number) and (low < number < high if strict else low <= number <= high):
+        within = low < number < high if strict else low <= number <= high
+        if within and math.isfinite(number):
             return number
     left = "(" if strict or math.isinf(low) else "["
     right = ")" if strict or math.isinf(high) else "]"
@@ -60,16 +61,21 @@ def check_choice(name: str, value: Any, choices: Iterable[str]) -> str:
     known = list(choices)
     if not isinstance(value, str) or value not in known:
         near = difflib.get_close_matches(str(value).lower(), known)
-        guess = f" Did you mean {listing(near)}?" if near else ""
+        guess = ""
+        if near:
+            guess = f" Did you mean {listing(near)}?"
         raise ValueError(f"Unknown {name} {value!r}.{guess} Choose from {listing(known, 50)}.")
     return value
 
 
 def listing(items: Iterable[Any], most: int = 10) -> str:
     """Quote some values for a message."""
+    # The repr of a NumPy scalar would name its type.
     values = [item.item() if isinstance(item, np.generic) else item for item in items]
-    more = f" and {len(values) - most:,} more" if len(values) > most else ""
-    return ", ".join(map(repr, values[:most])) + more
+    shown = ", ".join(map(repr, values[:most]))
+    if len(values) > most:
+        return f"{shown} and {len(values) - most:,} more"
+    return shown
 
 
 def read_only(array: Array) -> Array:

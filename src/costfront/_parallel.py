@@ -20,11 +20,19 @@ def run_tasks(
     label: str,
 ) -> list[Result]:
     """Call `function(*task)` for each task, in order. The bar appears after two seconds."""
-    # Worker processes limit their own BLAS threads. Worker threads share this process's pool.
     backend, _ = get_active_backend()
-    shared_pool = getattr(backend, "uses_threads", False) and effective_n_jobs(n_jobs) > 1
-    with threadpool_limits(1 if shared_pool else None):
-        streams = getattr(backend, "supports_return_generator", False)
-        parallel = Parallel(n_jobs=n_jobs, return_as="generator" if streams else "list")
+
+    # Worker processes limit their own BLAS threads. Worker threads share this process's pool.
+    blas_threads = None
+    if getattr(backend, "uses_threads", False) and effective_n_jobs(n_jobs) > 1:
+        blas_threads = 1
+
+    # The bar can only move if the results arrive one by one, which not every backend allows.
+    return_as = "list"
+    if getattr(backend, "supports_return_generator", False):
+        return_as = "generator"
+
+    with threadpool_limits(blas_threads):
+        parallel = Parallel(n_jobs=n_jobs, return_as=return_as)
         results = parallel(delayed(function)(*task) for task in tasks)
         return list(tqdm(results, total=len(tasks), desc=label, delay=2, disable=not progress))

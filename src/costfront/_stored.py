@@ -23,7 +23,8 @@ class Stored:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = dict(state)
-        if (version := state.pop("version", 0)) > FORMAT:
+        version = state.pop("version", 0)
+        if version > FORMAT:
             raise ValueError(
                 f"This {type(self).__name__} was stored in format {version}, and this release "
                 f"reads formats up to {FORMAT}. Upgrade costfront."

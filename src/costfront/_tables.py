@@ -10,12 +10,16 @@ import pandas as pd
 from costfront._checks import listing
 from costfront._conditions import warn
 
-_TIMES = (date, timedelta, np.datetime64, np.timedelta64)  # pandas' NaT is a date
+_TIME_TYPES = (date, timedelta, np.datetime64, np.timedelta64)  # pandas' NaT is a date
+_TIME_KINDS = "mM"  # NumPy's codes for durations and dates
 
 
 def check_unmasked(values: Any, name: str) -> None:
     """Refuse masked entries, whose hidden values would otherwise be used."""
-    if np.ma.isMaskedArray(values) and (count := np.ma.count_masked(values)):
+    if not np.ma.isMaskedArray(values):
+        return
+    count = np.ma.count_masked(values)
+    if count:
         raise ValueError(
             f"{name} is a masked array with {count:,} masked entries. Drop those rows, or fill "
             "them with .filled(value)."
@@ -26,15 +30,22 @@ def check_numbers(values: Any, name: str) -> None:
     """Refuse masked entries, dates, durations and NaT, which NumPy would read as numbers."""
     check_unmasked(values, name)
     if isinstance(values, pd.DataFrame):
-        if timed := [column for column, dtype in values.dtypes.items() if dtype.kind in "mM"]:
+        timed = [column for column, dtype in values.dtypes.items() if dtype.kind in _TIME_KINDS]
+        if timed:
             raise ValueError(_not_numbers(f"{name}, in the columns {listing(timed)},"))
-        return
+    elif _holds_times(values):
+        raise ValueError(_not_numbers(name))
+
+
+def _holds_times(values: Any) -> bool:
     if isinstance(values, list | tuple):
         values = np.asarray(values, dtype=object)
-    kind = getattr(getattr(values, "dtype", None), "kind", "f")
-    types = set(map(type, np.ravel(values))) if kind == "O" else ()
-    if kind in "mM" or any(issubclass(found, _TIMES) for found in types):
-        raise ValueError(_not_numbers(name))
+    dtype = getattr(values, "dtype", None)
+    kind = getattr(dtype, "kind", "f")  # Other libraries' dtypes have no kind.
+    if kind == "O":
+        types = set(map(type, np.ravel(values)))
+        return any(issubclass(found, _TIME_TYPES) for found in types)
+    return kind in _TIME_KINDS
 
 
 def _not_numbers(where: str) -> str:
@@ -52,7 +63,7 @@ def check_aligned(**tables: Any) -> None:
         if isinstance(table, pd.Series | pd.DataFrame)
     }
     for (first, a), (second, b) in combinations(indexes.items(), 2):
-        if len(a) == len(b) and not a.equals(b) and a.isin(b).all() and b.isin(a).all():
+        if _is_reordering(a, b):
             warn(
                 f"{first} and {second} have the same index in different orders "
                 f"({listing(a[:3])}, ... and {listing(b[:3])}, ...), and rows are paired by "
@@ -60,3 +71,9 @@ def check_aligned(**tables: Any) -> None:
                 f"{second}.to_numpy() if they are in step already."
             )
             return
+
+
+def _is_reordering(a: pd.Index, b: pd.Index) -> bool:
+    if len(a) != len(b) or a.equals(b):
+        return False
+    return bool(a.isin(b).all() and b.isin(a).all())

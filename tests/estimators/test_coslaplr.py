@@ -36,8 +36,9 @@ def test_the_lesser_label_as_the_positive_class():
     assert_array_equal(model.predict(X) == "detained", plain.predict(X) == 1)
 
 
-def test_a_poor_solve_warns():
-    with pytest.warns(ConvergenceWarning, match="user_limit"):
+@pytest.mark.parametrize("category", [ConvergenceWarning, cf.CostfrontWarning])
+def test_a_poor_solve_warns(category):
+    with pytest.warns(category, match="user_limit"):
         cf.CosLapLR(solver="newton", solver_options={"max_iter": 1}).fit(X, y)
 
 

@@ -103,5 +103,5 @@ def test_a_bad_setting_is_named(name, value):
 
 
 def test_too_many_features_are_refused():
-    with pytest.raises(ValueError, match="Lower n_components"):
+    with pytest.raises(cf.TooLargeError, match="Lower n_components"):
         fit(unlabeled=np.zeros((500_000, 2)))

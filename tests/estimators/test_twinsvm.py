@@ -50,7 +50,7 @@ def test_the_kernel_separates_circles():
 
 
 def test_too_many_rows_for_the_kernel_are_refused():
-    with pytest.raises(ValueError, match="5,000"):
+    with pytest.raises(cf.TooLargeError, match="5,000"):
         cf.TwinSVM(kernel="rbf").fit(*table(5001)[:2])
 
 

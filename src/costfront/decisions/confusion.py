@@ -20,7 +20,9 @@ METRICS = ("accuracy", "balanced_accuracy", "gmean", "f1")
 def rate(count: Any, total: Any, empty: float) -> Any:
     """count / total, or `empty` where the total is 0."""
     share = np.where(total > 0, count / np.maximum(total, 1), empty)
-    return share if share.ndim else float(share)
+    if share.ndim == 0:
+        return float(share)
+    return share
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,7 @@ class Confusion(Stored):
     @property
     def reject_rate(self) -> Any:
         """The share of all examples rejected."""
-        return rate(self.rp + self.rn, self._classified + self.rp + self.rn, 0.0)
+        return rate(self.rp + self.rn, self._n_examples, 0.0)
 
     @property
     def accuracy(self) -> Any:
@@ -120,6 +122,10 @@ class Confusion(Stored):
     def _classified(self) -> Any:
         return self.tp + self.fn + self.fp + self.tn
 
+    @property
+    def _n_examples(self) -> Any:
+        return self._classified + self.rp + self.rn
+
     def expected_cost(self, costs: Costs) -> Any:
         """The cost per example, rejected ones included (eq. 3 of the MOBA paper).
 
@@ -135,7 +141,7 @@ class Confusion(Stored):
         """
         check_costs(costs)
         total = sum(getattr(costs, name) * getattr(self, name) for name in COUNTS)
-        return rate(total, self._classified + self.rp + self.rn, 0.0)
+        return rate(total, self._n_examples, 0.0)
 
 
 Metric = str | Callable[[Any], float]
@@ -162,5 +168,9 @@ def merit(confusion: Any, criterion: Metric | Costs) -> FloatArray:
 
 def _each_rule(confusion: Any) -> Iterator[Any]:
     """The confusion of each rule of a front, with Python's integers where a field is one count."""
-    fields = [part if part.ndim > 1 else part.tolist() for part in vars(confusion).values()]
+    fields = []
+    for counts in vars(confusion).values():
+        if counts.ndim == 1:
+            counts = counts.tolist()
+        fields.append(counts)
     return map(type(confusion), *fields)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, fields
 from costfront._checks import check_number
 from costfront._stored import Stored
 
+_MAX_COST = 1e100  # so that sums and products of costs stay finite
+
 
 @dataclass(frozen=True, kw_only=True)
 class Costs(Stored):
@@ -36,7 +38,8 @@ class Costs(Stored):
 
     def __post_init__(self) -> None:
         for field in fields(self):
-            cost = check_number(f"The cost {field.name}", getattr(self, field.name), -1e100, 1e100)
+            given = getattr(self, field.name)
+            cost = check_number(f"The cost {field.name}", given, -_MAX_COST, _MAX_COST)
             object.__setattr__(self, field.name, cost)
 
 

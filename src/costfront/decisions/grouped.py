@@ -41,22 +41,28 @@ class GroupedRule(BaseRule):
     labels: Labels | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
-        groups, thresholds = np.array(self.groups), np.array(self.thresholds, dtype=np.float64)
+        groups = np.array(self.groups)
+        thresholds = np.array(self.thresholds, dtype=np.float64)
         if thresholds.shape != (len(groups), 2) or not pd.Index(groups).is_unique:
             raise ValueError(
                 f"A rule needs one row (t1, t2) for each of {len(set(groups))} distinct groups, "
                 f"got thresholds of shape {thresholds.shape} for {len(groups)} groups."
             )
-        if (crossed := ~(thresholds[:, 0] <= thresholds[:, 1])).any():
+        t1, t2 = thresholds.T
+        crossed = ~(t1 <= t2)  # unlike t1 > t2, this catches NaN
+        if crossed.any():
             raise ValueError(f"A rule needs t1 <= t2, which fails for {listing(groups[crossed])}.")
-        labels = self.labels and Labels(*self.labels)
-        vars(self).update(groups=read_only(groups), thresholds=read_only(thresholds), labels=labels)
+        object.__setattr__(self, "groups", read_only(groups))
+        object.__setattr__(self, "thresholds", read_only(thresholds))
+        if self.labels:
+            object.__setattr__(self, "labels", Labels(*self.labels))
 
     def __repr__(self) -> str:
         return f"GroupedRule(thresholds for {listing(self.groups, 5)})"
 
     def __getitem__(self, group: Any) -> Rule:
-        t1, t2 = self.thresholds[find_groups([group], 1, self.groups)[0]]
+        (position,) = find_groups([group], 1, self.groups)
+        t1, t2 = self.thresholds[position]
         return Rule(t1, t2, labels=self.labels)
 
     def to_frame(self) -> pd.DataFrame:
@@ -67,9 +73,8 @@ class GroupedRule(BaseRule):
         DataFrame
             The columns `t1` and `t2`, with a row per group.
         """
-        return pd.DataFrame(
-            self.thresholds.copy(), pd.Index(self.groups, name="group"), ["t1", "t2"]
-        )
+        index = pd.Index(self.groups, name="group")
+        return pd.DataFrame(self.thresholds.copy(), index=index, columns=["t1", "t2"])
 
     def decide(self, scores: ArrayLike, groups: ArrayLike) -> NDArray[np.int8]:
         """Decide each row by its group's thresholds.
@@ -93,8 +98,10 @@ class GroupedRule(BaseRule):
         """
         check_aligned(scores=scores, groups=groups)
         values = check_scores(np.atleast_1d(scores))
-        codes = find_groups([groups] if np.isscalar(groups) else groups, len(values), self.groups)
-        return decisions_between(values, *self.thresholds[codes].T)
+        row_groups = [groups] if np.isscalar(groups) else groups
+        codes = find_groups(row_groups, len(values), self.groups)
+        t1, t2 = self.thresholds[codes].T
+        return decisions_between(values, t1, t2)
 
     def evaluate(
         self, scores: ArrayLike, y: ArrayLike, groups: ArrayLike, *, pos_label: Any = None
@@ -121,9 +128,10 @@ def find_groups(groups: Any, n_rows: int, known: NDArray[Any]) -> IntArray:
     """Each row's position among the known groups."""
     values = label_column(groups, n_rows, "groups")
     codes = pd.Index(known, dtype=object).get_indexer(pd.Index(values, dtype=object))
-    if (codes < 0).any():
+    unseen = codes < 0
+    if unseen.any():
         raise ValueError(
-            f"The rule has no thresholds for the groups {listing(pd.unique(values[codes < 0]))}. "
+            f"The rule has no thresholds for the groups {listing(pd.unique(values[unseen]))}. "
             f"It knows {listing(known)}. Check the spelling, or decide those rows by a pooled rule."
         )
     return codes

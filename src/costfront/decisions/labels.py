@@ -43,21 +43,29 @@ def labeled_scores(
     """Checked scores, the positives among them, and the two labels."""
     check_aligned(scores=scores, y=y)
     values = check_scores(scores)
-    return values, *encode_labels(y, len(values), pos_label, known)
+    positive, labels = encode_labels(y, len(values), pos_label, known)
+    return values, positive, labels
+
+
+def as_array(values: Any) -> NDArray[Any]:
+    """An array that keeps a list's types. NumPy would turn a NaN among strings into "nan"."""
+    if isinstance(values, list | tuple):
+        return np.asarray(values, dtype=object)
+    return np.asarray(values)
 
 
 def label_column(y: ArrayLike, n_rows: int, name: str = "y") -> NDArray[Any]:
     """One label for each row, with none missing."""
     check_unmasked(y, name)
-    # NumPy would turn a NaN in a list of strings into the text "nan".
-    values = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
+    values = as_array(y)
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0]
     if values.ndim != 1:
         raise ValueError(f"{name} must be one column of labels, got shape {values.shape}.")
     if len(values) != n_rows:
         raise ValueError(f"{name} has {len(values)} labels for {n_rows} rows. Give one per row.")
-    if (missing := pd.isna(values)).any():
+    missing = pd.isna(values)
+    if missing.any():
         remedy = "give them to CosLapLR as X_unlabeled" if name == "y" else "give them a label"
         raise ValueError(
             f"{name} has {missing.sum()} missing labels (NaN or None), the first at position "
@@ -73,23 +81,29 @@ def sorted_labels(y: ArrayLike, n_rows: int, name: str = "y") -> tuple[IntArray,
         order = np.argsort(found)
     except TypeError as error:
         raise ValueError(f"{name} mixes types of label: {listing(found)}. Use one type.") from error
+    # The labels of a list are objects so far, and pandas finds their common dtype.
     labels = pd.Index(found[order], tupleize_cols=False).infer_objects()
-    return np.argsort(order)[codes], read_only(labels.to_numpy(copy=True))
+    sorted_position = np.argsort(order)
+    return sorted_position[codes], read_only(labels.to_numpy(copy=True))
 
 
 def check_known(classes: Iterable[Any], known: Sequence[Any]) -> None:
     """Refuse labels that a rule was not found for."""
-    if strangers := [label for label in classes if label not in known]:
+    unknown = [label for label in classes if label not in known]
+    if unknown:
+        remedy = "Spell the labels the same way"
+        if isinstance(known, Labels):  # Only a rule of two classes takes a pos_label.
+            remedy += ", or pass pos_label"
         raise ValueError(
-            f"y holds {listing(strangers)}, but the rule was found for the classes "
-            f"{listing(known)}. Spell the labels the same way"
-            + (", or pass pos_label." if isinstance(known, Labels) else ".")
+            f"y holds {listing(unknown)}, but the rule was found for the classes "
+            f"{listing(known)}. {remedy}."
         )
 
 
 def _distinct(values: NDArray[Any]) -> list[Any]:
     if values.dtype.kind in "biu" and len(values):  # spares a hash table for 0 and 1
-        low, high = values.min().item(), values.max().item()
+        low = values.min().item()
+        high = values.max().item()
         if high - low == 1:
             return [low, high]
     return list(pd.unique(values).tolist())
@@ -101,11 +115,11 @@ def _two_classes(classes: list[Any]) -> Labels:
     except TypeError as error:
         raise ValueError(f"y mixes types of label: {listing(classes)}. Use one type.") from error
     if len(classes) > 2:
-        remedy = (
-            "-1 is a class here, never a mark for unlabeled rows: pass those as X_unlabeled."
-            if -1 in classes
-            else "Make one class the positive, for example y == label."
-        )
+        if -1 in classes:
+            remedy = "-1 is a class here, never a mark for unlabeled rows: "
+            remedy += "pass those as X_unlabeled."
+        else:
+            remedy = "Make one class the positive, for example y == label."
         raise NotBinaryError(
             "Only binary classification is supported. "
             f"y holds {len(classes)} classes: {listing(classes)}. {remedy}"
@@ -117,22 +131,26 @@ def _two_classes(classes: list[Any]) -> Labels:
 
 
 def _choose_positive(values: NDArray[Any], labels: Labels, pos_label: Any) -> Labels:
+    """Order two sorted labels as (negative, positive)."""
     lesser, greater = labels
-    if pos_label is not None and pos_label in labels:
-        return labels if pos_label == greater else Labels(greater, lesser)
-    if pos_label is None and not isinstance(greater, str):
-        return labels
-    lesser_is_rarer = 2 * np.count_nonzero(values == lesser) < len(values)
+    swapped = Labels(negative=greater, positive=lesser)
+
+    def lesser_is_rarer() -> bool:
+        return bool(2 * np.count_nonzero(values == lesser) < len(values))
+
     if pos_label is None:
-        if lesser_is_rarer:
+        # 1 and True are positive by convention, but the order of two words is an accident.
+        if isinstance(greater, str) and lesser_is_rarer():
             warn(
                 f"{listing([greater])} is taken as the positive class because it sorts last, but "
                 f'it is the commoner one. Pass pos_label={listing([lesser])} or "minority" for '
                 f"the rarer class, or pos_label={listing([greater])} to keep this choice."
             )
         return labels
+    if pos_label in labels:  # first, since a class may itself be called "minority"
+        return labels if pos_label == greater else swapped
     if pos_label == "minority":
-        return Labels(greater, lesser) if lesser_is_rarer else labels
+        return swapped if lesser_is_rarer() else labels
     raise ValueError(
         f"pos_label={pos_label!r} is not in y. Choose from {listing(labels)}, or use "
         'pos_label="minority", which also works where scikit-learn recodes y to 0 and 1, as in '
@@ -159,7 +177,8 @@ def check_scores(scores: ArrayLike) -> FloatArray:
             f"scores has shape {values.shape}. Pass one column, the positive class's: "
             "for example predict_proba(X)[:, 1]."
         )
-    if (missing := np.isnan(values)).any():
+    missing = np.isnan(values)
+    if missing.any():
         raise ValueError(
             f"scores holds {missing.sum()} NaN, the first at position {missing.argmax()}. "
             "Drop those rows or mend the model that scored them."

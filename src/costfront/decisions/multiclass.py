@@ -65,7 +65,8 @@ class MulticlassConfusion(Stored):
     @property
     def reject_rate(self) -> Any:
         """The share of all examples rejected."""
-        return rate(self.rejected.sum(-1), (self._classified + self.rejected).sum(-1), 0.0)
+        class_sizes = self._classified + self.rejected
+        return rate(self.rejected.sum(-1), class_sizes.sum(-1), 0.0)
 
     @property
     def accuracy(self) -> Any:
@@ -80,12 +81,16 @@ class MulticlassConfusion(Stored):
     @property
     def gmean(self) -> Any:
         """The geometric mean over the classes of 1 - error rate."""
-        return ((1 - self.error_rates) ** (1 / self.rejected.shape[-1])).prod(-1)
+        n_classes = self.rejected.shape[-1]
+        recalls = 1 - self.error_rates
+        return (recalls ** (1 / n_classes)).prod(-1)
 
     @property
     def f1(self) -> Any:
         """The mean of the classes' F1 scores."""
-        return rate(2 * self._right, self._classified + self.matrix.sum(-2), 0.0).mean(-1)
+        predicted = self.matrix.sum(-2)
+        per_class = rate(2 * self._right, self._classified + predicted, 0.0)
+        return per_class.mean(-1)
 
     @property
     def _right(self) -> IntArray:
@@ -120,16 +125,19 @@ class MulticlassRule(BaseRule):
     thresholds: FloatArray
 
     def __post_init__(self) -> None:
-        classes, thresholds = np.array(self.classes), np.array(self.thresholds, dtype=np.float64)
+        classes = np.array(self.classes)
+        thresholds = np.array(self.thresholds, dtype=np.float64)
         if thresholds.shape != (len(classes),) or np.isnan(thresholds).any():
             raise ValueError(
                 f"A rule needs a number for each of {len(classes)} classes, got {thresholds}."
             )
-        vars(self).update(classes=read_only(classes), thresholds=read_only(thresholds))
+        object.__setattr__(self, "classes", read_only(classes))
+        object.__setattr__(self, "thresholds", read_only(thresholds))
 
     def __repr__(self) -> str:
         pairs = zip(self.classes.tolist(), self.thresholds, strict=True)
-        return f"MulticlassRule({', '.join(f'{label!r}: {t:.4g}' for label, t in pairs)})"
+        shown = ", ".join(f"{label!r}: {threshold:.4g}" for label, threshold in pairs)
+        return f"MulticlassRule({shown})"
 
     def decide(self, scores: ArrayLike) -> IntArray:
         """Decide each row.
@@ -153,7 +161,8 @@ class MulticlassRule(BaseRule):
         """
         values = check_class_scores(scores, self.classes)
         predicted = values.argmax(axis=1)
-        return np.where(values.max(axis=1) > self.thresholds[predicted], predicted, -1)
+        accepted = values.max(axis=1) > self.thresholds[predicted]
+        return np.where(accepted, predicted, -1)
 
     def evaluate(self, scores: ArrayLike, y: ArrayLike) -> MulticlassConfusion:
         """Count the outcomes on labeled scores.
@@ -170,10 +179,13 @@ class MulticlassRule(BaseRule):
         MulticlassConfusion
         """
         check_aligned(scores=scores, y=y)
-        decisions, n_classes = self.decide(scores), len(self.classes)
+        decisions = self.decide(scores)
+        truth = find_classes(y, len(decisions), self.classes)
+        n_classes = len(self.classes)
+        # A rejection is -1, so it is counted in the extra last column.
         counts = np.zeros((n_classes, n_classes + 1), dtype=np.int64)
-        np.add.at(counts, (find_classes(y, len(decisions), self.classes), decisions), 1)
-        return MulticlassConfusion(counts[:, :-1], counts[:, -1])
+        np.add.at(counts, (truth, decisions), 1)
+        return MulticlassConfusion(matrix=counts[:, :-1], rejected=counts[:, -1])
 
 
 def find_classes(y: ArrayLike, n_rows: int, classes: NDArray[Any]) -> IntArray:
@@ -181,18 +193,20 @@ def find_classes(y: ArrayLike, n_rows: int, classes: NDArray[Any]) -> IntArray:
     codes, found = sorted_labels(y, n_rows)
     known = classes.tolist()
     check_known(found.tolist(), known)
-    return np.array([known.index(label) for label in found.tolist()], dtype=np.int64)[codes]
+    positions = [known.index(label) for label in found.tolist()]
+    return np.array(positions, dtype=np.int64)[codes]
 
 
 def check_class_scores(scores: Any, classes: NDArray[Any]) -> FloatArray:
     """A column of scores per class. A table whose columns name the classes is matched by name."""
     check_numbers(scores, "scores")
-    shape, names = np.shape(scores), list(map(str, classes))
+    shape = np.shape(scores)
     if len(shape) != 2 or shape[1] != len(classes):
         raise ValueError(
             f"scores has shape {shape}, and there are {len(classes)} classes: {listing(classes)}. "
             "Pass a column for each, as predict_proba gives, and examples of every class."
         )
+    names = [str(label) for label in classes]
     # pandas' default columns 0, 1, 2 name nothing, and are in order anyway.
     if isinstance(scores, pd.DataFrame) and sorted(map(str, scores)) == sorted(names):
         scores = scores.rename(columns=str)[names]

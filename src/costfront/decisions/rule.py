@@ -28,11 +28,15 @@ class BaseRule(Stored):
         return hash(self._key())
 
     def _key(self) -> tuple[Any, ...]:
+        """What equal rules share. The spelling of the labels is no part of it."""
         held = (value for name, value in vars(self).items() if name != "labels")
         return tuple(tuple(np.ravel(value).tolist()) for value in held)
 
     def _state(self) -> dict[str, Any]:
-        return {name: tuple(v) if isinstance(v, Labels) else v for name, v in vars(self).items()}
+        state = dict(vars(self))
+        if state.get("labels") is not None:
+            state["labels"] = tuple(state["labels"])  # so that the pickle does not name Labels
+        return state
 
     def _restore(self, state: dict[str, Any]) -> None:
         super()._restore(state)
@@ -92,7 +96,8 @@ class Rule(BaseRule):
         >>> cf.Rule(0.3, 0.7).decide([0.1, 0.5, 0.9]).tolist()
         [-1, 0, 1]
         """
-        return decisions_between(check_scores(np.atleast_1d(scores)), self.t1, self.t2)
+        values = check_scores(np.atleast_1d(scores))
+        return decisions_between(values, self.t1, self.t2)
 
     def evaluate(self, scores: ArrayLike, y: ArrayLike, *, pos_label: Any = None) -> Confusion:
         """Count the outcomes on labeled scores.
@@ -114,7 +119,9 @@ class Rule(BaseRule):
 
 def decisions_between(scores: FloatArray, t1: Any, t2: Any) -> NDArray[np.int8]:
     """+1 above t2, -1 at or below t1, and 0 between."""
-    return (scores > t2).astype(np.int8) - (scores <= t1).astype(np.int8)
+    above = (scores > t2).astype(np.int8)
+    below = (scores <= t1).astype(np.int8)
+    return above - below
 
 
 def count_decisions(
@@ -122,6 +129,7 @@ def count_decisions(
 ) -> Confusion:
     """What the decisions did with each class."""
     positive, _ = encode_labels(y, len(decisions), pos_label, known)
+    # Adding 1 puts the decisions in the bins 0 (negative), 1 (reject) and 2 (positive).
     fn, rp, tp = np.bincount(decisions[positive] + 1, minlength=3).tolist()
     tn, rn, fp = np.bincount(decisions[~positive] + 1, minlength=3).tolist()
     return Confusion(tp=tp, fn=fn, rp=rp, fp=fp, tn=tn, rn=rn)

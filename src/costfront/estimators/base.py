@@ -73,15 +73,25 @@ class BinaryClassifier(Classifier):
         return self.classes_[upper.astype(np.intp)]
 
     def _read_labels(self, X: Any, y: Any, pos_label: Any) -> tuple[BoolArray, Labels]:
+        """Set `classes_`, and give the positive rows and the two labels."""
         column = self._read_target(X, y)
-        given = y if isinstance(y, list) else column
+        given = y if isinstance(y, list) else column  # The column has made a list's NaN into text.
         positive, labels = encode_labels(given, count_rows(X), pos_label)
-        self.classes_ = np.sort(column[[positive.argmin(), positive.argmax()]])  # one of each
+        one_of_each = column[[positive.argmin(), positive.argmax()]]
+        self.classes_ = np.sort(one_of_each)
         return positive, labels
+
+    def _in_second_class(self, positive: BoolArray, labels: Labels) -> BoolArray:
+        """Mark the rows of `classes_[1]`, from what `_read_labels` gave."""
+        if labels.positive == self.classes_[1]:
+            return positive
+        return ~positive
 
 
 def count_rows(X: Any) -> int:
     """The rows of an array, a table, a sparse matrix or a list."""
-    return int(
-        X.shape[0] if hasattr(X, "shape") else len(X if hasattr(X, "__len__") else np.asarray(X))
-    )
+    if hasattr(X, "shape"):
+        return int(X.shape[0])
+    if hasattr(X, "__len__"):
+        return len(X)
+    return len(np.asarray(X))

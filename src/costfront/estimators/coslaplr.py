@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from costfront._typing import BoolArray, FloatArray, Matrix
 from costfront.coslap.problem import CosLapLRProblem
-from costfront.estimators.logistic import LogisticClassifier, untilt
+from costfront.estimators.coslap_base import LogisticClassifier, class_weight_offset
 
 
 class CosLapLR(LogisticClassifier):
@@ -99,10 +99,11 @@ class CosLapLR(LogisticClassifier):
 
     def _restore(self, state: dict[str, Any]) -> None:
         if "coef_" in state and "pos_label_" not in state:  # as release 0.1 stored it
-            given = state["pos_label"]
-            state["pos_label_"] = state["classes_"].tolist()[1] if given is None else given
+            state["pos_label_"] = state["pos_label"]
+            if state["pos_label"] is None:
+                state["pos_label_"] = state["classes_"].tolist()[1]
         if "coef_" in state:
-            state.setdefault("risk_offset_", untilt(state["phi_"]))
+            state.setdefault("risk_offset_", class_weight_offset(state["phi_"]))
         super()._restore(state)
 
     def _problem(
@@ -153,6 +154,7 @@ class CosLapLR(LogisticClassifier):
         """
         check_is_fitted(self, "coef_")
         names = getattr(self, "feature_names_in_", None)
-        names = [f"x{column}" for column in range(self.n_features_in_)] if names is None else names
+        if names is None:
+            names = [f"x{column}" for column in range(self.n_features_in_)]
         index = pd.Index(list(names), name="feature")
         return pd.Series(self._sign() * self.coef_[0], index, name="coefficient")

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from costfront._checks import check_choice, check_count, check_number
+from costfront._conditions import TooLargeError
 from costfront._tables import check_aligned
 from costfront._typing import BoolArray, FloatArray, Matrix
 from costfront.coslap.graph.edges import knn_edges
@@ -15,7 +16,7 @@ from costfront.coslap.inputs import check_matrix, check_setting, check_unlabeled
 from costfront.coslap.problem import CosLapLRProblem
 from costfront.coslap.settings import check_weights, is_word, resolve_phi
 from costfront.estimators import landmarks
-from costfront.estimators.logistic import LogisticClassifier
+from costfront.estimators.coslap_base import LogisticClassifier
 
 MAX_COMPONENTS = 5000  # Whitening takes cubic time.
 MAX_ENTRIES = 2 * 10**8  # rows × components: 1.6 GB, held up to three times
@@ -117,35 +118,33 @@ class KernelCosLapLR(LogisticClassifier):
     def _problem(
         self, X: Any, positive: BoolArray, sample_weight: Any, X_unlabeled: Any
     ) -> CosLapLRProblem:
-        rows, n = check_matrix(X), len(positive)
-        nodes = stack(
-            rows, check_unlabeled(X_unlabeled, rows.shape[1], column_names(X), check_matrix)
-        )
+        rows = check_matrix(X)
+        unlabeled = check_unlabeled(X_unlabeled, rows.shape[1], column_names(X), check_matrix)
+        nodes = stack(rows, unlabeled)
+        n_labeled = len(positive)
         check_aligned(X=X, sample_weight=sample_weight)
         weights = check_weights(sample_weight, positive)
         phi = resolve_phi(self.phi, positive, weights)
-        self._check_settings(n if self.lambda_g == 0 else nodes.shape[0], nodes.shape[0])
+        self._check_settings()
+        self._check_size(n_labeled, nodes.shape[0])
 
-        self.kernel_ = self.kernel
-        self.landmarks_ = landmarks.choose_landmarks(nodes, self.n_components, self.random_state)
-        self.kernel_gamma_ = (
-            landmarks.local_gamma(self.landmarks_, self.kernel_)
-            if is_word(self.kernel_gamma, "auto")
-            else float(self.kernel_gamma)
-        )
-        self.whitening_ = landmarks.whitening(self.landmarks_, self.kernel_, self.kernel_gamma_)
+        self._fit_features(nodes)
         laplacian, self.gamma_ = self._graph(nodes)
-        features = self._kernel_product(rows if laplacian is None else nodes, self.whitening_)
         automatic = is_word(self.lambda_g, "auto")
         lambda_g = "scale" if automatic else self.lambda_g
+        if laplacian is None:  # Unlabeled rows then need no features.
+            lambda_g = 0
+            nodes = rows
+        features = self._kernel_product(nodes, self.whitening_)
+
         problem = CosLapLRProblem(
-            features[:n],
+            features[:n_labeled],
             positive,
-            X_unlabeled=features[n:],
+            X_unlabeled=features[n_labeled:],
             sample_weight=weights,
             phi=phi,
             lambda_h=self.lambda_h,
-            lambda_g=0 if laplacian is None else lambda_g,
+            lambda_g=lambda_g,
             fit_intercept=self.fit_intercept,
             pos_label=True,
             laplacian=laplacian,
@@ -154,7 +153,7 @@ class KernelCosLapLR(LogisticClassifier):
             return problem.replace(lambda_g=_GRAPH_OVER_RIDGE * problem.lambda_g)
         return problem
 
-    def _check_settings(self, n_featured: int, n_nodes: int) -> None:
+    def _check_settings(self) -> None:
         """Refuse bad settings before the slow steps."""
         check_choice("kernel", self.kernel, landmarks.KERNELS)
         check_setting("lambda_h", self.lambda_h)
@@ -164,12 +163,27 @@ class KernelCosLapLR(LogisticClassifier):
             check_setting("gamma", self.gamma, 'Or use "auto".')
         if not (is_word(self.lambda_g, "auto") or is_word(self.lambda_g, "scale")):
             check_setting("lambda_g", self.lambda_g, 'Or use "auto" or "scale".')
-        count = min(check_count("n_components", self.n_components), n_nodes)
-        if count > (most := min(MAX_COMPONENTS, MAX_ENTRIES // n_featured)):
-            raise ValueError(
+        check_count("n_components", self.n_components)
+
+    def _check_size(self, n_labeled: int, n_nodes: int) -> None:
+        n_featured = n_labeled if self.lambda_g == 0 else n_nodes
+        n_landmarks = min(self.n_components, n_nodes)
+        most = min(MAX_COMPONENTS, MAX_ENTRIES // n_featured)
+        if n_landmarks > most:
+            raise TooLargeError(
                 f"n_components is {self.n_components:,}, and with {n_featured:,} rows the limit is "
                 f"{most:,}. Lower n_components, or use a sample of the rows."
             )
+
+    def _fit_features(self, nodes: Matrix) -> None:
+        """Draw the landmarks, and fit the kernel's width and the whitening to them."""
+        self.kernel_ = self.kernel
+        self.landmarks_ = landmarks.choose_landmarks(nodes, self.n_components, self.random_state)
+        if is_word(self.kernel_gamma, "auto"):
+            self.kernel_gamma_ = landmarks.local_gamma(self.landmarks_, self.kernel_)
+        else:
+            self.kernel_gamma_ = float(self.kernel_gamma)
+        self.whitening_ = landmarks.whitening(self.landmarks_, self.kernel_, self.kernel_gamma_)
 
     def _graph(self, nodes: Matrix) -> tuple[Any, float | None]:
         """The Laplacian of the original rows and its γ, or None where it would have no effect."""
@@ -180,7 +194,10 @@ class KernelCosLapLR(LogisticClassifier):
         lengths = edges.distance[edges.distance > 0]
         if not lengths.size:  # Every edge joins equal rows, whose scores are equal anyway.
             return None, None
-        gamma = float(_DECAY / np.median(lengths) if is_word(self.gamma, "auto") else self.gamma)
+        if is_word(self.gamma, "auto"):
+            gamma = float(_DECAY / np.median(lengths))
+        else:
+            gamma = float(self.gamma)
         return edges.term(nodes, k, gamma).laplacian, gamma
 
     def _kernel_product(self, rows: Matrix, right: FloatArray) -> FloatArray:
@@ -189,4 +206,5 @@ class KernelCosLapLR(LogisticClassifier):
         )
 
     def _scores(self, rows: Matrix) -> FloatArray:
-        return self._kernel_product(rows, self.whitening_ @ self.coef_[0]) + self.intercept_[0]
+        landmark_weights = self.whitening_ @ self.coef_[0]
+        return self._kernel_product(rows, landmark_weights) + self.intercept_[0]

@@ -14,11 +14,11 @@ from costfront.decisions.confusion import Metric
 from costfront.decisions.costs import Costs
 from costfront.decisions.labels import check_scores
 from costfront.decisions.rule import decisions_between
-from costfront.estimators.abstaining import AbstainingClassifier, Search
 from costfront.estimators.base import BinaryClassifier
 from costfront.estimators.choice import Choice, error_limits
-from costfront.estimators.grouping import grouping
-from costfront.estimators.scorers import declared_label, with_label
+from costfront.estimators.introspection import declared_label, with_label
+from costfront.estimators.moba_base import AbstainingClassifier, Search
+from costfront.estimators.threshold_groups import grouping
 from costfront.moba.single.problem import MOBAProblem
 
 
@@ -138,10 +138,12 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
         self
         """
         check_is_fitted(self, "front_")
-        choice, groups = Choice(select, self.error_limits_), grouping(self.by_)
+        choice = Choice(select, self.error_limits_)
+        groups = grouping(self.by_)
         pooled = groups.pooled_rule(choice, self.pooled_problem_, self.pooled_front_)
         self.rule_ = groups.choose(choice, self.problem_, self.front_, pooled)
-        self.pooled_rule_, self.threshold_ = pooled, choice.cut(self.pooled_problem_, pooled)
+        self.pooled_rule_ = pooled
+        self.threshold_ = choice.cut(self.pooled_problem_, pooled)
         return self
 
     def score_samples(self, X: Any) -> FloatArray:
@@ -157,7 +159,8 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
             The higher, the more likely positive.
         """
         response = self._response(X)
-        return check_scores(response[:, list(self.estimator_.classes_).index(self.pos_label_)])
+        positive_column = list(self.estimator_.classes_).index(self.pos_label_)
+        return check_scores(response[:, positive_column])
 
     def decide(self, X: Any) -> NDArray[np.int8]:
         """Classify each row, or abstain.
@@ -208,24 +211,30 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
 
     def _scores_and_bands(self, X: Any) -> tuple[FloatArray, Any, Any]:
         check_is_fitted(self, "rule_")
-        return self.score_samples(X), *grouping(self.by_).bands(X, self.rule_, self.pooled_rule_)
+        scores = self.score_samples(X)
+        t1, t2 = grouping(self.by_).bands(X, self.rule_, self.pooled_rule_)
+        return scores, t1, t2
 
     def _read(self, X: Any, y: Any) -> tuple[NDArray[Any], NDArray[Any]]:
         grouping(self.by).check(X, self.confidence)
         self.error_limits_ = error_limits(self.confidence, self.max_fnr, self.max_fpr)
         # One positive class for both: phi and the costs would otherwise weigh opposite classes.
-        given = declared_label(self.estimator) if self.pos_label is None else self.pos_label
+        pos_label = self.pos_label
+        if pos_label is None:
+            pos_label = declared_label(self.estimator)
         try:
-            positive, labels = self._read_labels(X, y, given)
+            positive, labels = self._read_labels(X, y, pos_label)
         except NotBinaryError as error:
             remedy = "To keep all the classes, use MulticlassMOBAClassifier."
             raise NotBinaryError(f"{error} {remedy}") from error
-        self.pos_label_, self.by_ = labels.positive, self.by
-        upper = positive == (labels.positive == self.classes_[1])
-        return self.classes_[upper.astype(np.intp)], positive
+        self.pos_label_ = labels.positive
+        self.by_ = self.by
+        codes = self._in_second_class(positive, labels).astype(np.intp)
+        return self.classes_[codes], positive
 
     def _new_scorer(self, target: NDArray[Any]) -> Any:
-        return with_label(self.estimator, self.pos_label_, np.mean(target == self.pos_label_) < 0.5)
+        is_rarer = np.mean(target == self.pos_label_) < 0.5
+        return with_label(self.estimator, self.pos_label_, is_rarer)
 
     def _find_front(self, X: Any, target: NDArray[Any], search: Search) -> None:
         scores = self.score_samples(X)
@@ -235,6 +244,7 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
             "max_reject": self.max_reject,
             "pos_label": self.pos_label_,
         }
+        # Where errors are limited too, the caps take only their half of the risk.
         confidence = self.error_limits_.get("confidence", self.confidence)
         self.pooled_problem_ = MOBAProblem(scores, target, confidence=confidence, **options)
         self.pooled_front_ = search(self.pooled_problem_)

@@ -14,9 +14,9 @@ from costfront._typing import FloatArray, IntArray
 from costfront.decisions.confusion import Metric
 from costfront.decisions.labels import sorted_labels
 from costfront.decisions.multiclass import check_class_scores
-from costfront.estimators.abstaining import AbstainingClassifier, Search
 from costfront.estimators.base import count_rows
-from costfront.estimators.scorers import scores_pairs
+from costfront.estimators.introspection import scores_pairs
+from costfront.estimators.moba_base import AbstainingClassifier, Search
 from costfront.moba.multiclass.problem import MulticlassMOBAProblem
 
 
@@ -146,7 +146,8 @@ class MulticlassMOBAClassifier(AbstainingClassifier):
 
     def _read(self, X: Any, y: Any) -> tuple[NDArray[Any], NDArray[Any]]:
         column = self._read_target(X, y)
-        codes, found = sorted_labels(y if isinstance(y, list) else column, count_rows(X))
+        given = y if isinstance(y, list) else column  # The column has made a list's NaN into text.
+        codes, found = sorted_labels(given, count_rows(X))
         if len(found) < 2:
             held = f"only one class, {listing(found)}" if len(found) else "no labels"
             raise ValueError(f"y holds {held}. It needs examples of two classes or more.")

@@ -13,12 +13,15 @@ from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from costfront._checks import check_choice, check_number, listing
-from costfront._conditions import NoPlaneWarning, warn
+from costfront._conditions import NoPlaneWarning, TooLargeError, warn
 from costfront._typing import FloatArray
 from costfront.coslap.inputs import check_features
 from costfront.estimators.base import BinaryClassifier
 
 MAX_KERNEL_ROWS = 5000  # Each program is dense in the rows, and takes cubic time.
+_BATCH_ROWS = 2048
+_MIN_SQUARED_NORM = 1e-100  # Rounding can take a kernel's wᵀKw below 0.
+_FLAT = 1e-5  # A plane whose values vary less than this over the rows has w = 0.
 
 
 class TwinSVM(BinaryClassifier):
@@ -96,29 +99,32 @@ class TwinSVM(BinaryClassifier):
         rows = check_features(X)
         # The model is the same whichever class is positive, so any choice will do.
         positive, labels = self._read_labels(X, y, "minority")
-        upper = positive == (labels.positive == self.classes_[1])
+        second = self._in_second_class(positive, labels)
         self.X_fit_: FloatArray | None = None
         if kernel == "rbf":
-            if len(rows) > MAX_KERNEL_ROWS:
-                raise ValueError(
-                    f'X has {len(rows):,} rows, and the limit of kernel="rbf" is '
-                    f'{MAX_KERNEL_ROWS:,}. Use a sample, or kernel="linear" after Nystroem.'
-                )
-            scale = 1 / (rows.shape[1] * (rows.var() or 1))
-            gamma = scale if self.gamma == "scale" else self.gamma
-            self.gamma_ = check_number("gamma", gamma, 0, strict=True, hint='Or use "scale".')
-            self.X_fit_ = rows.copy()
+            self._fit_kernel(rows)
+        C = check_number("C", self.C, 0, strict=True)
+        ridge = check_number("ridge", self.ridge, 0, strict=True)
+
         features = self._features(rows)
-        H = np.column_stack([features, np.ones(len(rows))])
-        planes = np.array([self._plane(H[own], H[~own]) for own in (~upper, upper)])
+        H = np.column_stack([features, np.ones(len(rows))])  # The last column multiplies b.
+        planes = np.array([self._plane(H[own], H[~own], C, ridge) for own in (~second, second)])
+
         validate_data(self, X, skip_check_array=True)
         self.n_features_in_ = rows.shape[1]
-        self.coef_, self.intercept_ = planes[:, :-1], planes[:, -1]
+        self.coef_ = planes[:, :-1]
+        self.intercept_ = planes[:, -1]
+
+        # ‖w‖² is wᵀw, or wᵀKw in a kernel's space, where the features are K.
         images = self.coef_ if self.X_fit_ is None else self.coef_ @ features
-        self.norms_ = np.sqrt(np.maximum((images * self.coef_).sum(axis=1), 1e-100))
-        for k in np.flatnonzero(np.ptp(features @ self.coef_.T, axis=0) < 1e-5):
+        squared_norms = (images * self.coef_).sum(axis=1)
+        self.norms_ = np.sqrt(np.maximum(squared_norms, _MIN_SQUARED_NORM))
+
+        spread = np.ptp(features @ self.coef_.T, axis=0)
+        for k in np.flatnonzero(spread < _FLAT):
             # The optimum has w = 0, so a distance would be the solver's noise, magnified.
-            self.coef_[k], self.norms_[k] = 0, 1
+            self.coef_[k] = 0
+            self.norms_[k] = 1
             warn(
                 f"The class {listing(self.classes_[[k]])} got no plane (w = 0), so the scores "
                 "come from the other plane alone. Lower C.",
@@ -141,27 +147,45 @@ class TwinSVM(BinaryClassifier):
         check_is_fitted(self, "coef_")
         rows = check_features(X)
         validate_data(self, X, reset=False, skip_check_array=True)
-        values = [
-            self._features(rows[part]) @ self.coef_.T for part in gen_batches(len(rows), 2048)
-        ]
+        batches = gen_batches(len(rows), _BATCH_ROWS)
+        values = [self._features(rows[batch]) @ self.coef_.T for batch in batches]
         distance = np.abs(np.vstack(values) + self.intercept_) / self.norms_
         return distance[:, 0] - distance[:, 1]
 
-    def _features(self, rows: FloatArray) -> FloatArray:
-        return rows if self.X_fit_ is None else rbf_kernel(rows, self.X_fit_, gamma=self.gamma_)
+    def _fit_kernel(self, rows: FloatArray) -> None:
+        if len(rows) > MAX_KERNEL_ROWS:
+            raise TooLargeError(
+                f'X has {len(rows):,} rows, and the limit of kernel="rbf" is '
+                f'{MAX_KERNEL_ROWS:,}. Use a sample, or kernel="linear" after Nystroem.'
+            )
+        gamma = self.gamma
+        if gamma == "scale":
+            variance = rows.var() or 1
+            gamma = 1 / (rows.shape[1] * variance)
+        self.gamma_ = check_number("gamma", gamma, 0, strict=True, hint='Or use "scale".')
+        self.X_fit_ = rows.copy()
 
-    def _plane(self, own: FloatArray, other: FloatArray) -> FloatArray:
+    def _features(self, rows: FloatArray) -> FloatArray:
+        if self.X_fit_ is None:
+            return rows
+        return rbf_kernel(rows, self.X_fit_, gamma=self.gamma_)
+
+    def _plane(self, own: FloatArray, other: FloatArray, C: float, ridge: float) -> FloatArray:
         """(w, b) from the dual: minimise ½‖Vα‖² - Σα over 0 ≤ α ≤ C.
 
         V = R⁻ᵀ otherᵀ, where RᵀR = ownᵀown + ridge I. Then (w, b) = -R⁻¹Vα.
         """
-        C = check_number("C", self.C, 0, strict=True)
-        ridge = check_number("ridge", self.ridge, 0, strict=True)
-        R = qr(np.vstack([own, np.sqrt(ridge) * np.eye(own.shape[1])]), mode="r")[0][: own.shape[1]]
+        # QR gives R without forming ownᵀown, which would square the condition number.
+        n_columns = own.shape[1]
+        stacked = np.vstack([own, np.sqrt(ridge) * np.eye(n_columns)])
+        R = qr(stacked, mode="r")[0][:n_columns]
         V = solve_triangular(R, other.T, trans="T")
+
         alpha = cp.Variable(len(other))
-        low_rank = len(V) < len(other)
-        square = cp.sum_squares(V @ alpha) if low_rank else cp.quad_form(alpha, V.T @ V, True)
+        if n_columns < len(other):  # V is then smaller than VᵀV.
+            square = cp.sum_squares(V @ alpha)
+        else:
+            square = cp.quad_form(alpha, V.T @ V, assume_PSD=True)
         dual = cp.Problem(cp.Minimize(square / 2 - cp.sum(alpha)), [alpha >= 0, alpha <= C])
         dual.solve(solver=self.solver, **(self.solver_options or {}))
         if dual.status not in cp.settings.SOLUTION_PRESENT:

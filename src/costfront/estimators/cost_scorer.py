@@ -53,23 +53,26 @@ class CostScorer(Stored):
     def __call__(self, classifier: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
         check_aligned(X=X, y=y, sample_weight=sample_weight)
         classifier, X = _decider(classifier, X)
-        said = np.asarray(classifier.decide(X))
+        decisions = np.asarray(classifier.decide(X))
         classes = np.asarray(getattr(classifier, "classes_", np.unique(y))).tolist()
         if len(classes) != 2 or isinstance(classifier, MulticlassMOBAClassifier):
             raise TypeError(
                 "Costs price a positive and a negative class, and this classifier does not decide "
                 "between two such. Use MOBAClassifier, or pass your own function as scoring."
             )
-        if said.ndim != 1 or not np.isin(said, (1, -1, 0)).all():
+        if decisions.ndim != 1 or not np.isin(decisions, (1, -1, 0)).all():
             raise ValueError("decide must give +1, -1 or 0 (reject) for each row.")
         if getattr(classifier, "pos_label_", classes[1]) != classes[1]:
             classes.reverse()
-        positive, _ = encode_labels(y, len(said), None, Labels(*classes))
-        c = self.costs
-        prices = np.array([[c.tn, c.rn, c.fp], [c.fn, c.rp, c.tp]])
-        paid = prices[positive.astype(int), said.astype(int) + 1]
-        weights = None if sample_weight is None else _check_weights(sample_weight, len(said))
-        return -float(np.average(paid, weights=weights))
+        positive, _ = encode_labels(y, len(decisions), known=Labels(*classes))
+
+        # A row for each true class, and a column for each of the decisions -1, 0 and +1.
+        costs = self.costs
+        prices = np.array([[costs.tn, costs.rn, costs.fp], [costs.fn, costs.rp, costs.tp]])
+        paid = prices[positive.astype(int), decisions.astype(int) + 1]
+        if sample_weight is not None:
+            sample_weight = _check_weights(sample_weight, len(decisions))
+        return -float(np.average(paid, weights=sample_weight))
 
 
 def _check_weights(sample_weight: Any, n: int) -> Any:
@@ -87,7 +90,9 @@ def _decider(classifier: Any, X: Any) -> tuple[Any, Any]:
     if hasattr(classifier, "decide"):
         return classifier, X
     if isinstance(classifier, Pipeline):
-        return _decider(classifier[-1], classifier[:-1].transform(X) if len(classifier) > 1 else X)
+        if len(classifier) > 1:
+            X = classifier[:-1].transform(X)
+        return _decider(classifier[-1], X)
     if hasattr(classifier, "best_estimator_"):
         return _decider(classifier.best_estimator_, X)
     raise TypeError(

@@ -53,7 +53,7 @@ def messages(call):
         warnings.simplefilter("always", UserWarning)
         warnings.filterwarnings("ignore", "The scores rank|.*deprecated")
         result = call()
-    return result, [found for found in caught if found.category is UserWarning]
+    return result, [found for found in caught if found.category is cf.CostfrontWarning]
 
 
 @pytest.mark.parametrize(("call", "data"), ENTRIES)

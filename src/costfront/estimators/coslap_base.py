@@ -20,6 +20,10 @@ from costfront.coslap.inputs import check_matrix
 from costfront.coslap.problem import CosLapLRProblem
 from costfront.estimators.base import BinaryClassifier
 
+# Extreme weights can round the share of positives to 0 or 1, whose log-odds are infinite.
+_MIN_RATE = 1e-300
+_MAX_RATE = 1 - 1e-15
+
 
 class UnprovenFitWarning(CostfrontWarning, ConvergenceWarning):
     """A fit was not proven optimal."""
@@ -73,11 +77,14 @@ class LogisticClassifier(BinaryClassifier):
         shape: Any = getattr(X, "shape", ())
         if len(shape) != 2 or 0 in shape:  # Any other fault of X is found when it is read.
             shape = check_matrix(X).shape
+        # A table X is compared with both of these later, and one warning is enough.
         if sample_weight is not None and not hasattr(X, "iloc"):
             check_aligned(y=y, sample_weight=sample_weight)
         positive, labels = self._read_labels(X, y, self.pos_label)
+
         problem = self._problem(X, positive, sample_weight, X_unlabeled)
-        solution = problem.solve(self.solver, **self.solver_options or {})
+        options = self.solver_options or {}
+        solution = problem.solve(self.solver, **options)
         if solution.status != "optimal":
             warn(
                 f"{solution.solver} ended with the status {solution.status!r}, at most "
@@ -85,18 +92,23 @@ class LogisticClassifier(BinaryClassifier):
                 'limits in solver_options, or use solver="newton".',
                 UnprovenFitWarning,
             )
+
         if type(X) is np.ndarray:  # scikit-learn's search for names would be a tenth of a small fit
             self.__dict__.pop("feature_names_in_", None)
         else:
             validate_data(self, X, skip_check_array=True)
-        self.n_features_in_, self.pos_label_ = shape[1], labels.positive
+        self.n_features_in_ = shape[1]
+        self.pos_label_ = labels.positive
         sign = self._sign()
         self.coef_ = sign * solution.coef[None, :]
         self.intercept_ = np.array([sign * solution.intercept])
-        self.solution_, self.phi_, self.lambda_g_ = solution, problem.phi, problem.lambda_g
-        self.risk_offset_ = (
-            untilt(problem.phi) if problem.fit_intercept else _match_rate(problem, solution.coef)
-        )
+        self.solution_ = solution
+        self.phi_ = problem.phi
+        self.lambda_g_ = problem.lambda_g
+        if problem.fit_intercept:
+            self.risk_offset_ = class_weight_offset(problem.phi)
+        else:
+            self.risk_offset_ = _rate_matching_offset(problem, solution.coef)
         return self
 
     def decision_function(self, X: ArrayLike) -> FloatArray:
@@ -166,15 +178,16 @@ class LogisticClassifier(BinaryClassifier):
         return 1 if self.pos_label_ == self.classes_[1] else -1
 
 
-def untilt(phi: float) -> float:
+def class_weight_offset(phi: float) -> float:
     """What undoes the class weights φ and 1 - φ in the log-odds."""
     return math.log1p(-phi) - math.log(phi)
 
 
-def _match_rate(problem: CosLapLRProblem, coef: FloatArray) -> float:
+def _rate_matching_offset(problem: CosLapLRProblem, coef: FloatArray) -> float:
     """The shift of the log-odds at which the mean risk is the share of positives."""
-    scores, weights = problem.X @ coef, problem.sample_weight
-    rate = np.clip(np.average(problem.y > 0, weights=weights), 1e-300, 1 - 1e-15)
+    scores = problem.X @ coef
+    weights = problem.sample_weight
+    rate = np.clip(np.average(problem.y > 0, weights=weights), _MIN_RATE, _MAX_RATE)
 
     def excess(offset: float) -> float:
         return float(np.average(expit(scores + offset), weights=weights) - rate)

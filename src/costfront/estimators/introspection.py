@@ -1,4 +1,4 @@
-"""What a scikit-learn scorer takes as positive and what it scores, however it is wrapped."""
+"""Looking inside a user's estimator, however it is wrapped: its positive class and its scores."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -32,21 +32,20 @@ def _labels(estimator: Any) -> Iterator[Any]:
 
 def with_label(estimator: Any, label: Any, is_rarer: bool) -> Any:
     """A clone in which each part that has no `pos_label` of its own takes this one."""
-    twin = clone(estimator)
-    parameters = twin.get_params()
-    recoders = [
-        f"{name}__" if name else ""
-        for name, part in {"": twin, **parameters}.items()
-        if isinstance(part, _RECODERS)
-    ]
+    labeled = clone(estimator)
+    parameters = labeled.get_params()
+    recoded = tuple(f"{name}__" for name, part in parameters.items() if isinstance(part, _RECODERS))
     for name, value in parameters.items():
-        path, _, last = name.rpartition("__")
-        if last == "pos_label" and value is None:
-            if not name.startswith(tuple(recoders)):
-                twin.set_params(**{name: label})
-            elif is_rarer and isinstance(parameters[path], BinaryClassifier):
-                twin.set_params(**{name: "minority"})
-    return twin
+        owner, _, parameter = name.rpartition("__")
+        if parameter != "pos_label" or value is not None:
+            continue
+        sees_recoded_y = isinstance(labeled, _RECODERS) or name.startswith(recoded)
+        if not sees_recoded_y:
+            labeled.set_params(**{name: label})
+        elif is_rarer and isinstance(parameters[owner], BinaryClassifier):
+            # The label's spelling is lost there, but our classifiers can find it by its rarity.
+            labeled.set_params(**{name: "minority"})
+    return labeled
 
 
 def scores_pairs(estimator: Any) -> bool:

@@ -2,29 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Sized
 from functools import partial
-from numbers import Integral, Real
 from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn import get_config
 from sklearn.base import MetaEstimatorMixin, clone
-from sklearn.model_selection import StratifiedShuffleSplit, check_cv
-from sklearn.utils import Tags, _safe_indexing, get_tags, indexable
+from sklearn.utils import Tags, get_tags, indexable
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.validation import check_is_fitted
 
-from costfront._checks import check_choice, check_number, listing
-from costfront._conditions import TooLargeError, warn
+from costfront._checks import check_choice
+from costfront._conditions import TooLargeError
 from costfront._tables import check_unmasked
-from costfront._typing import IntArray
 from costfront.estimators.base import Classifier
+from costfront.estimators.holdout import split_rows, take_params, take_rows
 from costfront.moba.core.problem import AbstentionProblem, FrontType
 
-_METHODS = ("predict_proba", "decision_function")
-_OTHER_ROWS = ("X_unlabeled", "eval_set", "X_val", "y_val")  # arguments of fit that are never split
+_RESPONSE_METHODS = ("predict_proba", "decision_function")  # in order of preference
+_MAX_SEED = 2**31 - 1
 
 
 class Search(Protocol):
@@ -60,7 +57,8 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         inner = get_tags(self.estimator).input_tags
-        tags.input_tags.sparse, tags.input_tags.allow_nan = inner.sparse, inner.allow_nan
+        tags.input_tags.sparse = inner.sparse
+        tags.input_tags.allow_nan = inner.allow_nan
         return tags
 
     def fit(self, X: Any, y: ArrayLike, **fit_params: Any) -> Self:
@@ -84,7 +82,7 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
         self.__dict__.pop("rule_", None)  # if this fit fails, an old rule must not judge new scores
         if isinstance(self.algorithm, str):
             check_choice("algorithm", self.algorithm, ["exact"])
-        method = self._method()
+        method = self._choose_response_method()
         check_unmasked(X, "X")
         (X,) = indexable(X)
         target, strata = self._read(X, y)
@@ -96,9 +94,13 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
             self._adopt_scorer(fit_params)
         else:
             to_scorer, to_splitter = self._route(fit_params)
-            train, held_out = self._split(X, target, strata, random, to_splitter)
-            self._fit_scorer(X, target, train, to_scorer)
-            X, target = _safe_indexing(X, held_out), target[held_out]
+            train, held_out = split_rows(self.cv, X, target, strata, random, to_splitter)
+            train_params = take_params(to_scorer, train, len(target))
+            self.estimator_ = self._new_scorer(target)
+            self.estimator_.fit(take_rows(X, train), target[train], **train_params)
+            X = take_rows(X, held_out)
+            target = target[held_out]
+
         if set(self.estimator_.classes_) != set(self.classes_):
             raise ValueError(
                 f"The estimator was fitted on the classes {self.estimator_.classes_}, "
@@ -120,14 +122,13 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
         -------
         MetadataRouter
         """
+        fit_to_fit = MethodMapping().add(caller="fit", callee="fit")
+        fit_to_split = MethodMapping().add(caller="fit", callee="split")
         return (
             MetadataRouter(owner=type(self).__name__)
             .add_self_request(self)
-            .add(
-                estimator=self.estimator,
-                method_mapping=MethodMapping().add(caller="fit", callee="fit"),
-            )
-            .add(splitter=self.cv, method_mapping=MethodMapping().add(caller="fit", callee="split"))
+            .add(estimator=self.estimator, method_mapping=fit_to_fit)
+            .add(splitter=self.cv, method_mapping=fit_to_split)
         )
 
     def _route(self, params: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -138,9 +139,9 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
         groups = params.pop("groups", None)
         return params, {"groups": groups}
 
-    def _method(self) -> str:
-        choice = check_choice("response_method", self.response_method, ("auto", *_METHODS))
-        wanted = _METHODS if choice == "auto" else (choice,)
+    def _choose_response_method(self) -> str:
+        choice = check_choice("response_method", self.response_method, ("auto", *_RESPONSE_METHODS))
+        wanted = _RESPONSE_METHODS if choice == "auto" else (choice,)
         for method in wanted:
             if hasattr(self.estimator, method):
                 return method
@@ -153,23 +154,15 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
             raise ValueError(f'With cv="prefit" nothing is fitted. Drop {", ".join(params)}.')
         self.estimator_ = self.estimator
 
-    def _fit_scorer(
-        self, X: Any, target: NDArray[Any], rows: IntArray, params: dict[str, Any]
-    ) -> None:
-        params = {
-            name: _safe_indexing(value, rows) if _per_row(name, value, len(target)) else value
-            for name, value in params.items()
-        }
-        self.estimator_ = self._new_scorer(target)
-        self.estimator_.fit(_safe_indexing(X, rows), target[rows], **params)
-
     def _response(self, X: Any) -> NDArray[Any]:
         """The scorer's answer, with a column for each of its classes."""
         check_is_fitted(self, "estimator_")
         check_unmasked(X, "X")
-        response = np.asarray(getattr(self.estimator_, self.response_method_)(X))
-        one_column = response.shape[1:] in ((), (1,))
-        return np.column_stack([-response, response]) if one_column else response
+        respond = getattr(self.estimator_, self.response_method_)
+        response = np.asarray(respond(X))
+        if response.shape[1:] in ((), (1,)):  # a single margin, in favour of the second class
+            return np.column_stack([-response, response])
+        return response
 
     def _search(
         self, problem: AbstentionProblem[FrontType], random: np.random.RandomState
@@ -181,49 +174,5 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
                 raise TooLargeError(f"{error} For that, pass algorithm=None.") from error
         seed = getattr(self.algorithm, "seed", None)
         if seed is None:
-            seed = int(random.randint(2**31 - 1))
+            seed = int(random.randint(_MAX_SEED))
         return problem.solve(self.algorithm, seed=seed)
-
-    def _split(
-        self,
-        X: Any,
-        target: NDArray[Any],
-        strata: NDArray[Any],
-        random: np.random.RandomState,
-        params: dict[str, Any],
-    ) -> tuple[IntArray, IntArray]:
-        counts = np.bincount(strata)
-
-        def too_few(code: Any) -> ValueError:
-            return ValueError(
-                f"The class {listing(target[strata == code][:1])} has {counts[code]} examples, and "
-                f"cv={self.cv!r} leaves a part without it. Hold out another share, or add examples."
-            )
-
-        if isinstance(self.cv, Real) and not isinstance(self.cv, Integral):
-            share = check_number("cv", self.cv, 0, 1, strict=True, hint="It is the share held out.")
-            n_held_out = np.ceil(share * len(strata))
-            if counts.min() < 2 or min(n_held_out, len(strata) - n_held_out) < len(counts):
-                raise too_few(counts.argmin())
-            splitter = StratifiedShuffleSplit(1, test_size=share, random_state=random)
-        else:
-            splitter = check_cv(self.cv, strata, classifier=True)
-        splits = splitter.split(X, strata, **params)
-        parts = next(splits)
-        if next(splits, None) is not None:
-            warn(
-                "Thresholds belong to one fitted model, so only the first split of cv is used. "
-                "Pass a share, such as cv=0.25, or a splitter with one split."
-            )
-        for part in parts:
-            if not (found := np.bincount(strata[part], minlength=len(counts))).all():
-                raise too_few(found.argmin())
-        return parts
-
-
-def _per_row(name: str, value: Any, n_rows: int) -> bool:
-    if name.endswith(_OTHER_ROWS) or isinstance(value, str | dict):
-        return False
-    if hasattr(value, "shape"):
-        return bool(value.shape[:1] == (n_rows,))
-    return isinstance(value, Sized) and len(value) == n_rows

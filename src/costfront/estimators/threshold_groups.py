@@ -15,10 +15,10 @@ from scipy import sparse
 from costfront._checks import listing
 from costfront._conditions import UnmetLimitsError, warn
 from costfront.decisions.grouped import GroupedRule
-from costfront.decisions.labels import sorted_labels
+from costfront.decisions.labels import as_array, sorted_labels
 from costfront.decisions.rule import Rule
-from costfront.estimators.abstaining import Search
 from costfront.estimators.choice import Choice
+from costfront.estimators.moba_base import Search
 from costfront.moba.grouped.problem import GroupedMOBAProblem
 from costfront.moba.single.front import Front
 from costfront.moba.single.problem import MOBAProblem
@@ -86,26 +86,30 @@ class PairPerGroup:
     def bands(self, X: Any, rule: GroupedRule, pooled: Rule) -> tuple[Any, Any]:
         groups = pd.Index(self._column(X), dtype=object)
         codes = pd.Index(rule.groups, dtype=object).get_indexer(groups)
-        if (unseen := codes < 0).any():
+        unseen = codes < 0
+        if unseen.any():
             warn(
                 f"The thresholds have not seen the groups {listing(groups[unseen].unique())} of "
                 f"the column {self.by!r}, so {unseen.sum():,} of {len(codes):,} rows get the "
                 "pooled rule, pooled_rule_. Check the spelling, or merge rare groups."
             )
-        t1, t2 = np.vstack([rule.thresholds, [pooled.t1, pooled.t2]])[codes].T  # -1 is the last
+        # An unseen group has the code -1, which picks the pooled pair from the end.
+        pairs = np.vstack([rule.thresholds, [pooled.t1, pooled.t2]])
+        t1, t2 = pairs[codes].T
         return t1, t2
 
     def _column(self, X: Any) -> NDArray[Any]:
         if hasattr(X, "columns"):
             # Never by position: a scorer that picks columns by name accepts them in any order.
-            if (count := list(X.columns).count(self.by)) != 1:
+            count = list(X.columns).count(self.by)
+            if count != 1:
                 raise ValueError(
                     f"X has {count or 'no'} columns named by={self.by!r}. "
                     f"Give the name of one of {listing(X.columns)}."
                 )
             return np.asarray(X[self.by])
         if not sparse.issparse(X):
-            X = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)
+            X = as_array(X)
         width = X.shape[1] if X.ndim == 2 else 0
         is_position = isinstance(self.by, Integral) and not isinstance(self.by, bool)
         if not (is_position and -width <= self.by < width):
@@ -113,9 +117,13 @@ class PairPerGroup:
                 f"by={self.by!r} is not the position of a column of X, which has shape {X.shape} "
                 "and no column names. Give one position, or pass a DataFrame and one name."
             )
-        return X.tocsr()[:, [self.by]].toarray()[:, 0] if sparse.issparse(X) else X[:, self.by]
+        if sparse.issparse(X):
+            return X.tocsr()[:, [self.by]].toarray()[:, 0]
+        return X[:, self.by]
 
 
 def grouping(by: Any) -> OnePair | PairPerGroup:
     """What `MOBAClassifier`'s argument `by` stands for."""
-    return OnePair() if by is None else PairPerGroup(by)
+    if by is None:
+        return OnePair()
+    return PairPerGroup(by)
