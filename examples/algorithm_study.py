@@ -22,16 +22,19 @@ from pymoo.util.ref_dirs import get_reference_directions
 
 import costfront as cf
 
+PARTITIONS = {2: 99, 3: 12, 4: 6, 5: 4, 6: 3, 7: 3}  # by objectives, for up to 100 directions
+
 
 def least_violation(population, pairs, **_):
     """NSGA-III's tournament. pymoo's own breaks ties without the seed; the pairs are random."""
     violation = population.get("CV")[:, 0]
-    return np.take_along_axis(pairs, violation[pairs].argmin(axis=1, keepdims=True), axis=1)
+    winner = violation[pairs].argmin(axis=1, keepdims=True)
+    return np.take_along_axis(pairs, winner, axis=1)
 
 
 def nsga3(task, seed):
     """A function, since the reference directions depend on the number of objectives."""
-    partitions = {2: 99, 3: 12, 4: 6, 5: 4, 6: 3, 7: 3}.get(task.n_obj, 2)  # up to 100 directions
+    partitions = PARTITIONS.get(task.n_obj, 2)
     directions = get_reference_directions("uniform", task.n_obj, n_partitions=partitions)
     algorithm = NSGA3(directions, pop_size=100, selection=TournamentSelection(least_violation))
     minimize(task, algorithm, ("n_eval", task.n_evals), seed=seed)
@@ -68,10 +71,11 @@ algorithms = {
     "GDE3 (Platypus)": platypus_gde3,
     "random search": RandomSearch(),
 }
-budget = {"seeds": range(5), "n_evals": 5000, "checkpoints": 20}
-budget |= {"n_jobs": -1, "cache": out / "cache"}
 if quick:
     budget = {"seeds": range(2), "n_evals": 200, "checkpoints": 2}
+else:
+    budget = {"seeds": range(5), "n_evals": 5000, "checkpoints": 20}
+    budget |= {"n_jobs": -1, "cache": out / "cache"}
 
 for shown in ("grouped/german-purpose", "multiclass/contraceptive"):
     kind = shown.split("/")[0]

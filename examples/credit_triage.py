@@ -26,20 +26,24 @@ def workload(model, X, y):
 def cost_at_break_even(model, X, y):
     """The textbook rule, with no reviews: refuse wherever lending has the higher expected cost."""
     cut = COSTS.fp / (COSTS.fp + COSTS.fn)
-    return cf.Rule(cut, cut).evaluate(model.predict_proba(X)[:, 1], y).expected_cost(COSTS)
+    confusion = cf.Rule(cut, cut).evaluate(model.predict_proba(X)[:, 1], y)
+    return confusion.expected_cost(COSTS)
 
 
 def interval(values, form):
     """The mean and its 95% interval, widened since the folds overlap (Nadeau and Bengio, 2003)."""
     n = len(values)
-    half = stats.t.ppf(0.975, n - 1) * values.std(ddof=1) * np.sqrt(1 / n + 1 / (n_folds - 1))
+    standard_error = values.std(ddof=1) * np.sqrt(1 / n + 1 / (n_folds - 1))
+    half = stats.t.ppf(0.975, n - 1) * standard_error
     return f"{values.mean():{form}} +- {half:{form.lstrip('+')}}"
 
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--quick", action="store_true", help="one cap and two folds")
 quick = parser.parse_args().quick
-settings, n_folds, repeats = (SETTINGS[3:4], 2, 1) if quick else (SETTINGS, 5, 10)
+settings = [(0.3, None)] if quick else SETTINGS
+n_folds = 2 if quick else 5
+repeats = 1 if quick else 10
 
 data = cf.datasets.load_dataset("german")
 folds = RepeatedStratifiedKFold(n_splits=n_folds, n_repeats=repeats, random_state=0)
@@ -54,7 +58,8 @@ rows = []
 for cap, confidence in settings:
     triage.set_params(max_reject=cap, confidence=confidence)
     test = cross_validate(triage, data.X, data.y, cv=folds, scoring=scoring, error_score="raise")
-    cost, reviewed = -test["test_gain"], test["test_workload"]
+    cost = -test["test_gain"]
+    reviewed = test["test_workload"]
     rows.append(
         {
             "max_reject": cap,

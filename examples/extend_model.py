@@ -16,7 +16,9 @@ GROUPS = {
     "ratings": ["flag_performance", "ro_performance", "company_performance"],
     "record": ["last_deficiencies", "total_detentions", "casualty_in_5_years"],
 }
-norms = {group: cp.norm2(cp.hstack([coef[name] for name in GROUPS[group]])) for group in GROUPS}
+norms = {}
+for group, names in GROUPS.items():
+    norms[group] = cp.norm2(cp.hstack([coef[name] for name in names]))
 objective = base.objective.expr + 3e-3 * sum(norms.values())
 # A constraint ties coefficients together: the flag must count at least as much as the company.
 mine = cp.Problem(cp.Minimize(objective), [coef["flag_performance"] >= coef["company_performance"]])
@@ -28,5 +30,7 @@ for how in ({"solver": "CLARABEL"}, {"method": "costfront.newton"}):
     print(f"{mine.solver_stats.solver_name:17} {mine.status} {mine.value:.9f} in {seconds:.3f} s")
 
 for group, names in GROUPS.items():
-    kept = ", ".join(f"{name} {coef[name].value:+.3f}" for name in names)
-    print(f"{group:8} {kept if norms[group].value > 1e-4 else 'dropped'}")
+    shown = "dropped"
+    if norms[group].value > 1e-4:
+        shown = ", ".join(f"{name} {coef[name].value:+.3f}" for name in names)
+    print(f"{group:8} {shown}")

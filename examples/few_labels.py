@@ -40,10 +40,11 @@ CASES = {  # the rows, the labels kept per class, and LabelSpreading's settings
 def trial(make, per_class, spreading, seed):
     """Each model's balanced accuracy on the held-out rows of one split."""
     X, y = make(seed)
-    train, test = np.split(np.random.default_rng(seed).permutation(len(y)), [int(0.7 * len(y))])
+    shuffled = np.random.default_rng(seed).permutation(len(y))
+    train, test = np.split(shuffled, [int(0.7 * len(y))])
     shown = np.concatenate([train[y[train] == label][:per_class] for label in (0, 1)])
     hidden = np.setdiff1d(train, shown)
-    marked = np.where(np.isin(train, shown), y[train], -1)
+    marked = np.where(np.isin(train, shown), y[train], -1)  # LabelSpreading's mark for no label
     models = {
         "graph": cf.KernelCosLapLR().fit(X[shown], y[shown], X_unlabeled=X[hidden]),
         "no graph": cf.KernelCosLapLR(lambda_g=0).fit(X[shown], y[shown], X_unlabeled=X[hidden]),
@@ -56,18 +57,22 @@ def trial(make, per_class, spreading, seed):
 
 def interval(differences):
     """The mean of paired differences, with its 95% interval."""
-    mean, half = differences.mean(), stats.t.ppf(0.975, len(differences) - 1) * differences.sem()
+    mean = differences.mean()
+    half = stats.t.ppf(0.975, len(differences) - 1) * differences.sem()
     return f"{mean:+.3f} ({mean - half:+.3f} to {mean + half:+.3f})"
 
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--quick", action="store_true", help="three splits of the moons alone")
 quick = parser.parse_args().quick
+names = ["moons"] if quick else CASES
+n_splits = 3 if quick else 30
+
 table = {}
-for name in ["moons"] if quick else CASES:
-    scores = pd.DataFrame([trial(*CASES[name], seed) for seed in range(3 if quick else 30)])
-    table[name] = {"labels": 2 * CASES[name][1], **scores.mean()} | {
-        f"graph - {other}": interval(scores["graph"] - scores[other])
-        for other in ("no graph", "spreading")
-    }
+for name in names:
+    make, per_class, spreading = CASES[name]
+    scores = pd.DataFrame([trial(make, per_class, spreading, seed) for seed in range(n_splits)])
+    table[name] = {"labels": 2 * per_class, **scores.mean()}
+    for other in ("no graph", "spreading"):
+        table[name][f"graph - {other}"] = interval(scores["graph"] - scores[other])
 print(pd.DataFrame.from_dict(table, orient="index").to_string(float_format="{:.3f}".format))

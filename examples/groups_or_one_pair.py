@@ -17,7 +17,8 @@ from sklearn.preprocessing import StandardScaler
 
 import costfront as cf
 
-COSTS, CAP = cf.Costs(fp=1, fn=3, rp=0.3, rn=0.3), 0.2
+COSTS = cf.Costs(fp=1, fn=3, rp=0.3, rn=0.3)
+CAP = 0.2
 CASES = [
     ("german", "checking_status"),
     ("german", "purpose"),
@@ -47,7 +48,8 @@ def compare(scores, y, groups, fit, test):
 
 def trials(name, column, n_splits):
     data = cf.datasets.load_dataset(name)
-    y, groups = np.asarray(data.y), pd.factorize(data.X[column])[0]
+    y = np.asarray(data.y)
+    groups = pd.factorize(data.X[column])[0]
     blind = pd.get_dummies(data.X.drop(columns=column)).to_numpy(float)
     inputs = {"no": blind, "yes": np.c_[blind, pd.get_dummies(groups)]}
     n_groups = groups.max() + 1
@@ -57,14 +59,18 @@ def trials(name, column, n_splits):
         for sees, X in inputs.items():
             scorer = make_pipeline(StandardScaler(), LogisticRegression()).fit(X[train], y[train])
             scores = scorer.predict_proba(X)[:, 1]
-            for size in (size for size in (10, 30, 100) if size * n_groups <= len(rest)):
-                case = {"data": f"{name}/{column} ({n_groups})", "sees": sees, "rows": size}
-                yield case | compare(scores, y, groups, rest[: size * n_groups], test)
+            for size in (10, 30, 100):
+                n_rows = size * n_groups
+                if n_rows <= len(rest):
+                    case = {"data": f"{name}/{column} ({n_groups})", "sees": sees, "rows": size}
+                    yield case | compare(scores, y, groups, rest[:n_rows], test)
 
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--quick", action="store_true", help="one case and 10 splits")
-cases, n_splits = (CASES[3:4], 10) if parser.parse_args().quick else (CASES, 100)
+quick = parser.parse_args().quick
+cases = [("australian", "A8")] if quick else CASES
+n_splits = 10 if quick else 100
 
 with warnings.catch_warnings():
     # A few dozen rows can rank backwards by chance. Those splits count like the others.

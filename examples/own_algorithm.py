@@ -18,9 +18,8 @@ class MutateArchive(Algorithm):
     def _infill(self) -> Population:
         low, high = self.problem.bounds()
         parents = self.random_state.choice(self.pop.get("X"), 20)
-        return Population.new(
-            X=np.clip(self.random_state.normal(parents, 0.05 * (high - low)), low, high)
-        )
+        children = self.random_state.normal(parents, 0.05 * (high - low))
+        return Population.new(X=np.clip(children, low, high))
 
     def _advance(self, infills: Population, **kwargs: object) -> None:
         self.pop = filter_optimum(Population.merge(self.pop, infills), least_infeasible=True)

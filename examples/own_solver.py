@@ -11,7 +11,8 @@ def nesterov(problem: cf.CosLapLRProblem, steps: int = 2000) -> np.ndarray:
     step = 1 / np.linalg.norm(problem.hessian(x), 2)  # the curvature is greatest at 0
     for k in range(steps):
         gradient = problem.gradient(ahead)
-        x, before = ahead - step * gradient, x
+        before = x
+        x = ahead - step * gradient
         ahead = x + k / (k + 3) * (x - before)
         if np.linalg.norm(gradient) < 1e-6:
             break

@@ -22,9 +22,11 @@ scale = cf.datasets.make_preprocessor().fit(X).transform
 
 problem = cf.CosLapLRProblem(scale(X), y, X_unlabeled=scale(data.X_unlabeled), fit_intercept=True)
 print(problem.solve())  # through cvxpy
-print(solution := problem.solve("newton"))
+solution = problem.solve("newton")
+print(solution)
 
-scores, test_scores = (scale(rows) @ solution.coef + solution.intercept for rows in (X_val, X_test))
+scores = scale(X_val) @ solution.coef + solution.intercept
+test_scores = scale(X_test) @ solution.coef + solution.intercept
 moba = cf.MOBAProblem(scores, y_val, max_reject_pos=0.2, max_reject_neg=0.2)
 front = moba.solve(seed=1)  # pymoo's NSGA-II
 print(f"{front} lacks {moba.gap(front):.2%} of the exact front's hypervolume")

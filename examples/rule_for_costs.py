@@ -6,7 +6,8 @@ import costfront as cf
 
 random = np.random.default_rng(0)
 y, y_new = random.random((2, 5000)) < 0.3
-scores, scores_new = random.normal(1.5 * y), random.normal(1.5 * y_new)  # synthetic
+scores = random.normal(1.5 * y)  # synthetic
+scores_new = random.normal(1.5 * y_new)
 costs = cf.Costs(tp=-5, tn=-5, fp=20, fn=40, rp=1, rn=1)
 
 for confidence in (None, 0.95):

@@ -16,22 +16,27 @@ import costfront as cf
 def fista(problem, callback):
     """Beck and Teboulle's method, whose momentum restarts when it points uphill."""
     x = ahead = np.zeros(problem.n_variables)
-    step, k = 1 / problem.lipschitz, 0
+    step = 1 / problem.lipschitz
+    k = 0
     while True:
-        x, before = problem.prox(ahead - step * problem.gradient(ahead), step), x
+        before = x
+        x = problem.prox(ahead - step * problem.gradient(ahead), step)
         callback(x)
         if np.linalg.norm(x - ahead) < 1e-9 * step:
             return x
-        k = 0 if (ahead - x) @ (x - before) > 0 else k + 1
+        uphill = (ahead - x) @ (x - before) > 0
+        k = 0 if uphill else k + 1
         ahead = x + k / (k + 3) * (x - before)
 
 
 def svrg(problem, callback, seed, n_batches=32):
     """Xiao and Zhang's proximal SVRG, on shuffled mini-batches."""
-    random, x = np.random.default_rng(seed), np.zeros(problem.n_variables)
+    random = np.random.default_rng(seed)
+    x = np.zeros(problem.n_variables)
     step = 0.5 / problem.lipschitz
     while True:
-        anchor, full = x, problem.gradient(x)
+        anchor = x
+        full = problem.gradient(anchor)
         for rows in np.array_split(random.permutation(len(problem.y)), n_batches):
             change = problem.gradient(x, rows=rows) - problem.gradient(anchor, rows=rows)
             x = problem.prox(x - step * (full + change), step)
@@ -43,14 +48,18 @@ def svrg(problem, callback, seed, n_batches=32):
 def newton_cg(problem, callback):
     """Inexact Newton steps with Armijo's line search, for smooth problems."""
     x = np.zeros(problem.n_variables)
-    while (norm := np.linalg.norm(gradient := problem.gradient(x))) > 1e-8:
+    while True:
+        gradient = problem.gradient(x)
+        norm = np.linalg.norm(gradient)
+        if norm <= 1e-8:
+            return x
         hessian = LinearOperator((len(x), len(x)), lambda v, x=x: problem.hvp(x, v), dtype=float)
-        step, value = cg(hessian, -gradient, rtol=min(0.5, norm**0.5))[0], problem.objective(x)
+        step, _ = cg(hessian, -gradient, rtol=min(0.5, norm**0.5))
+        value = problem.objective(x)
         while problem.objective(x + step) > value + 1e-4 * gradient @ step + 1e-15:
             step /= 2
         x = x + step
         callback(x)
-    return x
 
 
 def save(ax, path):

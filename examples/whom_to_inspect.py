@@ -17,14 +17,18 @@ from sklearn.model_selection import train_test_split
 
 import costfront as cf
 
-HELD_OUT, CAPACITY, BASELINE = 0.3, 0.05, "LogisticRegression"
+HELD_OUT = 0.3
+CAPACITY = 0.05
+BASELINE = "LogisticRegression"
 GRID = {"phi": 0.5, "lambda_g": 0, "lambda_h": np.logspace(-7, 0, 8)}
 
 
 def predict_risks(X, y, X_test, X_unlabeled, seed):
     """Each model's probability that a test row is positive, and the lambda_h that was chosen."""
     scale = cf.datasets.make_preprocessor().fit(X).transform
-    X, X_test, X_unlabeled = scale(X), scale(X_test), scale(X_unlabeled)
+    X = scale(X)
+    X_test = scale(X_test)
+    X_unlabeled = scale(X_unlabeled)
     best = cf.grid_search(X, y, grid=GRID, scoring="roc_auc", progress=False).best()
     tuned = cf.CosLapLR(**best, solver="newton").fit(X, y)
     default = cf.CosLapLR(solver="newton").fit(X, y, X_unlabeled=X_unlabeled)
@@ -43,13 +47,15 @@ def found(y, risk):
     """The positives among the riskiest cases, on average over the orders of tied ones."""
     fpr, tpr, _ = roc_curve(y, risk)
     positives = tpr * y.sum()
-    return np.interp(round(CAPACITY * len(y)), positives + fpr * (y == 0).sum(), positives)
+    inspected = positives + fpr * (y == 0).sum()
+    return np.interp(round(CAPACITY * len(y)), inspected, positives)
 
 
 def interval(values, form):
     """The mean and its 95% interval, widened since the splits overlap (Nadeau and Bengio, 2003)."""
     n = len(values)
-    half = stats.t.ppf(0.975, n - 1) * values.std() * np.sqrt(1 / n + HELD_OUT / (1 - HELD_OUT))
+    standard_error = values.std() * np.sqrt(1 / n + HELD_OUT / (1 - HELD_OUT))
+    half = stats.t.ppf(0.975, n - 1) * standard_error
     return f"{values.mean():{form}} +- {half:{form.lstrip('+')}}"
 
 
@@ -63,7 +69,8 @@ parser.add_argument("--encoding", default="utf-8")
 parser.add_argument("--plot", metavar="PNG", help="save the first split's gains curves here")
 parser.add_argument("--quick", action="store_true", help="two splits")
 options = vars(parser.parse_args())
-picture, n_splits = options.pop("plot"), 2 if options.pop("quick") else 10
+picture = options.pop("plot")
+n_splits = 2 if options.pop("quick") else 10
 try:
     data = cf.datasets.read_dataset(options.pop("file"), **options)
 except (OSError, ValueError) as error:
@@ -71,7 +78,8 @@ except (OSError, ValueError) as error:
 print(data)
 
 warnings.filterwarnings("once", "The best lambda_h")  # at an end of GRID: not for every split
-rows, chosen = [], []
+rows = []
+chosen = []
 for seed in range(n_splits):
     X, X_test, y, y_test = train_test_split(
         data.X, data.y, test_size=HELD_OUT, stratify=data.y, random_state=seed
@@ -80,19 +88,23 @@ for seed in range(n_splits):
     chosen.append(f"{lambda_h:g}")
     brier = brier_score_loss(y_test, risks[BASELINE])
     for name, risk in risks.items():
-        ranking = {"auc": roc_auc_score(y_test, risk), "found": found(y_test, risk)}
-        level = {
+        row = {
+            "model": name,
+            "split": seed,
+            "auc": roc_auc_score(y_test, risk),
+            "found": found(y_test, risk),
             "mean": risk.mean() / y_test.mean(),
             "brier": brier_score_loss(y_test, risk) / brier,
         }
-        rows.append({"model": name, "split": seed} | ranking | level)
+        rows.append(row)
     if picture and seed == 0:
         cf.plots.gains(risks, y_test, capacity=CAPACITY).figure.savefig(picture, dpi=130)
 
 runs = pd.DataFrame(rows).set_index(["model", "split"])
 table = {}
 for name in risks:
-    own, change = runs.loc[name], runs.loc[name] - runs.loc[BASELINE]
+    own = runs.loc[name]
+    change = own - runs.loc[BASELINE]
     table[name] = {
         "ROC AUC": interval(own["auc"], ".3f"),
         "AUC change": interval(change["auc"], "+.4f"),

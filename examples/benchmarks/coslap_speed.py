@@ -30,7 +30,8 @@ def scikit_learn(p: cf.CosLapLRProblem, solver: str, tol: float) -> np.ndarray:
     """With Q the penalty and R = chol(Q)⁻ᵀ, eq. 14 is plain logistic regression on XR."""
     R = np.linalg.inv(np.linalg.cholesky(penalty(p))).T
     model = LogisticRegression(C=0.5 / len(p.y), fit_intercept=False, solver=solver, tol=tol)
-    return R @ model.fit(p.X @ R, p.y, np.where(p.y > 0, p.phi, 1 - p.phi)).coef_[0]
+    weights = np.where(p.y > 0, p.phi, 1 - p.phi)
+    return R @ model.fit(p.X @ R, p.y, weights).coef_[0]
 
 
 def loosest(peer: Callable, solver: str, problems: list) -> Callable | None:
@@ -60,11 +61,14 @@ def grid(n: int, unlabeled: int, rounds: int) -> None:
     sample = [cf.CosLapLRProblem(X[train], y[train], X_unlabeled=U, **own) for own in settings]
     work = {"grid_search": ours}
     for solver in SOLVERS:  # The loop is given its graphs for nothing.
-        if fit := loosest(scikit_learn, solver, sample):
+        fit = loosest(scikit_learn, solver, sample)
+        if fit:
             work[f"scikit_learn {solver}"] = lambda fit=fit: [X[test] @ fit(p) > 0 for p in sample]
     times = race(work, rounds)
-    times |= {name: times[name] * 3 * len(table) / len(sample) for name in list(work)[1:]}
-    report(f"The grid, {3 * len(table):,} fits, {n:,} + {unlabeled:,} rows", times, ours)
+    n_fits = 3 * len(table)
+    for peer in times.keys() - {"grid_search"}:  # The peers ran only the sample.
+        times[peer] *= n_fits / len(sample)
+    report(f"The grid, {n_fits:,} fits, {n:,} + {unlabeled:,} rows", times, ours)
 
 
 def graph(n: int, rounds: int) -> None:
@@ -79,7 +83,8 @@ def graph(n: int, rounds: int) -> None:
 
 def extended(n: int, rounds: int) -> None:
     X, y, _ = ships(n)
-    problem, values = cf.CosLapLRProblem(X, y, phi=0.95), {}
+    problem = cf.CosLapLRProblem(X, y, phi=0.95)
+    values = {}
 
     def solve(**how: str) -> None:
         base = problem.to_cvxpy()
@@ -95,9 +100,14 @@ def extended(n: int, rounds: int) -> None:
 
 
 if SHRINK > 1:
-    cone(200, 1), grid(200, 100, 1), graph(400, 1), extended(400, 1)
+    cone(200, rounds=1)
+    grid(200, 100, rounds=1)
+    graph(400, rounds=1)
+    extended(400, rounds=1)
 else:
-    cone(2118, 5), cone(21_180, 3)
-    grid(2118, 2675, 3), grid(21_180, 26_750, 1)
-    graph(20_000, 5)
-    extended(20_000, 5)
+    cone(2118, rounds=5)
+    cone(21_180, rounds=3)
+    grid(2118, 2675, rounds=3)
+    grid(21_180, 26_750, rounds=1)
+    graph(20_000, rounds=5)
+    extended(20_000, rounds=5)

@@ -38,8 +38,9 @@ def ours(p: cf.CosLapLRProblem, tol: float | None) -> Any:
 
 def scikit_learn(p: cf.CosLapLRProblem, tol: float, **how: Any) -> Any:
     strength = len(p.y) * (p.l1 or 2 * p.lambda_h)
+    penalty = {"alpha": strength} if NEWEST else {"C": 1 / strength}
     model = LogisticRegression(
-        **{"alpha": strength} if NEWEST else {"C": 1 / strength},
+        **penalty,
         class_weight={0: 1 - p.phi, 1: p.phi},
         fit_intercept=p.fit_intercept,
         tol=tol,
@@ -47,8 +48,11 @@ def scikit_learn(p: cf.CosLapLRProblem, tol: float, **how: Any) -> Any:
         random_state=0,
         **how,
     )
-    pure = {"l1_ratio": 1} if model.l1_ratio == 0 else {"penalty": "l1"}  # renamed in 1.8
-    return model.set_params(**pure) if p.l1 else model
+    if not p.l1:
+        return model
+    if model.l1_ratio == 0:  # its default from 1.8, where it replaces `penalty`
+        return model.set_params(l1_ratio=1)
+    return model.set_params(penalty="l1")
 
 
 def glum(p: cf.CosLapLRProblem, tol: float, solver: str) -> Any:
@@ -68,18 +72,23 @@ def celer(p: cf.CosLapLRProblem, tol: float, solver: str) -> Any:
     )
 
 
+LIBRARIES = {"glum": glum, "skglm": skglm, "celer": celer}
+
+
 def peers(p: cf.CosLapLRProblem, *names: str) -> dict[str, Peer]:
     found: dict[str, Peer] = {}
     for name in names:
         library, _, solver = name.partition(" ")
         if name == "liblinear":  # It penalises the intercept, the less the more that is scaled.
-            for scaling in (10, 100, 1000) if p.fit_intercept else (1,):
+            scalings = (10, 100, 1000) if p.fit_intercept else (1,)
+            for scaling in scalings:
                 how = {"solver": name, "intercept_scaling": scaling}
                 found[f"liblinear, intercept_scaling={scaling}"] = partial(scikit_learn, **how)
-        elif library not in ("glum", "skglm", "celer"):
+        elif library not in LIBRARIES:
             found[name] = partial(scikit_learn, solver=name)
         elif find_spec(library) and not QUICK:
-            found[name] = partial(globals()[library], **{"solver": solver} if solver else {})
+            how = {"solver": solver} if solver else {}
+            found[name] = partial(LIBRARIES[library], **how)
     return found
 
 
@@ -87,8 +96,10 @@ def loosest(peer: Peer, p: cf.CosLapLRProblem, X: Any, y: Any, patience: float) 
     """The fit at its loosest optimal tolerance, or None and why. It also compiles what needs it."""
     gaps = []
     # Past 1e-6 our own fit needs a second solve to prove its answer, which saves nothing.
-    for tol in 10 ** -np.arange(6 if peer is ours else 1, 12, 0.5):
-        fit, started = partial(peer(p, tol).fit, X, y), perf_counter()
+    fewest_digits = 6 if peer is ours else 1
+    for tol in 10 ** -np.arange(fewest_digits, 12, 0.5):
+        fit = partial(peer(p, tol).fit, X, y)
+        started = perf_counter()
         try:
             model = fit()
         except TypeError as error:  # glum's lbfgs, on scipy 1.18
@@ -100,23 +111,36 @@ def loosest(peer: Peer, p: cf.CosLapLRProblem, X: Any, y: Any, patience: float) 
         if solution.status == "optimal":
             return fit, ""
         gaps.append(solution.gap)
-        if tol < 1e-5 and len(gaps) > 3 and gaps[-1] > 0.9 * gaps[-4]:
+        stalled = len(gaps) > 3 and gaps[-1] > 0.9 * gaps[-4]
+        if tol < 1e-5 and stalled:
             break
     return None, "reaches no optimal answer"
 
 
 def best_times(work: dict[str, Callable], rounds: int) -> dict[str, float]:
-    how = (1, 1) if QUICK else (rounds, 3 if rounds > 5 else 1)
+    if QUICK:
+        rounds = 1
+    burst = 3 if rounds > 5 else 1
     with threadpool_limits(1):
-        alone = race(work, *how)
-    return {name: min(alone[name], seconds) for name, seconds in race(work, *how).items()}
+        one_thread = race(work, rounds, burst)
+    all_threads = race(work, rounds, burst)
+    return {name: min(one_thread[name], all_threads[name]) for name in work}
 
 
 def contest(title: str, p: cf.CosLapLRProblem, rounds: int, *names: str) -> None:
-    X = p.X.copy() if sparse.issparse(p.X) else np.array(p.X, order="C")
+    # skglm and celer prefer their rows stored by column.
+    if sparse.issparse(p.X):
+        X = p.X.copy()
+        by_column = X.tocsc()
+        size = X.data.nbytes + X.indices.nbytes
+    else:
+        X = np.array(p.X, order="C")
+        by_column = np.asfortranarray(X)
+        size = X.nbytes
     y = (p.y > 0).astype(int)
-    by_column = X.tocsc() if sparse.issparse(X) else np.asfortranarray(X)  # as these two prefer
-    work, patience = {}, np.inf
+
+    work = {}
+    patience = np.inf
     for name, peer in ({"CosLapLR": ours} | peers(p, *names)).items():
         rows = by_column if name.startswith(("skglm", "celer")) else X
         fit, reason = loosest(peer, p, rows, y, patience)
@@ -125,14 +149,13 @@ def contest(title: str, p: cf.CosLapLRProblem, rounds: int, *names: str) -> None
             continue
         work[name] = fit
         if peer is not ours:  # A short fit's time is too noisy to judge by.
-            patience = min(patience, max(3 * race({name: fit}, 1)[name], 0.5))
-    rounds = 1 if patience > 15 else rounds
+            seconds = race({name: fit}, 1)[name]
+            patience = min(patience, max(3 * seconds, 0.5))
+    if patience > 15:
+        rounds = 1
     work["CosLapLR, at its default tolerance"] = partial(ours(p, None).fit, X, y)
-    size = X.data.nbytes + X.indices.nbytes if sparse.issparse(X) else X.nbytes
-    times = best_times(work, rounds)
-    report(
-        f"{title}, {X.shape[0]:,} x {X.shape[1]:,} in {size / 1e6:,.1f} MB", times, work["CosLapLR"]
-    )
+    heading = f"{title}, {X.shape[0]:,} x {X.shape[1]:,} in {size / 1e6:,.1f} MB"
+    report(heading, best_times(work, rounds), work["CosLapLR"])
 
 
 def plain(name: str, **changes: Any) -> cf.CosLapLRProblem:
@@ -142,25 +165,28 @@ def plain(name: str, **changes: Any) -> cf.CosLapLRProblem:
 
 for n, rounds in [(300, 1)] if QUICK else [(2118, 51), (21_180, 31), (10**6, 5)]:
     problem = cf.CosLapLRProblem(*ships(n)[:2], phi=0.5, lambda_g=0, fit_intercept=True)
-    names = "newton-cholesky", "glum irls-ls", "glum lbfgs", "lbfgs", "newton-cg"
-    contest("Synthetic ships", problem, rounds, *names, *["liblinear"] * (n < 10**6))
+    names = ["newton-cholesky", "glum irls-ls", "glum lbfgs", "lbfgs", "newton-cg"]
+    if n < 10**6:
+        names.append("liblinear")
+    contest("Synthetic ships", problem, rounds, *names)
 
 for name in ["l1/german"] if QUICK else ["l1/german", "l1/page-blocks0", "l1/sylva"]:
-    names = *["newton-cd", "newton-cd-gram"] * NEWEST, "skglm", "liblinear", "saga"
-    contest(name, plain(name), 1 if QUICK else 7, *names)
+    newest = ["newton-cd", "newton-cd-gram"] if NEWEST else []
+    contest(name, plain(name), 7, *newest, "skglm", "liblinear", "saga")
 
 if not QUICK:
     for name in cf.list_problems("sparse").index:
         contest(name, cf.get_problem(name, lambda_g=0), 3, "newton-cg", "lbfgs", "liblinear")
-    names = "liblinear", "skglm", "celer celer-pn", *["newton-cd"] * NEWEST, "saga"
+    newest = ["newton-cd"] if NEWEST else []
+    names = ["liblinear", "skglm", "celer celer-pn", *newest, "saga"]
     contest("l1/splice, no intercept", plain("l1/splice", fit_intercept=False), 3, *names)
 
 for name in ["coslap/pima"] if QUICK else ["coslap/sylva", "coslap/hiva"]:
-    problem, work = cf.get_problem(name), {}
+    problem = cf.get_problem(name)
+    work = {}
     for solver, option in (("newton", "tol"), ("scipy:L-BFGS-B", "ftol")):
-        runs = (
-            partial(problem.solve, solver, **{option: tol}) for tol in 10 ** -np.arange(1, 15, 0.5)
-        )
+        tolerances = 10 ** -np.arange(1, 15, 0.5)
+        runs = (partial(problem.solve, solver, **{option: tol}) for tol in tolerances)
         work[solver] = next(run for run in runs if run().status == "optimal")
     work["newton, at its default tolerance"] = partial(problem.solve, "newton")
     report(f"{name}, with its graph: solve alone", best_times(work, 11), work["newton"])

@@ -18,12 +18,15 @@ import costfront as cf
 from timing import shrink
 
 QUICK = shrink(__doc__) > 1
-LARGE, BOTH, RUNS = (2000, 1000, 4) if QUICK else (10**6, 100_000, 100)
-K, RUN = 5, 20
-
+LARGE = 2000 if QUICK else 10**6  # the rows of the timed fit
+BOTH = 1000 if QUICK else 100_000  # the rows that are fitted with both graphs
+RUNS = 4 if QUICK else 100  # The exact search is timed on this many runs
+RUN = 20  # of this many rows each.
+K = 5
 
 if QUICK:
-    Search, OPTIONS = KNeighborsTransformer, {"n_neighbors": 15}
+    Search = KNeighborsTransformer
+    OPTIONS = {"n_neighbors": 15}
 else:
     from pynndescent import PyNNDescentTransformer as Search
 
@@ -38,7 +41,8 @@ def gaussian(n: int) -> tuple[np.ndarray, np.ndarray]:
 
 def timed(work: Any, *arguments: Any) -> tuple[Any, float]:
     started = perf_counter()
-    return work(*arguments), perf_counter() - started
+    result = work(*arguments)
+    return result, perf_counter() - started
 
 
 def fit(X: np.ndarray, y: np.ndarray, **settings: Any) -> tuple[cf.CosLapLR, float]:
@@ -46,7 +50,8 @@ def fit(X: np.ndarray, y: np.ndarray, **settings: Any) -> tuple[cf.CosLapLR, flo
 
 
 def against_the_exact_search(n: int) -> None:
-    (X, y), seen = gaussian(n), {}
+    X, y = gaussian(n)
+    seen = {}
 
     class Watched(Search):
         def transform(self, rows: Any) -> Any:
@@ -56,7 +61,8 @@ def against_the_exact_search(n: int) -> None:
     model, ours = fit(X, y, neighbors=Watched(**OPTIONS))
     # Our exact search asks this tree for K + 3 rows, in sorted order. Runs keep that cache use.
     starts = np.random.default_rng(1).choice(n // RUN, RUNS, replace=False)
-    sample = X[:, 0].argsort()[(RUN * starts[:, None] + np.arange(RUN)).ravel()]
+    positions = (RUN * starts[:, None] + np.arange(RUN)).ravel()
+    sample = X[:, 0].argsort()[positions]
     tree, building = timed(KDTree, X, 32)
     (_, true), by_tree = timed(tree.query, X[sample], K + 3)
     brute = NearestNeighbors(n_neighbors=K + 1, algorithm="brute").fit(X)

@@ -33,30 +33,34 @@ kinds = {
 print("Share of the exact hypervolume, median over seeds: ranks, plain")
 for kind, (values, cap) in kinds.items():
     problem = cf.MOBAProblem(values, y, max_reject_pos=cap, max_reject_neg=cap)
-    gaps = [
-        [
-            problem.gap(problem.solve(None, ("n_gen", 100 // SHRINK), seed=seed, form=form))
-            for form in ("ranks", "plain")
-        ]
-        for seed in range(max(11 // SHRINK, 1))
-    ]
-    print(f"  {kind:22}", *(f"{1 - gap:8.2%}" for gap in np.median(gaps, axis=0)))
+    print(f"  {kind:22}", end="")
+    generations = "n_gen", 100 // SHRINK
+    seeds = range(max(11 // SHRINK, 1))
+    for form in ("ranks", "plain"):
+        fronts = [problem.solve(None, generations, seed=seed, form=form) for seed in seeds]
+        gap = np.median([problem.gap(front) for front in fronts])
+        print(f" {1 - gap:8.2%}", end="")
+    print()
 
 print("Trials in which some rule of the front truly rejects over 0.2 of a class")
 for n in (1000, 20_000):
     for confidence in (None, 0.95):
         worst = []
         for seed in range(1000 // SHRINK):
-            t = cf.MOBAProblem(*sample(n, seed), confidence=confidence).pareto_set()
-            worst.append(max(np.diff(norm.cdf(t, mean)).max() for mean in (0, 1.5)))
-        broken, rate = np.mean(np.array(worst) > 0.2), np.median(worst)
+            thresholds = cf.MOBAProblem(*sample(n, seed), confidence=confidence).pareto_set()
+            rejected = [np.diff(norm.cdf(thresholds, mean)) for mean in (0, 1.5)]
+            worst.append(np.max(rejected))
+        broken = np.mean(np.array(worst) > 0.2)
+        rate = np.median(worst)
         print(f"  {n:6,} scores, confidence={confidence}: {broken:6.1%}; highest rate {rate:.3f}")
 
 
 def true_rates(rule: cf.Rule) -> tuple[float, float]:
     """The rule's false negative rate, and its higher reject rate, on the Gaussians themselves."""
-    neg, pos = (norm.cdf([rule.t1, rule.t2], mean) for mean in (0, 1.5))
-    return pos[0] / (pos[0] + 1 - pos[1]), max(pos[1] - pos[0], neg[1] - neg[0])
+    tn, neg_up_to_t2 = norm.cdf([rule.t1, rule.t2], 0)
+    fn, pos_up_to_t2 = norm.cdf([rule.t1, rule.t2], 1.5)
+    fnr = fn / (fn + 1 - pos_up_to_t2)
+    return fnr, max(pos_up_to_t2 - fn, neg_up_to_t2 - tn)
 
 
 print("Trials in which the rule of best G-mean under max_fnr=0.1 has a true fnr over 0.1")
@@ -65,9 +69,11 @@ for n in (1000, 20_000):
     for seed in range(1000 // SHRINK):
         front = cf.MOBAProblem(*sample(n, seed)).exact_front()
         for confidence, fnr in rates.items():
-            fnr.append(true_rates(front.best("gmean", max_fnr=0.1, confidence=confidence))[0])
+            rule = front.best("gmean", max_fnr=0.1, confidence=confidence)
+            fnr.append(true_rates(rule)[0])
     for confidence, fnr in rates.items():
-        broken, (low, rate) = np.mean(np.array(fnr) > 0.1), np.quantile(fnr, [0.05, 0.5])
+        broken = np.mean(np.array(fnr) > 0.1)
+        low, rate = np.quantile(fnr, [0.05, 0.5])
         print(
             f"  {n:6,} scores, confidence={confidence}: {broken:6.1%}; "
             f"median fnr {rate:.3f}, 5th percentile {low:.3f}"
@@ -76,7 +82,8 @@ for n in (1000, 20_000):
 print("Trials in which MOBAClassifier's rule truly breaks max_fnr=0.1 or a cap of 0.2")
 # Its decision_function is the score itself, so the true rates stay known.
 identity = LogisticRegression().fit([[0], [1]], [False, True])
-identity.coef_[:], identity.intercept_[:] = 1, 0
+identity.coef_[:] = 1
+identity.intercept_[:] = 0
 model = cf.MOBAClassifier(
     identity, max_fnr=0.1, cv="prefit", algorithm="exact", response_method="decision_function"
 )
@@ -85,7 +92,8 @@ for n in (1000, 20_000):
         model.set_params(confidence=confidence)
         samples = (sample(n, seed) for seed in range(400 // SHRINK))
         pairs = np.array([true_rates(model.fit(s[:, None], y).rule_) for s, y in samples])
-        broken, (fnr, rate) = (pairs > [0.1, 0.2]).any(axis=1).mean(), np.median(pairs, axis=0)
+        broken = (pairs > [0.1, 0.2]).any(axis=1).mean()
+        fnr, rate = np.median(pairs, axis=0)
         print(
             f"  {n:6,} scores, confidence={confidence}: {broken:6.1%}; "
             f"median fnr {fnr:.3f}, higher reject rate {rate:.3f}"

@@ -15,7 +15,8 @@ import costfront as cf
 from timing import race, report, shrink
 
 n = 10**6 // shrink(__doc__)
-data, random = cf.datasets.make_ships(n, n_unlabeled=0, random_state=0), np.random.default_rng(0)
+data = cf.datasets.make_ships(n, n_unlabeled=0, random_state=0)
+random = np.random.default_rng(0)
 text = {
     "flag": random.choice([f"flag {k}" for k in range(100)], n),
     "cargo": random.choice(["bulk, dry", "oil"], n),

@@ -14,7 +14,8 @@ QUICK = SHRINK > 1
 
 
 def descent(problem, callback=lambda x: None):
-    x, step = np.zeros(problem.n_variables), 1 / problem.lipschitz
+    x = np.zeros(problem.n_variables)
+    step = 1 / problem.lipschitz
     for _ in range(500 // SHRINK):
         x = x - step * problem.gradient(x)
         callback(x)
@@ -27,26 +28,32 @@ def random_search(task, seed):
         task.evaluate(random.random((100, task.n_var)))
 
 
+def reported_time(problem, solver, trace):
+    table = cf.studies.compare_solvers(problem, solver, trace=trace, repeats=3, progress=False)
+    return table.solve_time.iloc[-1]
+
+
 print("The reported time with a trace, against that without: the median of paired turns")
 solvers = {"newton": "newton", "L-BFGS-B": "scipy:L-BFGS-B", "descent": descent}
-for name in ["coslap/breast-cancer", *["coslap/page-blocks0", "coslap/sylva"] * (not QUICK)]:
+turns = {"coslap/breast-cancer": 21, "coslap/page-blocks0": 21, "coslap/sylva": 5}
+if QUICK:
+    turns = {"coslap/breast-cancer": 1}
+for name, n_turns in turns.items():
     problem = cf.get_problem(name)
     for label, solver in solvers.items():
-        turns = [
-            [
-                cf.studies.compare_solvers(
-                    problem, solver, trace=trace, repeats=3, progress=False
-                ).solve_time.iloc[-1]
-                for trace in (True, False)
-            ]
-            for _ in range(1 if QUICK else 5 if "sylva" in name else 21)
-        ]
-        change, plain = np.median(np.divide(*np.transpose(turns))) - 1, np.median(turns, 0)[1]
+        traced = []
+        untraced = []
+        for _ in range(n_turns):
+            traced.append(reported_time(problem, solver, trace=True))
+            untraced.append(reported_time(problem, solver, trace=False))
+        change = np.median(np.divide(traced, untraced)) - 1
+        plain = np.median(untraced)
         print(f"  {name:22} {label:9} {change:+7.1%} of {1e3 * plain:7.2f} ms", flush=True)
 
 seeds = range(2000 // SHRINK)
 print(f"{len(seeds):,} short runs. Scoring counts as outside, so a share is an upper bound.")
-convex, moba = cf.get_problem("coslap/breast-cancer"), cf.get_problem("moba/pima")
+convex = cf.get_problem("coslap/breast-cancer")
+moba = cf.get_problem("moba/pima")
 studies = {
     "L-BFGS-B": lambda **how: cf.studies.compare_solvers(convex, "scipy:L-BFGS-B", **how),
     "NSGA-II": lambda **how: cf.studies.compare_algorithms(
@@ -57,7 +64,8 @@ for label, study in studies.items():
     for limit in [None] if QUICK else [None, 10]:
         started = perf_counter()
         inside = study(seeds=seeds, time_limit=limit, progress=False).solve_time
-        outside, each = 1 - inside.sum() / (perf_counter() - started), 1e3 * inside.mean()
+        outside = 1 - inside.sum() / (perf_counter() - started)
+        each = 1e3 * inside.mean()
         print(f"  {label:9} {each:5.1f} ms each, time_limit={limit}: outside {outside:.1%}")
 
 print("Peak memory of one run of random search on grouped/german-purpose")

@@ -54,12 +54,15 @@ for data in sets:
         data = data.hide_labels(args.hide, random_state=args.seed)
     table = cf.studies.coslap_protocol(data, fit_intercept=not args.no_intercept, **options)
     summary = cf.studies.coslap_summary(table)
-    stem = f"coslaplr_{data.name.replace(' ', '-')}{'_no-intercept' * args.no_intercept}"
+    stem = f"coslaplr_{data.name.replace(' ', '-')}"
+    if args.no_intercept:
+        stem += "_no-intercept"
     table.to_csv(args.out / f"{stem}.csv", index=False)
     summary.to_csv(args.out / f"{stem}_summary.csv", index=False)
-    cells = summary.assign(
-        cell=summary.apply(lambda r: f"{r['mean']:.3f} ± {r.high - r['mean']:.3f}", axis=1)
-    ).pivot_table("cell", ["phi", "model"], "measure", "first", sort=False)
+
+    half_width = summary["high"] - summary["mean"]
+    summary["cell"] = summary["mean"].map("{:.3f}".format) + half_width.map(" ± {:.3f}".format)
+    cells = summary.pivot_table("cell", ["phi", "model"], "measure", "first", sort=False)
     in_order = summary.set_index(["phi", "model"]).index.unique()
     print(f"\n{data}\nTable 2: test means with 95% intervals\n{cells.loc[in_order].to_string()}")
 

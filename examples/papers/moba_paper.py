@@ -25,13 +25,15 @@ parser.add_argument("--quick", action="store_true", help="one small data set, in
 args = parser.parse_args()
 args.out.mkdir(parents=True, exist_ok=True)
 
-sets = {name: cf.datasets.load_dataset(name) for name in (["haberman"] if args.quick else SETS)}
+names = ["haberman"] if args.quick else SETS
+sets = {name: cf.datasets.load_dataset(name) for name in names}
 if args.transfusion:
     sets["transfusion"] = cf.datasets.read_dataset(args.transfusion)
 else:
     print("Leaving out transfusion: give its file with --transfusion.")
 common = {"seed": args.seed, "n_jobs": args.n_jobs}
-table_size, curve_size = {"n_splits": args.splits}, {"n_splits": 4 * args.splits}
+table_size = {"n_splits": args.splits}
+curve_size = {"n_splits": 4 * args.splits}
 if args.quick:
     table_size = {"n_splits": 1, "n_gen": 5, "n_matrices": 20}
     curve_size = {"n_splits": 2, "n_gen": 5, "caps": [0.1, 0.3]}
@@ -59,9 +61,8 @@ figure, grid = plt.subplots(
     len(drawn), 3, figsize=(12, 3 * len(drawn)), layout="constrained", squeeze=False
 )
 for name, row in zip(drawn, grid, strict=True):
+    own = curves[curves["dataset"] == name]
     for metric, ax in zip(METRICS, row, strict=True):
-        cf.plots.reject_curves(curves[curves["dataset"] == name], metric=metric, ax=ax).set_title(
-            name
-        )
+        cf.plots.reject_curves(own, metric=metric, ax=ax).set_title(name)
 figure.savefig(args.out / "moba_curves.png", dpi=110)
 print(f"Saved the tables and the figure in {args.out}")
