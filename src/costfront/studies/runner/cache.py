@@ -5,51 +5,44 @@ import pickle
 import uuid
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from costfront.studies.runner.fingerprint import environment
 
-Cache = str | PathLike[str] | None
+CachePath = str | PathLike[str] | None
 
 
-class Slot(NamedTuple):
-    """The file of one run."""
+class RunCache:
+    """The folder that the user named, made if need be. Another installation finds it empty."""
 
-    path: Path
+    def __init__(self, cache: str | PathLike[str]) -> None:
+        if not isinstance(cache, str | PathLike) or not fspath(cache).strip():
+            raise ValueError(
+                f'cache must name a folder, such as "runs", or be None. Got {cache!r}.'
+            )
+        self._folder = Path(cache).expanduser().resolve()
+        if self._folder.is_file():
+            raise ValueError(f"cache must name a folder, but {fspath(cache)!r} is a file.")
+        self._folder.mkdir(parents=True, exist_ok=True)
+        self._environment = environment()
 
-    def read(self) -> Any:
-        """Its rows, or None where they are missing or damaged."""
-        try:
-            return pickle.loads(self.path.read_bytes())
-        except Exception:  # a damaged pickle can raise anything
-            return None
-
-    def write(self, rows: Any) -> None:
-        """Store the rows whole or not at all."""
-        draft = self.path.with_suffix(f".{uuid.uuid4().hex}")
-        draft.write_bytes(pickle.dumps(rows))
-        draft.replace(self.path)
-
-
-class Shelf(NamedTuple):
-    """A folder of runs, as seen from one installation."""
-
-    folder: Path
-    installation: str
-
-    def slot(self, *key: Any) -> Slot:
-        name = hashlib.sha256(repr((self.installation, key)).encode()).hexdigest()
-        return Slot(self.folder / f"{name}.pkl")
+    def file_of(self, *key: Any) -> Path:
+        """The file of the run that the key's `repr` describes."""
+        description = repr((self._environment, key))
+        name = hashlib.sha256(description.encode()).hexdigest()
+        return self._folder / f"{name}.pkl"
 
 
-def open_cache(cache: Cache) -> Shelf | None:
-    """The folder that the user named, made if need be."""
-    if cache is None:
+def read_rows(file: Path) -> Any:
+    """A run's rows, or None where they are missing or damaged."""
+    try:
+        return pickle.loads(file.read_bytes())
+    except Exception:  # a damaged pickle can raise anything
         return None
-    if not isinstance(cache, str | PathLike) or not fspath(cache).strip():
-        raise ValueError(f'cache must name a folder, such as "runs", or be None. Got {cache!r}.')
-    folder = Path(cache).expanduser().resolve()
-    if folder.is_file():
-        raise ValueError(f"cache must name a folder, but {fspath(cache)!r} is a file.")
-    folder.mkdir(parents=True, exist_ok=True)
-    return Shelf(folder, environment())
+
+
+def write_rows(file: Path, rows: Any) -> None:
+    """Store a run's rows whole or not at all."""
+    draft = file.with_suffix(f".{uuid.uuid4().hex}")
+    draft.write_bytes(pickle.dumps(rows))
+    draft.replace(file)

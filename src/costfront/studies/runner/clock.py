@@ -7,18 +7,27 @@ from time import perf_counter
 # Ends the whole process after so many seconds. None calls that off.
 Alarm = Callable[[float | None], None]
 
+# The alarm comes this late, so that a method can finish its step and be scored.
+_ALARM_FACTOR = 1.5
+_ALARM_SPARE_SECONDS = 1
+
 
 class BudgetSpent(BaseException):
     """Ends a run. It is no `Exception`, so that a method's own `except Exception` lets it pass."""
 
 
+def no_alarm(seconds: float | None) -> None:
+    """The alarm of a run in the user's own process, which must never be ended."""
+
+
 class Clock:
     """Counts the seconds in which a method itself is working."""
 
-    def __init__(self, limit: float | None, alarm: Alarm | None) -> None:
+    def __init__(self, limit: float | None, alarm: Alarm) -> None:
         self.limit = float("inf") if limit is None else limit
-        self._alarm = alarm or (lambda seconds: None)
-        self._started, self.left_out = perf_counter(), 0.0
+        self.left_out = 0.0
+        self._alarm = alarm
+        self._started = perf_counter()
 
     def read(self) -> float:
         return perf_counter() - self._started - self.left_out
@@ -30,8 +39,9 @@ class Clock:
     @contextmanager
     def running(self) -> Iterator[None]:
         """Start from 0, under the alarm."""
-        self._arm(0)
-        self._started, self.left_out = perf_counter(), 0.0
+        self._set_alarm(0)
+        self.left_out = 0.0
+        self._started = perf_counter()
         try:
             yield
         finally:
@@ -45,9 +55,9 @@ class Clock:
         try:
             yield
         finally:
-            self._arm(reading)
+            self._set_alarm(reading)
             self.rewind(reading)
 
-    def _arm(self, reading: float) -> None:
-        # The margin lets a method finish its step, and so be scored.
-        self._alarm(max(1.5 * self.limit - reading, 0) + 1)
+    def _set_alarm(self, reading: float) -> None:
+        remaining = max(_ALARM_FACTOR * self.limit - reading, 0)
+        self._alarm(remaining + _ALARM_SPARE_SECONDS)

@@ -6,6 +6,7 @@ import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import suppress
+from enum import Enum
 from importlib import metadata
 from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
@@ -14,16 +15,17 @@ from typing import Any
 
 import cloudpickle
 
-from costfront.studies.runner.pickling import user_code_by_value, user_modules
+from costfront.studies.runner.pickling import PACKAGE_FOLDER, user_code_by_value, user_modules
 
 
-def fingerprint(thing: Any) -> str:
+def fingerprint(obj: Any) -> str:
     """A hash of its cloudpickle, which holds all of the user's code and data that it reaches."""
     try:
         while True:
-            n_modules, digest = len(sys.modules), hashlib.sha256()
+            n_modules = len(sys.modules)
+            digest = hashlib.sha256()
             with user_code_by_value():
-                _Steady(SimpleNamespace(write=digest.update)).dump(thing)
+                _ReproduciblePickler(SimpleNamespace(write=digest.update)).dump(obj)
             if len(sys.modules) == n_modules:  # or it imported something that may be the user's
                 return digest.hexdigest()
     except Exception:
@@ -32,19 +34,23 @@ def fingerprint(thing: Any) -> str:
 
 def environment() -> str:
     """A hash of all that a pickle holds by name: Python, every package, and compiled modules."""
-    names = sorted({str(package.name) for package in metadata.distributions()} - {"None"})
-    digest = hashlib.sha256(
-        repr([sys.version, *((n, metadata.version(n)) for n in names)]).encode()
-    )
-    own_source = Path(__file__).parents[1].rglob("*.py")  # a checkout changes under one version
+    names = {str(package.name) for package in metadata.distributions()}
+    names.discard("None")  # a broken installation has no name
+    versions = [(name, metadata.version(name)) for name in sorted(names)]
+    digest = hashlib.sha256(repr([sys.version, *versions]).encode())
+
+    own_source = PACKAGE_FOLDER.rglob("*.py")  # a checkout changes under one version
     compiled = (Path(str(module.__file__)) for module in user_modules(*EXTENSION_SUFFIXES))
     for file in sorted([*own_source, *compiled]):
         digest.update(file.read_bytes())
     return digest.hexdigest()
 
 
-class _Steady(cloudpickle.Pickler):
-    """cloudpickle without what differs between processes, and with what it would leave out."""
+class _ReproduciblePickler(cloudpickle.Pickler):
+    """cloudpickle without what differs between processes, and with what it would leave out.
+
+    Its output is only hashed, never loaded.
+    """
 
     def persistent_id(self, obj: Any) -> Any:
         if type(obj) is str:  # pickle notes which equal strings are one object
@@ -59,19 +65,31 @@ class _Steady(cloudpickle.Pickler):
         return None
 
     def reducer_override(self, obj: Any) -> Any:
+        # The result has the form that `object.__reduce__` documents. Only a function or a class
+        # that is pickled by value has a state.
         reduced = super().reducer_override(obj)
         if reduced is NotImplemented or len(reduced) < 3:
             return reduced
         build, arguments, state, *rest = reduced
         if isinstance(obj, FunctionType):
-            state = state, list(_imported_inside(obj.__code__, obj.__globals__))
-        else:  # a class, whose last but one argument is a random number
-            arguments = arguments[:-2]
+            imported = list(_imported_inside(obj.__code__, obj.__globals__))
+            return build, arguments, (state, imported), *rest
+        # cloudpickle's arguments for a class hold a random id. The class's own attributes say the
+        # rest, and its state has the body.
+        arguments = type(obj), obj.__name__, obj.__bases__, _enum_members(obj)
         return build, arguments, state, *rest
+
+
+def _enum_members(cls: type) -> list[tuple[str, Any]]:
+    """An enum's names and values, which are not part of its state."""
+    if not issubclass(cls, Enum):
+        return []
+    return [(name, member.value) for name, member in cls.__members__.items()]
 
 
 def _imported_inside(code: CodeType, scope: dict[str, Any]) -> Iterator[ModuleType]:
     """The modules that import statements within a function name."""
+    # An import compiles to three steps: load its level, load its names, IMPORT_NAME.
     steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
     for level, names, step in zip(steps, steps[1:], steps[2:], strict=False):
         if step.opname == "IMPORT_NAME":

@@ -10,59 +10,66 @@ import sysconfig
 import threading
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
+from importlib import resources
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
 import cloudpickle
 
-_KEPT = 16  # parcels that a worker keeps open
-_opened: dict[str, Any] = {}
+PACKAGE_FOLDER = Path(str(resources.files("costfront")))
+
+_MAX_LOADED = 16
+_loaded: dict[str, Any] = {}  # this process's objects by token, the least recently used first
 _registry_lock = threading.RLock()
 
 
-class Parcel:
+class PickledOnce:
     """An object that is pickled once, and unpickled once in each process that uses it.
 
     A worker that imported the user's module by name could hold an older copy of it than the one
-    that the cache's key describes. So the code travels with the parcel.
+    that the cache's key describes. So the code travels with the object.
     """
 
     def __init__(self, content: Any) -> None:
-        self.token, self._data = uuid.uuid4().hex, b""
+        self.token = uuid.uuid4().hex
         self._content = content
+        self._pickle = b""
 
     def __getstate__(self) -> dict[str, Any]:
-        if not self._data and self._content is not None:
-            with suppress(Exception), user_code_by_value():
-                self._data = _dumps(self._content)
-            self._data = self._data or _dumps(self._content)
+        if not self._pickle and self._content is not None:
+            try:
+                with user_code_by_value():
+                    self._pickle = _dumps(self._content)
+            except Exception:  # The user's module holds a lock, say. It may still go by name.
+                self._pickle = _dumps(self._content)
         return vars(self) | {"_content": None}
 
-    def label(self) -> "Parcel":
-        """The parcel without its content, for a process that may have opened it before."""
-        empty = Parcel(None)
+    def token_only(self) -> "PickledOnce":
+        """The same without its content, for a process that may have loaded it before."""
+        empty = PickledOnce(None)
         empty.token = self.token
         return empty
 
-    def is_known(self) -> bool:
-        """Whether `open` has anything to give here."""
-        return self._content is not None or bool(self._data) or self.token in _opened
+    def can_load(self) -> bool:
+        """Whether `load` has anything to give in this process."""
+        return self._content is not None or bool(self._pickle) or self.token in _loaded
 
-    def open(self) -> Any:
+    def load(self) -> Any:
         if self._content is not None:
             return self._content
         with _registry_lock:
-            content = _opened.pop(self.token, None) or pickle.loads(self._data)
-            _opened[self.token] = content
-            if len(_opened) > _KEPT:
-                del _opened[next(iter(_opened))]
+            content = _loaded.pop(self.token, None) or pickle.loads(self._pickle)
+            _loaded[self.token] = content
+            if len(_loaded) > _MAX_LOADED:
+                oldest = next(iter(_loaded))
+                del _loaded[oldest]
         return content
 
 
-class _Pickler(cloudpickle.Pickler):
+class _FileNamePickler(cloudpickle.Pickler):
     """Keeps the names of source files, so that an error says the same in every process."""
 
     def reducer_override(self, obj: Any) -> Any:
@@ -73,7 +80,7 @@ class _Pickler(cloudpickle.Pickler):
 
 def _dumps(content: Any) -> bytes:
     stream = io.BytesIO()
-    _Pickler(stream).dump(content)
+    _FileNamePickler(stream).dump(content)
     return stream.getvalue()
 
 
@@ -81,14 +88,14 @@ def _dumps(content: Any) -> bytes:
 def user_code_by_value() -> Iterator[None]:
     """Have cloudpickle write the code of every module that is the user's own, not its name."""
     with _registry_lock:
-        already = cloudpickle.list_registry_pickle_by_value()
-        own = {m for m in user_modules(".py") if m.__name__ not in already}
-        for module in own:
+        registered = cloudpickle.list_registry_pickle_by_value()
+        added = {module for module in user_modules(".py") if module.__name__ not in registered}
+        for module in added:
             cloudpickle.register_pickle_by_value(module)
         try:
             yield
         finally:
-            for module in own:
+            for module in added:
                 cloudpickle.unregister_pickle_by_value(module)
 
 
@@ -96,16 +103,20 @@ def user_modules(*endings: str) -> list[ModuleType]:
     """The imported modules with such files that are not installed, and so have no version."""
     found = []
     for name, module in list(sys.modules.items()):
-        space = vars(module) if type(module) is ModuleType else {}
-        file = space.get("__file__") or ""
-        if file.endswith(endings) and space["__name__"] == name and not file.startswith(_homes()):
+        if type(module) is not ModuleType:  # a lazy module would load if it were looked at
+            continue
+        namespace = vars(module)
+        file = namespace.get("__file__") or ""
+        if not file.endswith(endings) or file.startswith(_installed_folders()):
+            continue
+        if namespace["__name__"] == name:  # and not a second name for the same module
             found.append(module)
     return found
 
 
 @cache
-def _homes() -> tuple[str, ...]:
-    """Where the standard library, installed packages and costfront are."""
-    installed = [path for path in sys.path if Path(path).name in ("site-packages", "dist-packages")]
-    folders = sysconfig.get_path("stdlib"), *site.getsitepackages(), str(Path(__file__).parents[1])
-    return tuple(os.path.join(folder, "") for folder in (*installed, *folders))
+def _installed_folders() -> tuple[str, ...]:
+    """Where the standard library, installed packages and costfront are, each with a final slash."""
+    folders = [path for path in sys.path if Path(path).name in ("site-packages", "dist-packages")]
+    folders += [sysconfig.get_path("stdlib"), *site.getsitepackages(), str(PACKAGE_FOLDER)]
+    return tuple(os.path.join(folder, "") for folder in folders)

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 from importlib import metadata
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from pandas.testing import assert_frame_equal
 import costfront as cf
 from costfront.studies import compare_solvers
 from costfront.studies.runner.fingerprint import environment, fingerprint
+from costfront.studies.runner.pickling import user_modules
 
 PROBLEM = {"p": cf.CosLapLRProblem([[0.0], [1.0], [2.0], [3.0]], [0, 1, 0, 1], lambda_g=0)}
 
@@ -27,6 +29,9 @@ EDITS = {
     "cached": "import functools\n@functools.cache\ndef f(): return ?\ndef solver(p): return [f()]",
     "dataclass": "import dataclasses as d\n@d.dataclass\nclass S:\n x: int = ?\n"
     " def __call__(self, p): return [self.x]\nsolver = S()",
+    "slots": "class T:\n __slots__ = ('a?',)\ndef solver(p): return [T()]",
+    "base": "class B:\n x = ?\nclass K(B): pass\ndef solver(p): return [K.x]",
+    "enum": "import enum\nclass E(enum.Enum):\n A = ?\ndef solver(p): return [E.A.value]",
     "module": "import my_helper\ndef solver(p): return [my_helper.f()]",
     "imported name": "from my_helper import f\ndef solver(p): return [f()]",
     "import inside": "def solver(p):\n from my_helper import f\n return [f()]",
@@ -89,6 +94,14 @@ def test_any_packages_version_counts(monkeypatch):
     before, version = environment(), metadata.version
     monkeypatch.setattr(metadata, "version", lambda n: "0" if n == "scs" else version(n))
     assert environment() != before
+
+
+def test_all_of_our_own_source_counts_and_none_of_it_is_the_users(monkeypatch):
+    read = []
+    monkeypatch.setattr(Path, "read_bytes", lambda file: read.append(file) or b"")
+    environment()
+    assert Path(cf.__file__) in read
+    assert not [m for m in user_modules(".py") if m.__name__.partition(".")[0] == "costfront"]
 
 
 def test_a_file_cut_short_is_run_again(tmp_path):

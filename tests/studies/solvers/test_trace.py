@@ -5,7 +5,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import costfront as cf
-from costfront.studies import compare_solvers, trace
+from costfront.studies import compare_solvers
+from costfront.studies.solvers import trace
 
 rng = np.random.default_rng(0)
 X = rng.normal(size=(40, 3))
@@ -49,7 +50,7 @@ def test_passes_equal_a_count_by_hand():
 
 @pytest.mark.parametrize("room", [2**23, 9], ids=["scored after", "scored on the way"])
 def test_each_iterate_has_its_own_objective_and_gap(room, monkeypatch):
-    monkeypatch.setattr(trace, "_WAITING_NUMBERS", room)
+    monkeypatch.setattr(trace, "_MAX_UNSCORED_NUMBERS", room)
     seen = []
     descent(PROBLEM, lambda x: seen.append(x.copy()), 6)
     table = compare_solvers(P, (descent, {"steps": 6}), trace=True)
@@ -183,9 +184,9 @@ def test_with_repeats_a_row_describes_one_run(monkeypatch):
 
 def test_scoring_on_the_way_is_off_the_clock(monkeypatch):
     now, gap = [0.0], cf.CosLapLRProblem.gap
-    for module in ("coslap.problem", "studies.clock"):
+    for module in ("coslap.problem", "studies.runner.clock"):
         monkeypatch.setattr(f"costfront.{module}.perf_counter", lambda: now[0])
-    monkeypatch.setattr(trace, "_WAITING_NUMBERS", 0)
+    monkeypatch.setattr(trace, "_MAX_UNSCORED_NUMBERS", 0)
 
     def slow_gap(self, x):
         now[0] += 100
@@ -204,7 +205,7 @@ def test_scoring_on_the_way_is_off_the_clock(monkeypatch):
 
 def test_storing_an_iterate_is_off_the_clock(monkeypatch):
     now = [0.0]
-    for module in ("coslap.problem", "studies.clock"):
+    for module in ("coslap.problem", "studies.runner.clock"):
         monkeypatch.setattr(f"costfront.{module}.perf_counter", lambda: now[0])
 
     class SlowToCopy:

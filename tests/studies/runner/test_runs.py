@@ -38,7 +38,7 @@ def test_a_wrong_a_crashing_and_a_missing_solver_are_rows():
         == "optimal_inaccurate solver_error solver_error user_limit optimal"
     )
     assert table["gap"][0] == pytest.approx(table["objective"][0] - table["objective"][4])
-    assert table["error"][1].startswith("ZeroDivisionError: oops (test_comparisons.py, line")
+    assert table["error"][1].startswith("ZeroDivisionError: oops (test_runs.py, line")
     assert table["error"].notna().tolist() == [False, True, True, False, False]
 
 
@@ -112,6 +112,6 @@ def test_judging_an_algorithms_points_is_off_the_clock(monkeypatch):
             task.evaluate([0.5, 0.5])
 
     monkeypatch.setattr("costfront.studies.runner.clock.perf_counter", lambda: now[0])
-    monkeypatch.setattr("costfront.studies.algorithms._feasible", slow_judge)
+    monkeypatch.setattr("costfront.studies.algorithms.task._feasible", slow_judge)
     table = compare_algorithms("moba/pima", search, seeds=[0])
     assert (table["solve_time"][0], now[0]) == (3, 303)

@@ -1,0 +1,5 @@
+"""The comparison of multi-objective algorithms."""
+
+from costfront.studies.algorithms.compare import compare_algorithms
+
+__all__ = ["compare_algorithms"]

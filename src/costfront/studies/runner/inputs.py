@@ -1,0 +1,81 @@
+"""The problems, methods and seeds of a study, checked and labelled before any run starts."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from numbers import Integral
+from os import PathLike
+from typing import Any
+
+import joblib
+import pandas as pd
+from pymoo.core.problem import Problem
+
+from costfront._checks import check_count
+from costfront.catalog import get_problem
+from costfront.coslap.solvers.registry import solver_name
+from costfront.studies.runner.method import Method, as_method, has_options
+
+
+def label_methods(what: str, items: Any) -> dict[str, Method]:
+    """Each solver or algorithm under its label."""
+    if has_options(items):
+        items = [items]
+    labelled = _labelled(what, items, lambda item: solver_name(as_method(item).optimizer))
+    return {label: as_method(item) for label, item in labelled.items()}
+
+
+def build_problems(problems: Any, kind: type) -> dict[str, Any]:
+    """Each problem as an object, under its label."""
+    if isinstance(problems, pd.DataFrame):
+        problems = problems.index
+    built = _labelled("problems", problems, _problem_name)
+    with joblib.parallel_config(backend="sequential"):  # or the preprocessor would use a cluster
+        for label, problem in built.items():
+            if isinstance(problem, str | PathLike):
+                built[label] = get_problem(problem)
+
+    expected = "pymoo Problem" if kind is Problem else kind.__name__
+    for label, problem in built.items():
+        if not isinstance(problem, kind):
+            raise TypeError(
+                f"{label} is not a {expected}. compare_solvers takes coslap, sparse and l1 "
+                "problems, and compare_algorithms takes moba, grouped and multiclass problems, "
+                "or any other pymoo problem."
+            )
+    return built
+
+
+def check_seeds(seeds: Iterable[int]) -> list[int]:
+    """The distinct seeds, in order."""
+    if isinstance(seeds, Integral):
+        raise TypeError(f"seeds must be a list of seeds, such as range({seeds}).")
+    checked = [check_count("A seed", seed, 0) for seed in seeds]
+    if not checked:
+        raise ValueError("seeds is empty. Pass one or more, such as range(10).")
+    return list(dict.fromkeys(checked))
+
+
+def _problem_name(problem: Any) -> str:
+    if type(problem).__str__ is Problem.__str__:  # pymoo's has several lines
+        return problem.name()
+    return str(problem)
+
+
+def _labelled(what: str, items: Any, name_of: Callable[[Any], str]) -> dict[str, Any]:
+    """A copy of a dict, or one item or many under their own names. Repeats are numbered."""
+    if isinstance(items, Mapping):
+        labelled = dict(items)
+    else:
+        if isinstance(items, str) or not isinstance(items, Iterable):
+            items = [items]
+        labelled = {}
+        seen = Counter[str]()
+        for item in items:
+            name = name_of(item)
+            seen[name] += 1
+            if seen[name] > 1:
+                name = f"{name} ({seen[name]})"
+            labelled[name] = item
+    if not labelled:
+        raise ValueError(f"There are no {what} to compare. Pass one or more.")
+    return labelled

@@ -1,0 +1,134 @@
+"""A separate process for runs that may hang, crash or exit.
+
+loky starts the process, and reports its death. The process ends itself when a run outlasts its
+time, by `faulthandler`, whose timer needs no help from Python and also tells where the run was.
+"""
+
+import faulthandler
+import multiprocessing
+import re
+import tempfile
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, Any
+
+from loky import BrokenProcessPool, ProcessPoolExecutor
+
+from costfront.studies.runner.pickling import PickledOnce
+
+_IDLE_SECONDS = 10  # after which a process that no study closed ends by itself
+_LONGEST_ALARM = 1e6  # seconds that every system's timer can hold
+_processes: dict[int, "_IsolatedProcess"] = {}  # by thread
+_starting = threading.Lock()
+_fault_stream: IO[str]  # set within an isolated process
+
+
+class RunDiedError(Exception):
+    """A run gave no answer."""
+
+
+def call_isolated(
+    study: str, function: Callable[..., Any], objects: list[PickledOnce], *rest: Any
+) -> Any:
+    """Call `function(alarm, *objects, *rest)` in this thread's process for this study."""
+    process = _processes.pop(threading.get_ident(), None)
+    if process is None:
+        process = _IsolatedProcess(study)
+    elif process.study != study:
+        process.close()
+        process = _IsolatedProcess(study)
+    try:
+        # The objects may be large, so they are sent only if the process lacks them.
+        answer = process.call(function, [each.token_only() for each in objects], rest)
+        if answer is None:
+            answer = process.call(function, objects, rest)
+    except BaseException:
+        process.close()
+        raise
+    _processes[threading.get_ident()] = process
+    return answer
+
+
+def close_processes(study: str) -> None:
+    """End the processes that this one started for a study."""
+    for thread, process in list(_processes.items()):
+        if process.study == study:
+            _processes.pop(thread).close()
+
+
+class _IsolatedProcess:
+    def __init__(self, study: str) -> None:
+        self.study = study
+        self._folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        self._fault_file = Path(self._folder.name, "faults")
+        self._pool = ProcessPoolExecutor(
+            1, timeout=_IDLE_SECONDS, initializer=_report_faults, initargs=(self._fault_file,)
+        )
+
+    def call(self, *arguments: Any) -> Any:
+        # Dask's workers are daemons, which may have no children lest those outlive them. Ours end
+        # by themselves.
+        with _starting:
+            parent = multiprocessing.current_process()
+            was_daemon = parent.daemon
+            parent.daemon = False
+            try:
+                future = self._pool.submit(_call_if_loadable, *arguments)
+            finally:
+                parent.daemon = was_daemon
+        try:
+            return future.result()
+        except BrokenProcessPool as error:
+            raise RunDiedError(self._cause_of_death(error)) from error
+        except Exception as error:
+            raise RunDiedError(
+                "With time_limit, the problem and the method must pickle, since they run in "
+                f"another process: {error.__cause__ or error}"
+            ) from error
+
+    def close(self) -> None:
+        self._pool.shutdown(kill_workers=True)
+        self._folder.cleanup()
+
+    def _cause_of_death(self, error: Exception) -> str:
+        report = self._fault_file.read_text() if self._fault_file.exists() else ""
+        # Python lists the innermost call of each thread first, and the main thread last.
+        places = re.findall(r'first\):\n  File "(.*)", line (\d+)', report)
+        where = ""
+        if places:
+            file, line = places[-1]
+            where = f" ({Path(file).name}, line {line})"
+        if report.startswith("Timeout"):
+            return f"TimeoutError: The run outlasted time_limit, and was killed{where}"
+
+        # faulthandler names a fatal signal. Failing that, loky gives the exit code in braces.
+        found = re.search(r"Fatal Python error: (.*)|\{(.*)\}", f"{report}\n{error}")
+        cause = "cause unknown"
+        if found:
+            cause = found[1] or found[2]
+        return f"The run's process died: {cause}{where}"
+
+
+# The rest runs within the isolated process.
+
+
+def _report_faults(file: Path) -> None:
+    global _fault_stream
+    _fault_stream = file.open("w")
+    faulthandler.enable(_fault_stream)
+
+
+def _call_if_loadable(
+    function: Callable[..., Any], objects: list[PickledOnce], rest: tuple[Any, ...]
+) -> Any:
+    if all(each.can_load() for each in objects):
+        return function(_alarm, *objects, *rest)
+    return None
+
+
+def _alarm(seconds: float | None) -> None:
+    if seconds is None or seconds > _LONGEST_ALARM:
+        faulthandler.cancel_dump_traceback_later()
+    else:
+        faulthandler.dump_traceback_later(seconds, file=_fault_stream, exit=True)

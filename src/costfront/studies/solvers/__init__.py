@@ -1,0 +1,5 @@
+"""The comparison of CosLapLR solvers."""
+
+from costfront.studies.solvers.compare import compare_solvers
+
+__all__ = ["compare_solvers"]

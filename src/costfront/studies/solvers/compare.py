@@ -1,0 +1,107 @@
+"""CosLapLR solvers, side by side."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from costfront._checks import check_count, check_flag, check_number
+from costfront.coslap.problem import CosLapLRProblem
+from costfront.studies.runner.cache import CachePath
+from costfront.studies.runner.inputs import build_problems, check_seeds, label_methods
+from costfront.studies.runner.runs import run_study
+from costfront.studies.solvers.protocol import SolverProtocol
+
+
+def compare_solvers(
+    problems: Any,
+    solvers: Any,
+    *,
+    repeats: int = 1,
+    seeds: Iterable[int] | None = None,
+    time_limit: float | None = None,
+    max_passes: float | None = None,
+    trace: bool = False,
+    n_jobs: int | None = None,
+    cache: CachePath = None,
+    progress: bool = True,
+) -> pd.DataFrame:
+    """Run every solver on every problem, each with one BLAS thread.
+
+    Parameters
+    ----------
+    problems : list, dict or DataFrame
+        Names, paths of TOML files or `CosLapLRProblem` objects; a dict gives them labels. Rows of
+        `list_problems` stand for their names.
+    solvers : list or dict
+        Anything that `CosLapLRProblem.solve` takes, or a pair (solver, options). A dict gives
+        them labels. A function that has a parameter named `callback` calls it with each iterate.
+    repeats : int
+        Solve so many times and keep the quickest run, which leaves out the cost of a first call.
+    seeds : iterable of int, optional
+        Run each solver once per seed. A function that has a parameter named `seed` receives it.
+    time_limit : float, optional
+        Seconds for each run. A solver that reports its iterates is then stopped and scored where
+        it stood. Runs take place in a separate process, so one that hangs or crashes is a row.
+    max_passes : float, optional
+        The same for passes over the data: the rows read by `objective`, `gradient`, `hvp` and
+        `hessian`, divided by the number of rows.
+    trace : bool
+        Give a row per iterate. Past the 300th they are thinned on a log scale.
+    n_jobs : int, optional
+        joblib's workers.
+    cache : path, optional
+        A folder for finished runs. The same call then resumes an interrupted study.
+    progress : bool
+        Show a bar once the study has run for two seconds.
+
+    Returns
+    -------
+    DataFrame
+        problem, solver, status, objective, gap, solve_time, n_iter, error. A solver that fails
+        has the status "solver_error" and its message in `error`. `seeds` adds seed, `max_passes`
+        adds passes, and `trace` adds iteration, time and passes. In a trace, objective and gap are
+        the iterate's, while status, solve_time and n_iter are those of the whole run.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import costfront as cf
+    >>> def descent(problem, callback):
+    ...     x = np.zeros(problem.n_variables)
+    ...     while True:
+    ...         x = x - problem.gradient(x) / problem.lipschitz
+    ...         callback(x)
+    >>> problem = cf.get_problem("coslap/breast-cancer")
+    >>> table = cf.studies.compare_solvers(problem, descent, max_passes=3, trace=True)
+    >>> table[["iteration", "passes", "status"]]
+       iteration  passes      status
+    0          1     1.0  user_limit
+    1          2     2.0  user_limit
+    2          3     3.0  user_limit
+    """
+    if max_passes is not None:
+        max_passes = check_number("max_passes", max_passes, 0, strict=True)
+    trace = check_flag("trace", trace)
+    repeats = check_count("repeats", repeats)
+
+    rows = run_study(
+        SolverProtocol(repeats, max_passes, trace),
+        methods=label_methods("solvers", solvers),
+        seeds=[None] if seeds is None else check_seeds(seeds),
+        problems=build_problems(problems, CosLapLRProblem),
+        time_limit=time_limit,
+        n_jobs=n_jobs,
+        cache=cache,
+        progress=progress,
+    )
+
+    labels = ["problem", "solver"]
+    if seeds is not None:
+        labels.append("seed")
+    dtypes = {"objective": float, "gap": float, "solve_time": float, "n_iter": "Int64"}
+    if trace:
+        dtypes |= {"iteration": "Int64", "time": float}
+    if trace or max_passes is not None:
+        dtypes["passes"] = float
+    return pd.DataFrame(rows, columns=[*labels, "status", *dtypes, "error"]).astype(dtypes)
