@@ -22,6 +22,10 @@ MOVED = {
     "moba.front": ["moba.single.front"],
     "moba.problem": ["moba.single.problem", "moba.single.release_0_1"],
     "moba.space": ["_conditions"],
+    "plots.profiles": ["plots.comparisons.profiles"],
+    "plots.progress": ["plots.comparisons.convergence"],
+    "plots.ranks": ["plots.comparisons.ranks"],
+    "plots.surfaces": ["plots.comparisons.attainment"],
     "studies.latex": ["studies.analysis.latex"],
     "studies.summary": ["studies.analysis.summary"],
 }

@@ -1,7 +1,5 @@
 """Fronts of every kind: in the plane for two objectives, in parallel coordinates for more."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -19,7 +17,10 @@ from costfront.moba.core.front import BaseFront
 from costfront.moba.multiclass.front import MulticlassFront
 from costfront.plots.style import COLORS, add_legend, name_ticks, new_axes
 
-_MANY = 2000  # rules, past which a vector file gets slow to open
+_MAX_VECTOR_RULES = 2000  # More are drawn as pixels, or the file gets slow to open.
+_MAX_DOTTED_RULES = 49  # A longer exact front is a plain line.
+_MAX_LARGE_MARKERS = 199
+_REJECT_RATE_ID = "reject-rate"  # marks the points whose colour scale later fronts share
 
 
 def front(
@@ -62,38 +63,41 @@ def front(
     if not all(isinstance(given, BaseFront) for given in fronts):
         raise TypeError("Expected a Front. problem.front(X) makes one from thresholds.")
     names = _objective_names(found)
-    if (others := _objective_names(fronts[-1])) != names:
+    others = _objective_names(fronts[-1])
+    if others != names:
         raise ValueError(
             f"The fronts have different objectives: {listing(names)} and {listing(others)}. "
             "Pass fronts for the same classes."
         )
-    chosen = None if rule is None else _objectives(rule, fronts)
-    if chosen is not None and len(chosen) != len(names):
-        raise ValueError(
-            f"The rule has {len(chosen)} objectives and the front has {len(names)}. "
-            "Pass a rule for the same classes."
-        )
-    draw = _plane if len(names) == 2 else _parallel
-    return draw(found, exact, chosen, ax)
+    chosen = None
+    if rule is not None:
+        chosen = _objectives(rule, fronts)
+        if len(chosen) != len(names):
+            raise ValueError(
+                f"The rule has {len(chosen)} objectives and the front has {len(names)}. "
+                "Pass a rule for the same classes."
+            )
+    if len(names) == 2:
+        return _draw_in_plane(found, exact, chosen, ax)
+    return _draw_in_parallel_coordinates(found, exact, chosen, ax)
 
 
-def _plane(found: Any, exact: Any, chosen: Any, ax: Axes | None) -> Axes:
-    across, up = (f"{name}, of classified" for name in _objective_names(found))
-    ax = new_axes(ax, across, up)
+def _draw_in_plane(found: Any, exact: Any, chosen: Any, ax: Axes | None) -> Axes:
+    first, second = _objective_names(found)
+    ax = new_axes(ax, f"{first}, of classified", f"{second}, of classified")
     drawn = {}
     if exact is not None:
-        (drawn[_label("exact front", exact)],) = ax.step(
-            *exact.F.T,
-            where="post",
-            color="0.25",
-            linewidth=1,
-            marker="." if len(exact) < 50 else "",
-        )
-    size, rasterized = (6 if len(found) < 200 else 4), len(found) > _MANY
+        marker = "." if len(exact) <= _MAX_DOTTED_RULES else ""
+        (steps,) = ax.step(*exact.F.T, where="post", color="0.25", linewidth=1, marker=marker)
+        drawn[_label("exact front", exact)] = steps
+
+    size = 6 if len(found) <= _MAX_LARGE_MARKERS else 4
+    rasterized = len(found) > _MAX_VECTOR_RULES
     # The rims are drawn first, under all the coloured points, so that none hides a colour.
-    (drawn[_label("found", found)],) = ax.plot(
+    (rims,) = ax.plot(
         *found.F.T, "o", color="0.35", fillstyle="none", markersize=size, rasterized=rasterized
     )
+    drawn[_label("found", found)] = rims
     _colour_by_rejection(ax, found, s=size**2, rasterized=rasterized)
     if chosen is not None:
         (drawn["chosen rule"],) = ax.plot(
@@ -105,25 +109,25 @@ def _plane(found: Any, exact: Any, chosen: Any, ax: Axes | None) -> Axes:
 
 def _colour_by_rejection(ax: Axes, found: Any, **look: Any) -> None:
     """Fronts on the same axes share one scale and one bar."""
-    rates, gid = found.confusion.reject_rate, "reject-rate"
-    earlier = [points.norm for points in ax.collections if points.get_gid() == gid]
+    rates = found.confusion.reject_rate
+    earlier = [points.norm for points in ax.collections if points.get_gid() == _REJECT_RATE_ID]
     norm: Any = earlier[0] if earlier else Normalize(0, 0.01)
     norm.vmax = max(norm.vmax, rates.max())
     x, y = found.F.T
     points = ax.scatter(x, y, c=rates, cmap="viridis", norm=norm, lw=0, zorder=2.5, **look)
     if not earlier:
-        points.set_gid(gid)
+        points.set_gid(_REJECT_RATE_ID)
         ax.figure.colorbar(points, ax=ax, label="reject rate")
 
 
-def _parallel(found: Any, exact: Any, chosen: Any, ax: Axes | None) -> Axes:
+def _draw_in_parallel_coordinates(found: Any, exact: Any, chosen: Any, ax: Axes | None) -> Axes:
     ax = new_axes(ax, "true class", "error rate, of classified")
     name_ticks(ax, found.classes)
     ax.grid(axis="x", color="0.2", alpha=0.6)
     drawn = {}
     if exact is not None:
-        drawn[_label("exact front", exact)] = _bundle(ax, exact.F, "0.68", 2)
-    drawn[_label("found", found)] = _bundle(ax, found.F, COLORS[0], 1)
+        drawn[_label("exact front", exact)] = _draw_rules(ax, exact.F, "0.68", 2)
+    drawn[_label("found", found)] = _draw_rules(ax, found.F, COLORS[0], 1)
     if chosen is not None:
         (drawn["chosen rule"],) = ax.plot(
             chosen, "*-", color=COLORS[1], linewidth=2.5, markersize=14, mec="black", zorder=3
@@ -133,14 +137,18 @@ def _parallel(found: Any, exact: Any, chosen: Any, ax: Axes | None) -> Axes:
     return ax
 
 
-def _bundle(ax: Axes, F: FloatArray, color: str, width: float) -> Line2D:
+def _draw_rules(ax: Axes, F: FloatArray, color: str, width: float) -> Line2D:
     """Draw a line per rule, and return an opaque one for the legend."""
     # Many rules share a segment. Drawn once each, they cannot pile up into a solid block.
-    steps = [np.unique(F[:, k : k + 2], axis=0) for k in range(F.shape[1] - 1)]
-    segments = [[(k, a), (k + 1, b)] for k, ends in enumerate(steps) for a, b in ends]
-    alpha = float(np.clip(3 / np.sqrt(len(segments) / len(steps)), 0.02, 0.9))
+    n_intervals = F.shape[1] - 1
+    segments = []
+    for k in range(n_intervals):
+        for left, right in np.unique(F[:, k : k + 2], axis=0):
+            segments.append([(k, left), (k + 1, right)])
+    per_interval = len(segments) / n_intervals
+    opacity = float(np.clip(3 / np.sqrt(per_interval), 0.02, 0.9))
     look: dict[str, Any] = {"color": color, "linewidth": width}
-    lines = LineCollection(segments, alpha=alpha, rasterized=len(F) > _MANY, **look)
+    lines = LineCollection(segments, alpha=opacity, rasterized=len(F) > _MAX_VECTOR_RULES, **look)
     ax.add_collection(lines)
     return Line2D([], [], **look)
 

@@ -6,6 +6,8 @@ from matplotlib.axes import Axes
 from costfront._checks import check_choice
 from costfront.plots.style import add_legend, line_style, new_axes
 
+_METRIC_NAMES = {"gmean": "G-mean", "balanced_accuracy": "balanced accuracy (the paper's AUC)"}
+
 
 def pareto(rows: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """Sensitivity against specificity, a line per φ and model (CosLapLR, Figures 1 to 3).
@@ -32,9 +34,10 @@ def pareto(rows: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     >>> [text.get_text() for text in ax.get_legend().get_texts()]
     ['φ = 0.7', 'φ = 0.9']
     """
-    _check_one(rows, "dataset", "split", "stage")
+    _refuse_mixed(rows, "dataset", "split", "stage")
     ax = new_axes(ax, "specificity", "sensitivity")
-    lines, names = [], []
+    lines = []
+    names = []
     groups = rows.assign(model=rows.get("model", "")).groupby(["phi", "model"])
     for k, ((phi, model), front) in enumerate(groups):
         front = front.sort_values("specificity")
@@ -73,22 +76,23 @@ def reject_curves(table: pd.DataFrame, *, metric: str = "gmean", ax: Axes | None
     >>> [text.get_text() for text in ax.get_legend().get_texts()]
     ['MOBA, NSGA-II', 'MOBA, exact', 'bounded abstention']
     """
-    _check_one(table, "dataset")
-    rows = table[table["metric"] == check_choice("metric", metric, table["metric"].unique())]
-    name = {"gmean": "G-mean", "balanced_accuracy": "balanced accuracy (the paper's AUC)"}
-    ax = new_axes(ax, "reject rate", name.get(metric, metric))
+    _refuse_mixed(table, "dataset")
+    metric = check_choice("metric", metric, table["metric"].unique())
+    rows = table[table["metric"] == metric]
+    ax = new_axes(ax, "reject rate", _METRIC_NAMES.get(metric, metric))
     lines = []
     for k, (_, runs) in enumerate(rows.groupby("method", sort=False)):
-        caps = runs.groupby("cap")
-        x = caps["reject_rate"].mean().sort_values()  # a higher cap may reject less
-        mean, low, high = caps["value"].describe().loc[x.index, ["mean", "25%", "75%"]].T.to_numpy()
+        by_cap = runs.groupby("cap")
+        x = by_cap["reject_rate"].mean().sort_values()  # a higher cap may reject less
+        values = by_cap["value"].describe().loc[x.index]
+        mean, low, high = values[["mean", "25%", "75%"]].to_numpy().T
         lines += ax.plot(x, mean, **line_style(k))
         ax.fill_between(x, low, high, color=lines[-1].get_color(), alpha=0.12, lw=0)
     add_legend(ax, lines, rows["method"].unique())
     return ax
 
 
-def _check_one(rows: pd.DataFrame, *columns: str) -> None:
+def _refuse_mixed(rows: pd.DataFrame, *columns: str) -> None:
     for column in columns:
         if column in rows and rows[column].nunique() > 1:
             raise ValueError(f"The rows mix several values of {column!r}. Select one to draw.")

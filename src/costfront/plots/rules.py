@@ -1,16 +1,17 @@
 """A rule, over the scores that it divides."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
+from costfront._typing import FloatArray
 from costfront.decisions.labels import labeled_scores
 from costfront.decisions.rule import Rule
 from costfront.plots.style import COLORS, add_legend, new_axes
+
+_LARGEST_SCORE = 1e300  # Differences of larger ones could overflow.
 
 
 def scores(
@@ -54,17 +55,26 @@ def scores(
     >>> [text.get_text() for text in ax.get_legend().get_texts()]
     ['negative: clear', 'positive: detained', 'rejected']
     """
-    values, positive, labels = labeled_scores(scores, y, pos_label, rule.labels if rule else None)
-    low, high = _view(values)
-    clipped = ((values < low) | (values > high)).sum()
-    note = f" ({clipped:,} beyond the ends are in the outer bins)" if clipped else ""
-    ax = new_axes(ax, f"score{note}", "share of the class")
+    rule_labels = None if rule is None else rule.labels
+    values, positive, labels = labeled_scores(scores, y, pos_label, rule_labels)
+    low, high = _range_to_show(values)
+    n_beyond = np.count_nonzero((values < low) | (values > high))
+    xlabel = "score"
+    if n_beyond:
+        xlabel += f" ({n_beyond:,} beyond the ends are in the outer bins)"
+    ax = new_axes(ax, xlabel, "share of the class")
     edges = np.linspace(low, high, bins + 1)
-    drawn: dict[str, Any] = {}
-    looks: list[dict[str, Any]] = [{"fill": True, "alpha": 0.4}, {"linewidth": 1.8}]
-    for k, (name, rows) in enumerate({"negative": ~positive, "positive": positive}.items()):
-        share = np.histogram(values[rows].clip(low, high), edges)[0] / max(rows.sum(), 1)
-        drawn[f"{name}: {labels[k]}"] = ax.stairs(share, edges, color=COLORS[k], **looks[k])
+
+    def histogram(of_class: FloatArray, **style: Any) -> Any:
+        counts, _ = np.histogram(of_class.clip(low, high), edges)
+        return ax.stairs(counts / max(len(of_class), 1), edges, **style)
+
+    drawn = {
+        f"negative: {labels[0]}": histogram(
+            values[~positive], color=COLORS[0], fill=True, alpha=0.4
+        ),
+        f"positive: {labels[1]}": histogram(values[positive], color=COLORS[1], linewidth=1.8),
+    }
     if rule is not None:
         t1, t2 = np.clip([rule.t1, rule.t2], low, high)
         drawn["rejected"] = ax.axvspan(t1, t2, fill=False, hatch="//", edgecolor="0.45")
@@ -72,10 +82,18 @@ def scores(
     return ax
 
 
-def _view(values: np.ndarray) -> tuple[float, float]:
-    moderate = values[np.abs(values) < 1e300]
-    least, low, high, most = np.quantile(moderate if moderate.size else [0], [0, 0.02, 0.98, 1])
-    if high > low:
-        least, most = max(least, low - (high - low)), min(most, high + (high - low))
-    pad = 0 if most - least > 1e-12 * abs(most) else max(0.5, 1e-6 * abs(most))
-    return least - pad, most + pad
+def _range_to_show(values: FloatArray) -> tuple[float, float]:
+    """The range of the scores, but no further from their central 96% than that is wide."""
+    moderate = values[np.abs(values) < _LARGEST_SCORE]
+    if not moderate.size:
+        moderate = np.zeros(1)
+    least, low, high, most = np.quantile(moderate, [0, 0.02, 0.98, 1])
+    width = high - low
+    if width > 0:
+        least = max(least, low - width)
+        most = min(most, high + width)
+    if most - least > 1e-12 * abs(most):
+        return least, most
+    # The scores are equal but for rounding, and the bins need some width.
+    padding = max(0.5, 1e-6 * abs(most))
+    return least - padding, most + padding

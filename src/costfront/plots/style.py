@@ -12,6 +12,9 @@ from matplotlib.ticker import LogLocator
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#000000", "#E69F00", "#56B4E9", "#777777")
 _MARKERS = "os^DvPX<>*"
 _DASHES = ("-", "--", "-.", ":")
+_MARKER_SPACING = 0.12  # as a share of the axes' diagonal
+_CROWDED_TICKS = 50  # characters, past which level labels would run together
+FIGURE_WIDTH = 6.8  # inches
 
 # Neither mathtext nor LaTeX may read a user's $, _ or %.
 VERBATIM: dict[str, Any] = {"parse_math": False, "usetex": False}
@@ -29,8 +32,10 @@ def line_style(index: int) -> dict[str, Any]:
 
 def staggered_style(index: int, count: int) -> dict[str, Any]:
     """The style of one of `count` long lines, whose markers take turns so that all can be seen."""
-    style = line_style(index) | {"markevery": (0.12 * index / count, 0.12)}
-    if index // len(_DASHES) % 2:  # the dashes come round again, and small shapes look alike
+    offset = _MARKER_SPACING * index / count
+    style = line_style(index) | {"markevery": (offset, _MARKER_SPACING)}
+    round_of_dashes = index // len(_DASHES)
+    if round_of_dashes % 2:  # the dashes repeat, and small shapes look alike
         style |= {"markerfacecolor": "white", "markersize": 6.5}
     return style
 
@@ -38,19 +43,25 @@ def staggered_style(index: int, count: int) -> dict[str, Any]:
 def plain_log_ticks(axis: Axis) -> None:
     """Ticks such as 0.2 and 500 on a short log axis, where matplotlib's 2 x 10⁻¹ run together."""
     low, high = sorted(axis.get_view_interval())
-    if high > 100 * low or low < 1e-4 or high > 1e5:
+    is_long = high > 100 * low
+    needs_exponents = low < 1e-4 or high > 1e5
+    if is_long or needs_exponents:
         return
+    axis.set_major_formatter("{x:g}")
     if high > 2.5 * low:
         steps = (1, 2, 5) if high > 10 * low else (1, 1.5, 2, 3, 5, 7)
         axis.set_major_locator(LogLocator(subs=steps))
-    axis.set_major_formatter("{x:g}")
-    axis.set_minor_formatter("" if high > 2.5 * low else "{x:g}")
+        axis.set_minor_formatter("")
+    else:  # So short an axis may hold no major tick.
+        axis.set_minor_formatter("{x:g}")
 
 
-def new_axes(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:
-    """The given axes or those of a new figure, labelled."""
+def new_axes(
+    ax: Axes | None, xlabel: str, ylabel: str, size: tuple[float, float] = (FIGURE_WIDTH, 4)
+) -> Axes:
+    """The given axes or those of a new figure of this size, labelled."""
     if ax is None:
-        _, ax = plt.subplots(figsize=(6.8, 4), layout="constrained")
+        _, ax = plt.subplots(figsize=size, layout="constrained")
     ax.set_xlabel(xlabel, **VERBATIM)
     ax.set_ylabel(ylabel, **VERBATIM)
     ax.spines[["top", "right"]].set_visible(False)
@@ -61,9 +72,10 @@ def new_axes(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:
 def name_ticks(ax: Axes, names: Iterable[Any]) -> None:
     """A name at each of x = 0, 1, ..., slanted where they would run together."""
     labels = [str(name) for name in names]
-    crowded = len(labels) * max(map(len, labels)) > 50
-    slant: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
-    ax.set_xticks(range(len(labels)), labels, **VERBATIM, **(slant if crowded else {}))
+    slant: dict[str, Any] = {}
+    if len(labels) * max(map(len, labels)) > _CROWDED_TICKS:
+        slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
+    ax.set_xticks(range(len(labels)), labels, **VERBATIM, **slant)
 
 
 def add_legend(ax: Axes, handles: Iterable[Any], labels: Iterable[Any], loc: Any = "best") -> None:

@@ -44,15 +44,22 @@ def to_latex(table: pd.DataFrame, *, digits: int = 4) -> str:
     def line(cells: Any) -> str:
         return " & ".join(_cell(cell, digits) for cell in cells) + r" \\"
 
-    columns = "".join("r" if dtype.kind in "iuf" else "l" for dtype in table.dtypes)
-    titles = (line(table.columns.get_level_values(k)) for k in range(table.columns.nlevels))
-    head = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", *titles, r"\midrule"]
-    body = map(line, table.itertuples(index=False))
-    return "\n".join([*head, *body, r"\bottomrule", r"\end{tabular}", ""])
+    alignment = "".join("r" if dtype.kind in "iuf" else "l" for dtype in table.dtypes)
+    titles = [table.columns.get_level_values(level) for level in range(table.columns.nlevels)]
+    lines = [
+        rf"\begin{{tabular}}{{{alignment}}}",
+        r"\toprule",
+        *map(line, titles),
+        r"\midrule",
+        *map(line, table.itertuples(index=False)),
+        r"\bottomrule",
+        r"\end{tabular}",
+    ]
+    return "\n".join(lines) + "\n"
 
 
 def _cell(value: Any, digits: int) -> str:
-    if pd.isna(value) is True:
+    if pd.isna(value) is True:  # A cell that holds an array gives an array.
         return "--"
     if isinstance(value, float | np.floating):
         return f"{value:.{digits}g}".replace("inf", r"$\infty$")

@@ -1,14 +1,11 @@
-"""Ranks and paired tests, from a comparison's table alone."""
+"""A comparison's table, summed up in a row per method."""
 
-from itertools import combinations
-
-import numpy as np
 import pandas as pd
-from scipy.stats import wilcoxon
 
 from costfront._checks import listing
-from costfront._typing import FloatArray
-from costfront.studies.analysis.losses import EFFORTS, Runs, run_losses, solvers_without
+from costfront.studies.analysis.effort import measure_runs, solvers_without
+from costfront.studies.analysis.measures import Measures
+from costfront.studies.analysis.statistics import mean_ranks, pairwise_p_values
 
 
 def summarize(
@@ -52,52 +49,31 @@ def summarize(
     >>> cf.studies.summarize(table, metric="gap")["mean_rank"].to_dict()
     {'all steps': 1.0, 'one step': 2.0}
     """
-    runs = losses_to_rank(table, metric, higher_is_better, tol)
-    ranks, p_values = rank_methods(runs)
-    groups = runs.rows.groupby(runs.method)
+    measures = measures_to_rank(table, metric, higher_is_better, tol)
+    ranks = mean_ranks(measures)
+    methods = ranks.index
+    against_best = pairwise_p_values(measures, methods)[0]
+    by_method = measures.rows.groupby(measures.method_column)
     columns = {
-        "runs": groups.size(),
-        "failed": groups["failed"].sum(),
-        runs.metric: runs.metric_of(runs.blocks().median()),
+        "runs": by_method.size(),
+        "failed": by_method["failed"].sum(),
+        measures.metric: measures.to_metric(measures.paired().median()),
         "mean_rank": ranks,
-        "p_value": pd.Series(p_values[0], ranks.index),
+        "p_value": pd.Series(against_best, methods),
     }
-    return pd.DataFrame(columns).loc[ranks.index].rename_axis(runs.method)
+    return pd.DataFrame(columns).loc[methods].rename_axis(measures.method_column)
 
 
-def losses_to_rank(
-    table: pd.DataFrame, metric: str | None, higher: bool | None, tol: float | None
-) -> Runs:
+def measures_to_rank(
+    table: pd.DataFrame, metric: str | None, higher_is_better: bool | None, tol: float | None
+) -> Measures:
     """A row per run. A solver whose effort is unknown is refused, and not ranked last."""
-    runs = run_losses(table, metric, higher, tol)
-    if tol is not None and (unknown := solvers_without(table, runs.metric)):
-        raise ValueError(
-            f"{listing(unknown)} reported no {runs.metric}. Rank by time, or drop those rows."
-        )
-    return runs
-
-
-def rank_methods(runs: Runs) -> tuple[pd.Series, FloatArray]:
-    """The mean ranks, best first, and in that order a matrix of each pair's corrected p-value."""
-    blocks = runs.blocks()
-    ranks = blocks.rank(axis=1).mean().sort_values(kind="stable")
-    values = blocks[ranks.index].to_numpy(float)
-    if runs.metric in (*EFFORTS, "gap") and runs.sign > 0:  # These differ by factors.
-        values = np.log(values.clip(1e-300))
-    # A failure becomes one number beyond all others.
-    far = 1e6 * np.abs(values).max(initial=1, where=np.isfinite(values))
-    values, p_values = values.clip(-far, far), np.ones((len(ranks), len(ranks)))
-    pairs = combinations(values.T, 2)
-    upper = np.triu_indices(len(ranks), 1)
-    p_values[upper] = p_values.T[upper] = _holm(np.array([_p_value(a - b) for a, b in pairs]))
-    return ranks, p_values
-
-
-def _p_value(differences: FloatArray) -> float:
-    return float(wilcoxon(differences[differences != 0]).pvalue) if differences.any() else 1.0
-
-
-def _holm(p_values: FloatArray) -> FloatArray:
-    order = np.argsort(p_values)
-    corrected = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return np.minimum(corrected, 1)[np.argsort(order)]
+    measures = measure_runs(table, metric, higher_is_better, tol)
+    if tol is not None:
+        uncounted = solvers_without(table, measures.metric)
+        if uncounted:
+            raise ValueError(
+                f"{listing(uncounted)} reported no {measures.metric}. "
+                "Rank by time, or drop those rows."
+            )
+    return measures

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import stats
 
 from costfront._checks import check_number
+from costfront._typing import FloatArray, IntArray
 from costfront.coslap.search.cross_validation import GridSearch, decision_loss, grid_search
 from costfront.coslap.search.grid import PAPER_GRID, check_grid
 from costfront.datasets import Dataset, make_preprocessor
@@ -68,11 +69,14 @@ def coslap_protocol(
     [['CosLR', 0.9, 0.0], ['CosLapLR', 0.9, 0.001]]
     """
     check_data(data)
-    checked = check_grid(grid, 1 - float(data.y.mean()))
-    if "scale" in checked["lambda_g"]:
+    negative_share = 1 - float(data.y.mean())
+    grid = check_grid(grid, negative_share)
+    if "scale" in grid["lambda_g"]:
         raise ValueError('The protocol needs numbers for lambda_g. Only grid_search takes "scale".')
-    checked["lambda_g"] = sorted({*checked["lambda_g"], 0.0})
-    experiment = partial(_one_split, grid=checked, intercept=fit_intercept, width=max_categories)
+    grid["lambda_g"] = sorted({*grid["lambda_g"], 0.0})
+    experiment = partial(
+        _one_split, grid=grid, fit_intercept=fit_intercept, max_categories=max_categories
+    )
     return over_splits(experiment, data, n_splits, seed, n_jobs, progress)
 
 
@@ -108,43 +112,67 @@ def coslap_summary(table: pd.DataFrame, *, confidence: float = 0.95) -> pd.DataF
     """
     confidence = check_number("confidence", confidence, 0, 1, strict=True)
     tests = table[table["stage"] == "test"].set_index(["dataset", "phi", "split"])
-    graph = tests["lambda_g"] > 0
-    gain = (tests.loc[graph, _MEASURES] - tests.loc[~graph, _MEASURES]).dropna()
-    rows = pd.concat(
-        [tests[["model", *_MEASURES]], gain.assign(model="graph effect")]
-    ).reset_index()
+    has_graph = tests["lambda_g"] > 0
+    effect = (tests.loc[has_graph, _MEASURES] - tests.loc[~has_graph, _MEASURES]).dropna()
+    wide = pd.concat([tests[["model", *_MEASURES]], effect.assign(model="graph effect")])
+
     keys = ["dataset", "phi", "model"]
-    long = rows.melt(keys, _MEASURES, "measure").sort_values(["dataset", "phi"], kind="stable")
-    found = long.groupby([*keys, "measure"], sort=False)["value"].agg(["mean", "var", "size"])
-    if (found["size"] < 2).any():
+    long = wide.reset_index().melt(keys, _MEASURES, "measure")
+    long = long.sort_values(["dataset", "phi"], kind="stable")
+    by_measure = long.groupby([*keys, "measure"], sort=False)["value"]
+    n_splits = by_measure.size()
+    if (n_splits < 2).any():
         raise ValueError("An interval needs two splits or more. Raise n_splits.")
-    variance = found["var"] * (1 / found["size"] + _TEST_SHARE / (1 - _TEST_SHARE))
-    half = stats.t.ppf((1 + confidence) / 2, found["size"] - 1) * np.sqrt(variance)
-    return found[["mean"]].assign(low=found["mean"] - half, high=found["mean"] + half).reset_index()
+
+    mean = by_measure.mean()
+    variance = by_measure.var() * (1 / n_splits + _TEST_SHARE / (1 - _TEST_SHARE))
+    half_width = stats.t.ppf((1 + confidence) / 2, n_splits - 1) * np.sqrt(variance)
+    summary = pd.DataFrame({"mean": mean, "low": mean - half_width, "high": mean + half_width})
+    return summary.reset_index()
 
 
 def _one_split(
-    data: Dataset, seed: int, *, grid: dict[str, Any], intercept: bool, width: int
+    data: Dataset, seed: int, *, grid: dict[str, Any], fit_intercept: bool, max_categories: int
 ) -> pd.DataFrame:
     train, test = split_rows(np.arange(len(data.y)), data.y, _TEST_SHARE, seed)
-    preprocessor = make_preprocessor(max_categories=width).fit(data.X.iloc[train])
-    parts = data.X.iloc[train], data.X.iloc[test], data.X_unlabeled
-    X, X_test, U = (preprocessor.transform(part).to_numpy() for part in parts)
-    y, y_test = data.y[train], data.y[test]
+    preprocessor = make_preprocessor(max_categories=max_categories).fit(data.X.iloc[train])
+    X = preprocessor.transform(data.X.iloc[train]).to_numpy()
+    X_test = preprocessor.transform(data.X.iloc[test]).to_numpy()
+    U = preprocessor.transform(data.X_unlabeled).to_numpy()
+    y = data.y[train]
     search = grid_search(
-        X, y, X_unlabeled=U, grid=grid, seed=seed, fit_intercept=intercept, progress=False
+        X, y, X_unlabeled=U, grid=grid, seed=seed, fit_intercept=fit_intercept, progress=False
     )
+
     tables = []
-    for (phi, graph), rows in search.table.groupby(["phi", search.table["lambda_g"] > 0]):
-        model = ("" if phi == 0.5 else "Cos") + ("Lap" if graph else "") + "LR"
-        part = GridSearch(rows, search.fixed)
-        front = part.pareto().drop_duplicates(["fn", "fp"])
-        best = part.best()
+    for (phi, has_graph), rows in search.table.groupby(["phi", search.table["lambda_g"] > 0]):
+        model = _model_name(phi, has_graph)
+        of_model = GridSearch(rows, search.fixed)
+        front = of_model.pareto().drop_duplicates(["fn", "fp"])
+        tables.append(front.assign(stage="cv", model=model))
+
+        best = of_model.best()
         fitted = CosLapLR(solver="newton", **best).fit(X, y, X_unlabeled=U)
-        found = Rule(0, 0).evaluate(fitted.decision_function(X_test), y_test)
-        result = {name: best[name] for name in PAPER_GRID}
-        result |= {name: getattr(found, name) for name in ("tn", "fp", "fn", "tp")}
-        measures = found.tpr, found.tnr, decision_loss(phi, found.fn, found.fp)
-        tested = pd.DataFrame([result | dict(zip(_MEASURES, measures, strict=True))])
-        tables += [front.assign(stage="cv", model=model), tested.assign(stage="test", model=model)]
+        setting = {name: best[name] for name in PAPER_GRID}
+        result = _test_result(fitted.decision_function(X_test), data.y[test], phi)
+        tables.append(pd.DataFrame([setting | result]).assign(stage="test", model=model))
     return pd.concat(tables)[["stage", "model", *search.table.columns]]
+
+
+def _model_name(phi: float, has_graph: bool) -> str:
+    """LR, LapLR, CosLR or CosLapLR."""
+    name = "LapLR" if has_graph else "LR"
+    return name if phi == 0.5 else f"Cos{name}"
+
+
+def _test_result(scores: FloatArray, y: IntArray, phi: float) -> dict[str, Any]:
+    confusion = Rule(0, 0).evaluate(scores, y)
+    return {
+        "tn": confusion.tn,
+        "fp": confusion.fp,
+        "fn": confusion.fn,
+        "tp": confusion.tp,
+        "sensitivity": confusion.tpr,
+        "specificity": confusion.tnr,
+        "decision_loss": decision_loss(phi, confusion.fn, confusion.fp),
+    }

@@ -5,12 +5,13 @@ import numpy as np
 from costfront._checks import check_choice, check_count
 from costfront.decisions.costs import Costs
 
-_GAINS = {"tp": (-10, 0), "tn": (-10, 0)}
+# The range of each cost.
+_RIGHT_ANSWERS = {"tp": (-10, 0), "tn": (-10, 0)}
 COST_MODELS = {
-    "CM1": _GAINS | {"fp": (0, 50), "fn": (0, 50), "rp": (1, 1), "rn": (1, 1)},
-    "CM2": _GAINS | {"fp": (0, 100), "fn": (0, 50), "rp": (1, 1), "rn": (1, 1)},
-    "CM3": _GAINS | {"fp": (0, 50), "fn": (0, 100), "rp": (1, 1), "rn": (1, 1)},
-    "CM4": _GAINS | {"fp": (0, 50), "fn": (0, 50), "rp": (0, 30), "rn": (0, 30)},
+    "CM1": _RIGHT_ANSWERS | {"fp": (0, 50), "fn": (0, 50), "rp": (1, 1), "rn": (1, 1)},
+    "CM2": _RIGHT_ANSWERS | {"fp": (0, 100), "fn": (0, 50), "rp": (1, 1), "rn": (1, 1)},
+    "CM3": _RIGHT_ANSWERS | {"fp": (0, 50), "fn": (0, 100), "rp": (1, 1), "rn": (1, 1)},
+    "CM4": _RIGHT_ANSWERS | {"fp": (0, 50), "fn": (0, 50), "rp": (0, 30), "rn": (0, 30)},
 }
 
 
@@ -41,6 +42,6 @@ def draw_costs(model: str, n_matrices: int = 1000, *, seed: int | None = 0) -> l
     """
     ranges = COST_MODELS[check_choice("cost model", model, COST_MODELS)]
     low, high = np.transpose(list(ranges.values()))
-    size = check_count("n_matrices", n_matrices), len(ranges)
-    draws = np.random.default_rng(seed).uniform(low, high, size)
+    n_matrices = check_count("n_matrices", n_matrices)
+    draws = np.random.default_rng(seed).uniform(low, high, (n_matrices, len(ranges)))
     return [Costs(**dict(zip(ranges, row, strict=True))) for row in draws.tolist()]

@@ -19,7 +19,8 @@ def check_data(data: Any) -> None:
     """Refuse what is no `Dataset`, or has a class too small to split."""
     if not isinstance(data, Dataset):
         raise TypeError(f"Expected a Dataset, from load_dataset or read_dataset, got {type(data)}.")
-    if (size := np.bincount(data.y, minlength=2).min()) < MIN_CLASS_SIZE:
+    size = np.bincount(data.y, minlength=2).min()
+    if size < MIN_CLASS_SIZE:
         raise ValueError(
             f"The smaller class has {size} examples, and the splits need {MIN_CLASS_SIZE} or more."
         )
@@ -34,8 +35,9 @@ def over_splits(
     progress: bool,
 ) -> pd.DataFrame:
     """Stack `experiment(data, seed)` over independent seeds, with columns dataset and split."""
-    seeds = np.random.SeedSequence(seed).generate_state(check_count("n_splits", n_splits))
-    tasks: list[Any] = [(data, own) for own in seeds.tolist()]
+    n_splits = check_count("n_splits", n_splits)
+    split_seeds = np.random.SeedSequence(seed).generate_state(n_splits).tolist()
+    tasks: list[Any] = [(data, split_seed) for split_seed in split_seeds]
     tables = run_tasks(experiment, tasks, n_jobs=n_jobs, progress=progress, label=data.name)
     keys = [(data.name, split) for split in range(n_splits)]
     stacked = pd.concat(tables, keys=keys, names=["dataset", "split"])

@@ -76,7 +76,7 @@ class _ReproduciblePickler(cloudpickle.Pickler):
             return build, arguments, (state, imported), *rest
         # cloudpickle's arguments for a class hold a random id. The class's own attributes say the
         # rest, and its state has the body.
-        arguments = type(obj), obj.__name__, obj.__bases__, _enum_members(obj)
+        arguments = type(obj), obj.__module__, obj.__name__, obj.__bases__, _enum_members(obj)
         return build, arguments, state, *rest
 
 

@@ -1,5 +1,7 @@
 """The share of problems that each method solves, as it is allowed to spend more."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,17 +9,26 @@ import pandas as pd
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from costfront._typing import FloatArray
-from costfront.plots.methods import FLOOR, axis_name, each_method, name_methods, name_of, uncounted
-from costfront.plots.style import new_axes, plain_log_ticks
-from costfront.studies.analysis.losses import (
-    Runs,
-    all_losses,
-    effort_column,
-    efforts_to_reach,
-    method_column,
-    run_losses,
+from costfront.plots.comparisons.labels import (
+    FEW_POINTS,
+    INDICATOR_FLOOR,
+    add_method_legend,
+    axis_name,
+    each_method,
+    name_of,
+    uncounted_notes,
 )
+from costfront.plots.style import new_axes, plain_log_ticks
+from costfront.studies.analysis.effort import effort_column, efforts_to_reach, measure_runs
+from costfront.studies.analysis.measures import Measures, distances_from_optimum, method_column
+
+# The least that a measure counts as, so that no ratio divides by 0.
+_FLOORS = {"hv_ratio": INDICATOR_FLOOR, "igd_plus": INDICATOR_FLOOR, "n_iter": 1}
+_DEFAULT_FLOOR = 1e-300
+_DIVERGED_RATIO = 1e12  # A larger one counts as unsolved, or it would squeeze the others.
+
+_DEFAULT_TOL = {"solver": 1e-6, "algorithm": 0.1}
+_DEFAULT_TARGETS = {"solver": np.logspace(-1, -10, 46), "algorithm": np.logspace(-0.1, -3, 30)}
 
 
 def performance_profile(
@@ -53,25 +64,29 @@ def performance_profile(
     >>> table = cf.studies.compare_solvers("coslap/breast-cancer", solvers, trace=True)
     >>> ax = cf.plots.performance_profile(table, metric="passes", tol=1e-6)
     """
-    runs = run_losses(table, metric, None, tol)
-    lost = runs.rows["failed"] & (runs.metric != "gap")
-    runs = runs._replace(rows=runs.rows.assign(loss=runs.rows["loss"].mask(lost, np.inf)))
-    if runs.metric != "hv_ratio" and (runs.rows["loss"] < 0).any():
-        raise ValueError(f"A profile needs a cost that is never negative, not {runs.metric}.")
-    floor = {"hv_ratio": FLOOR, "igd_plus": FLOOR, "n_iter": 1}.get(runs.metric, 1e-300)
-    losses = runs.blocks().clip(lower=floor)
-    ratios = losses.div(losses.min(axis=1), axis=0).fillna(np.inf)
-    ratios = ratios.mask(ratios > 1e12, np.inf)  # a diverged run would squeeze the others
-    reach = "" if tol is None else f" to reach {tol:g}"
+    measures = measure_runs(table, metric, None, tol)
+    metric = measures.metric
+    if metric != "gap":  # A gap is real whether or not the run ended as "optimal".
+        rows = measures.rows
+        measures = measures.assign(measure=rows["measure"].mask(rows["failed"], np.inf))
+    if metric != "hv_ratio" and (measures.rows["measure"] < 0).any():
+        raise ValueError(f"A profile needs a cost that is never negative, not {metric}.")
+
+    costs = measures.paired().clip(lower=_FLOORS.get(metric, _DEFAULT_FLOOR))
+    best = costs.min(axis=1)
+    ratios = costs.div(best, axis=0).fillna(np.inf)  # NaN where every method failed
+    ratios = ratios.mask(ratios > _DIVERGED_RATIO, np.inf)
+    largest = ratios.to_numpy().max(initial=1, where=np.isfinite(ratios.to_numpy()))
+
+    compared = name_of(metric)
+    notes = {}
+    if tol is not None:
+        compared += f" to reach {tol:g}"
+        notes = uncounted_notes(table, metric)
     ax = new_axes(
-        ax,
-        f"τ: {name_of(runs.metric)}{reach}, as a multiple of the best",
-        f"share of {losses.index.name}s within τ",
+        ax, f"τ: {compared}, as a multiple of the best", f"share of {costs.index.name}s within τ"
     )
-    every = ratios.to_numpy()
-    end = 2 * every.max(initial=1, where=np.isfinite(every))
-    notes = {} if tol is None else uncounted(table, runs.metric)
-    _shares(ax, runs, list(every.T), (1.0, end), notes)
+    _draw_shares(ax, measures, dict(ratios.items()), (1.0, 2 * largest), notes)
     ax.xaxis.set_major_formatter("{x:g}")
     return ax
 
@@ -104,8 +119,8 @@ def data_profile(
     >>> ax = cf.plots.data_profile(table, tol=1e-6)
     """
     if tol is None:
-        tol = 1e-6 if method_column(table) == "solver" else 0.1
-    return _targets_reached(table, [tol], x, ax, "share of runs solved\n({} ≤ {low:g})")
+        tol = _DEFAULT_TOL[method_column(table)]
+    return _draw_targets_reached(table, [tol], x, ax, "share of runs solved\n({metric} ≤ {low:g})")
 
 
 def ecdf(
@@ -139,43 +154,56 @@ def ecdf(
     >>> ax = cf.plots.ecdf(table)
     """
     if targets is None:
-        solvers = method_column(table) == "solver"
-        targets = np.logspace(-1, -10, 46) if solvers else np.logspace(-0.1, -3, 30)
+        targets = _DEFAULT_TARGETS[method_column(table)]
     if not np.size(targets):
         raise ValueError("targets is empty. Pass one or more, such as [1e-3, 1e-6].")
-    label = "share of targets reached\n({} from {high:.1g} to {low:.1g})"
-    return _targets_reached(table, np.ravel(targets).tolist(), x, ax, label)
+    ylabel = "share of targets reached\n({metric} from {high:.1g} to {low:.1g})"
+    return _draw_targets_reached(table, np.ravel(targets).tolist(), x, ax, ylabel)
 
 
-def _targets_reached(
-    table: pd.DataFrame, targets: list[Any], x: str | None, ax: Axes | None, label: str
+def _draw_targets_reached(
+    table: pd.DataFrame, targets: list[Any], x: str | None, ax: Axes | None, ylabel: str
 ) -> Axes:
-    runs, x = all_losses(table), effort_column(table, x)
-    reached = [efforts_to_reach(runs, x, target) for target in targets]
-    reached[0].blocks()  # refuses methods that were run on different problems
-    pooled = runs._replace(rows=pd.concat([each.rows for each in reached]))
-    label = label.format(name_of(runs.metric), low=min(targets), high=max(targets))
-    ax, spent = new_axes(ax, axis_name(x), label), runs.rows[x].astype(float)
-    start, end = (spent[spent > 0].min(), spent.max()) if (spent > 0).any() else (1.0, 1.0)
-    costs = [rows["loss"].to_numpy() for rows, _ in each_method(pooled)]
-    _shares(ax, pooled, costs, (start, 1.1 * end), uncounted(table, x))
+    distances = distances_from_optimum(table)
+    x = effort_column(table, x)
+    efforts = [efforts_to_reach(distances, x, target) for target in targets]
+    efforts[0].paired()  # refuses methods that were run on different problems
+    pooled = replace(efforts[0], rows=pd.concat([each.rows for each in efforts]))
+    costs = {name: rows["measure"] for name, rows, _ in each_method(pooled)}
+
+    spent = distances.rows[x].astype(float)
+    spent = spent[spent > 0]  # The axis is logarithmic.
+    start = end = 1.0
+    if len(spent):
+        start = spent.min()
+        end = spent.max()
+
+    ylabel = ylabel.format(metric=name_of(distances.metric), low=min(targets), high=max(targets))
+    ax = new_axes(ax, axis_name(x), ylabel)
+    _draw_shares(ax, pooled, costs, (start, 1.1 * end), uncounted_notes(table, x))
     return ax
 
 
-def _shares(
-    ax: Axes, runs: Runs, costs: list[FloatArray], span: tuple[float, float], notes: dict[Any, str]
+def _draw_shares(
+    ax: Axes,
+    measures: Measures,
+    costs: Mapping[Any, pd.Series],
+    span: tuple[float, float],
+    notes: Mapping[Any, str],
 ) -> None:
     """Draw the share of each method's costs that are at most x, for x within the span."""
-    (start, end), lines = span, []
-    for own, (rows, style) in zip(costs, each_method(runs), strict=True):
+    start, end = span
+    lines = []
+    for name, _, style in each_method(measures):
+        own = costs[name].to_numpy()
         solved = np.sort(own[np.isfinite(own)])
         x = np.unique(np.r_[start, solved.clip(start), end])
+        if name in notes:  # a line at 0 would say that it solved nothing
+            x = np.empty(0)
         share = solved.searchsorted(x, side="right") / len(own)
-        if rows[runs.method].iloc[0] in notes:  # a line at 0 would say that it solved nothing
-            x, share = x[:0], share[:0]
-        if len(x) < 12:
+        if len(x) < FEW_POINTS:
             style["markevery"] = 1
         lines += ax.step(x, share, where="post", **style)
     ax.set(xscale="log", xlim=(0.9 * start, end), ylim=(-0.03, 1.03))
     plain_log_ticks(ax.xaxis)
-    name_methods(ax, runs, lines, notes)
+    add_method_legend(ax, measures, lines, notes)

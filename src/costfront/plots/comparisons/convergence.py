@@ -1,0 +1,137 @@
+"""Each method's distance from the proven optimum, as it spends its budget."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from costfront._typing import FloatArray
+from costfront.plots.comparisons.labels import (
+    FEW_POINTS,
+    INDICATOR_FLOOR,
+    add_method_legend,
+    axis_name,
+    each_method,
+    name_of,
+    one_problem,
+    uncounted_notes,
+)
+from costfront.plots.style import new_axes, plain_log_ticks
+from costfront.studies.analysis.effort import effort_column
+from costfront.studies.analysis.measures import Measures, distances_from_optimum
+
+_NOTHING_YET = 1e300  # in place of infinity, whose quantiles are NaN
+_LARGEST_REAL = 1e150  # A quantile above it was interpolated towards _NOTHING_YET.
+_LARGEST_GAP_SHOWN = 1e3  # or a diverging run would squeeze the others
+_MAX_POINTS = 1000
+
+
+def convergence(
+    table: pd.DataFrame,
+    *,
+    metric: str | None = None,
+    x: str | None = None,
+    problem: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Each solver's gap, or each algorithm's distance from the exact front, along its budget.
+
+    The line is the median over the seeds, and the band spans their quartiles. With several
+    problems, each seed counts with its mean over them, which for gaps is the geometric mean. A run
+    that has ended keeps its last value. Runs that crashed are left out, and the legend counts them.
+    If that leaves a method without some problem, the legend says so, for its mean is then over
+    other problems than its rivals'.
+
+    Parameters
+    ----------
+    table : DataFrame
+        From `studies.compare_solvers` with `trace`, or `compare_algorithms` with `checkpoints`.
+    metric : {"gap", "hv_ratio", "igd_plus"}, optional
+        By default the gap for solvers, and 1 - hv_ratio for algorithms.
+    x : {"passes", "time", "iteration", "n_evals"}, optional
+        By default evaluations, or passes where every solver has them, or else time.
+    problem : str, optional
+        Draw this problem alone.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> solvers = ["newton", "scipy:L-BFGS-B"]
+    >>> table = cf.studies.compare_solvers("coslap/breast-cancer", solvers, trace=True)
+    >>> ax = cf.plots.convergence(table, x="passes")
+    """
+    if "solver" in table and "iteration" not in table:
+        raise ValueError("The table has no iterates. Run compare_solvers(..., trace=True).")
+    if problem is not None:
+        table = one_problem(table, problem)
+    x = effort_column(table, x)
+    distances = distances_from_optimum(table, metric)
+    if distances.higher_is_better and distances.metric != "hv_ratio":
+        raise ValueError(f"The metric must be a distance from the optimum, not {distances.metric}.")
+    of_solvers = distances.method_column == "solver"
+
+    ax = new_axes(ax, axis_name(x), name_of(distances.metric))
+    n_methods = distances.rows[distances.method_column].nunique()
+    opacity = min(0.15, 0.5 / n_methods)  # many bands would hide the lines
+    lines = []
+    for _, rows, style in each_method(distances):
+        usable = rows[~rows["failed"] & rows[x].notna()].astype({x: float})
+        grid, curves = _curve_of_each_seed(usable, x, geometric=of_solvers)
+        quartiles = np.quantile(curves, [0.25, 0.5, 0.75], axis=0)
+        low, median, high = np.where(quartiles < _LARGEST_REAL, quartiles, np.nan)
+        if len(grid) < FEW_POINTS:
+            style["markevery"] = 1
+        lines += ax.plot(grid, median, **style)
+        ax.fill_between(grid, low, high, color=style["color"], alpha=opacity, lw=0)
+
+    ax.set_yscale("log")
+    if of_solvers:
+        ax.set_xscale("log")
+        _, top = ax.get_ylim()
+        ax.set_ylim(top=min(top, _LARGEST_GAP_SHOWN))
+        plain_log_ticks(ax.xaxis)
+    plain_log_ticks(ax.yaxis)
+    notes = _missing_problem_notes(distances) | uncounted_notes(table, x)
+    add_method_legend(ax, distances, lines, notes)
+    return ax
+
+
+def _missing_problem_notes(distances: Measures) -> dict[Any, str]:
+    """A note for each method whose line stands for only some of the problems."""
+    rows = distances.rows
+    total = rows["problem"].nunique()
+    drawn = rows[~rows["failed"]].groupby(distances.method_column)["problem"].nunique()
+    return {name: f"only {n} of {total} problems" for name, n in drawn.items() if n < total}
+
+
+def _curve_of_each_seed(
+    rows: pd.DataFrame, x: str, *, geometric: bool
+) -> tuple[FloatArray, FloatArray]:
+    """A grid of x, and a row for each seed: its mean distance there, over the problems."""
+    if rows.empty:
+        return np.empty(0), np.empty((1, 0))
+    grid = np.unique(rows[x])
+    if len(grid) > _MAX_POINTS:
+        grid = np.geomspace(grid[grid > 0][0], grid[-1], _MAX_POINTS)
+
+    curves = []
+    for _, of_seed in rows.sort_values(x, kind="stable").groupby("seed"):
+        by_problem = [_latest_distance(run, x, grid) for _, run in of_seed.groupby("problem")]
+        if geometric:
+            mean = np.exp(np.log(by_problem).mean(axis=0))
+        else:
+            mean = np.mean(by_problem, axis=0).clip(INDICATOR_FLOOR)
+        curves.append(np.minimum(mean, _NOTHING_YET))
+    return grid, np.array(curves)
+
+
+def _latest_distance(run: pd.DataFrame, x: str, grid: FloatArray) -> FloatArray:
+    """Where a run stood at each point of the grid: infinitely far, before its first row."""
+    n_rows_so_far = run[x].searchsorted(grid, side="right")
+    return np.r_[np.inf, run["measure"]][n_rows_so_far]

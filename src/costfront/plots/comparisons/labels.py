@@ -1,0 +1,70 @@
+"""What a comparison's figures share: the names of its columns, and a legend of its methods."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from costfront._checks import check_choice
+from costfront.plots.style import add_legend, staggered_style
+from costfront.studies.analysis.effort import solvers_without
+from costfront.studies.analysis.measures import Measures
+
+_NAMES = {
+    "solve_time": "time",
+    "n_iter": "iterations",
+    "iteration": "iterations",
+    "n_evals": "evaluations",
+    "passes": "passes over the data",
+    "hv_ratio": "1 - hypervolume ratio",
+    "igd_plus": "IGD+",
+}
+# A run that finds the exact front is at distance 0, which no ratio or log axis can show.
+INDICATOR_FLOOR = 1e-6
+FEW_POINTS = 12  # A line with fewer has a marker on each.
+
+
+def name_of(column: str) -> str:
+    """A column's name in words."""
+    return _NAMES.get(column, column)
+
+
+def axis_name(column: str) -> str:
+    """The same, with its unit."""
+    name = name_of(column)
+    return "time (s)" if name == "time" else name
+
+
+def each_method(measures: Measures) -> Iterator[tuple[Any, pd.DataFrame, dict[str, Any]]]:
+    """Each method's name, its rows and the style of its line."""
+    by_method = measures.rows.groupby(measures.method_column, sort=False)
+    for k, (name, rows) in enumerate(by_method):
+        yield name, rows, staggered_style(k, by_method.ngroups)
+
+
+def one_problem(table: pd.DataFrame, problem: str) -> pd.DataFrame:
+    """The rows of the problem that the user named."""
+    names = list(table["problem"].unique())
+    return table[table["problem"] == check_choice("problem", problem, names)]
+
+
+def uncounted_notes(table: pd.DataFrame, x: str) -> dict[Any, str]:
+    """A note for each solver whose x is unknown."""
+    return dict.fromkeys(solvers_without(table, x), "not counted")
+
+
+def add_method_legend(
+    ax: Axes, measures: Measures, lines: list[Any], notes: Mapping[Any, str]
+) -> None:
+    """A legend that gives each method's note, or else counts its failed runs."""
+    labels = []
+    for name, rows, _ in each_method(measures):
+        n_failed = len(rows.loc[rows["failed"], ["problem", "seed"]].drop_duplicates())
+        if name in notes:
+            labels.append(f"{name} ({notes[name]})")
+        elif n_failed:
+            labels.append(f"{name} ({n_failed} failed)")
+        else:
+            labels.append(name)
+    add_legend(ax, lines, labels, "outside")

@@ -1,0 +1,109 @@
+"""The methods' mean ranks, and which of them the tests cannot tell apart."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from costfront._checks import check_number
+from costfront._typing import BoolArray
+from costfront.plots.comparisons.labels import name_of
+from costfront.plots.style import FIGURE_WIDTH, VERBATIM, new_axes
+from costfront.studies.analysis.statistics import mean_ranks, pairwise_p_values
+from costfront.studies.analysis.summary import measures_to_rank
+
+# The vertical axis counts lines of text, downwards from the axis of ranks.
+_BAR_SPACING = 0.5
+_INCHES_PER_LINE = 0.26
+_INCHES_FOR_AXIS = 0.9
+
+
+def critical_difference(
+    table: pd.DataFrame,
+    *,
+    metric: str | None = None,
+    higher_is_better: bool | None = None,
+    tol: float | None = None,
+    alpha: float = 0.05,
+    ax: Axes | None = None,
+) -> Axes:
+    """Demšar's diagram of mean ranks. A bar joins methods of which no two differ significantly.
+
+    The test is that of `studies.summarize`: Wilcoxon's, with Holm's correction over all pairs.
+
+    Parameters
+    ----------
+    table, metric, higher_is_better, tol
+        As in `studies.summarize`.
+    alpha : float
+        The level of the tests.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> algorithms = {"20": cf.paper_nsga2(20), "40": cf.paper_nsga2(40)}
+    >>> table = cf.studies.compare_algorithms("moba/pima", algorithms, n_evals=80)
+    >>> ax = cf.plots.critical_difference(table)
+    """
+    alpha = check_number("alpha", alpha, 0, 1, strict=True)
+    measures = measures_to_rank(table, metric, higher_is_better, tol)
+    ranks = mean_ranks(measures)
+    bars = _alike_spans(pairwise_p_values(measures, ranks.index) >= alpha)
+
+    ranked_by = name_of(measures.metric).removeprefix("1 - ")
+    if tol is not None:
+        ranked_by += f" to reach {tol:g}"
+    blocks = measures.paired().index
+    plural = "s" if len(blocks) > 1 else ""
+    xlabel = f"mean rank by {ranked_by}, over {len(blocks)} {blocks.name}{plural} (1 is best)"
+
+    # The bars come first. Below them the better half is named on the left, the rest on the right.
+    n_methods = len(ranks)
+    n_left = (n_methods + 1) // 2
+    first_line = _BAR_SPACING * len(bars) + 1
+    n_lines = first_line + n_left
+    margin = 0.04 * n_methods
+    size = FIGURE_WIDTH, _INCHES_FOR_AXIS + _INCHES_PER_LINE * n_lines
+    ax = new_axes(ax, xlabel, "", size)
+
+    for place, (name, rank) in enumerate(ranks.items()):
+        if place < n_left:
+            x = 1 - margin
+            y = first_line + place
+            ax.text(x, y, f"{name} ({rank:.1f}) ", ha="right", va="center", **VERBATIM)
+        else:
+            x = n_methods + margin
+            y = first_line + (n_methods - 1 - place)
+            ax.text(x, y, f" {name} ({rank:.1f})", ha="left", va="center", **VERBATIM)
+        ax.plot([rank, rank, x], [0, y, y], color="0.35", linewidth=1, clip_on=False)
+    for row, (first, last) in enumerate(bars, start=1):
+        ends = ranks.iloc[first] - margin / 6, ranks.iloc[last] + margin / 6
+        y = _BAR_SPACING * row
+        ax.plot(ends, [y, y], color="black", linewidth=4, solid_capstyle="round")
+
+    ax.set(xlim=(1 - margin, n_methods + margin), ylim=(n_lines - 0.5, 0), yticks=[])
+    tick_step = n_methods // 15 + 1
+    ax.set_xticks(np.arange(1, n_methods + 1, tick_step))
+    ax.xaxis.set(ticks_position="top", label_position="top")
+    ax.spines[["left", "bottom"]].set_visible(False)
+    ax.spines["top"].set_visible(True)
+    ax.grid(False)
+    return ax
+
+
+def _alike_spans(alike: BoolArray) -> list[tuple[int, int]]:
+    """The first and last of each longest span of methods within which every pair is alike."""
+    spans = []
+    covered_to = 0
+    for first in range(len(alike)):
+        last = first
+        while last + 1 < len(alike) and alike[last + 1, first : last + 1].all():
+            last += 1
+        if last > max(first, covered_to):  # neither one method, nor part of the span before
+            spans.append((first, last))
+            covered_to = last
+    return spans
