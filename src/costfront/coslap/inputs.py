@@ -1,4 +1,4 @@
-"""Checks of CosLapLR's features and settings."""
+"""Checks of CosLapLR's features, settings and vectors of variables."""
 
 from collections import Counter
 from typing import Any
@@ -8,12 +8,12 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from costfront._checks import check_count, check_number, listing
-from costfront._conditions import restoring_filters
+from costfront._conditions import TooLargeError, restoring_filters
 from costfront._tables import check_numbers
 from costfront._typing import FloatArray, IntArray, Matrix
+from costfront.coslap.matrices import MAX_DENSE_FEATURES, stored_entries
 
 MAX_FEATURES = 10**7  # A solver holds a dozen vectors of this length.
-MAX_DENSE_FEATURES = 10_000  # for a method that holds d×d matrices, which are then 800 MB each
 MAX_MAGNITUDE = 1e100  # Sums of squares stay finite.
 
 _PREPROCESS = "costfront.datasets.make_preprocessor() imputes, encodes and scales."
@@ -29,17 +29,27 @@ def check_features(X: Any, name: str = "X", min_rows: int = 1) -> FloatArray:
 def check_matrix(X: Any, name: str = "X", min_rows: int = 1, most: int = MAX_FEATURES) -> Matrix:
     """Return a finite float64 array or CSR array, which may share memory with the input."""
     _check_width(X, name, most)  # before it is copied
-    ready = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size
-    array = X if ready else _convert(X, name, min_rows)
-    _check_width(array, name, most)
-    entries = array.data if sparse.issparse(array) else array.ravel(order="K")
+    # scikit-learn's validation would be a large share of a small fit.
+    if type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size:
+        array = X
+    else:
+        array = _convert(X, name, min_rows)
+        _check_width(array, name, most)  # A list has a shape only now.
+    _check_entries(array, name, getattr(X, "columns", range(array.shape[1])))
+    return array
+
+
+def _check_entries(array: Matrix, name: str, columns: Any) -> None:
+    entries = stored_entries(array)
     with np.errstate(over="ignore", invalid="ignore"):
+        # The sum of squares needs no temporary array, and nearly always settles it.
         if entries @ entries <= MAX_MAGNITUDE**2 or np.abs(entries).max() <= MAX_MAGNITUDE:
-            return array
+            return
     found = sparse.coo_array(array)
-    first = np.argmax(~(np.abs(found.data) <= MAX_MAGNITUDE))
-    value, row, column = found.data[first], found.row[first], found.col[first]
-    where = listing([getattr(X, "columns", range(array.shape[1]))[column]])
+    first = np.argmin(np.abs(found.data) <= MAX_MAGNITUDE)
+    value = found.data[first]
+    row = found.row[first]
+    where = listing([columns[found.col[first]]])
     raise ValueError(
         f"{name} holds {'NaN' if np.isnan(value) else value} at row {row}, column {where}. "
         f"Features must be finite and below {MAX_MAGNITUDE:g} in size. {_PREPROCESS}"
@@ -49,7 +59,7 @@ def check_matrix(X: Any, name: str = "X", min_rows: int = 1, most: int = MAX_FEA
 def _check_width(X: Any, name: str, most: int) -> None:
     shape: Any = getattr(X, "shape", ())
     if len(shape) == 2 and shape[1] > most:
-        raise ValueError(
+        raise TooLargeError(
             f"{name} has {shape[1]:,} features, and here the limit is {most:,}. "
             "Select, hash or project features first."
         )
@@ -57,9 +67,12 @@ def _check_width(X: Any, name: str, most: int) -> None:
 
 def _convert(X: Any, name: str, min_rows: int) -> Matrix:
     check_numbers(X, name)
-    dtypes = X.dtypes.items() if hasattr(X, "columns") and hasattr(X, "iloc") else ()
-    if text := [column for column, dtype in dtypes if dtype.kind not in "biuf"]:
-        raise ValueError(f"{name} has columns that are not numeric: {listing(text)}. {_PREPROCESS}")
+    if hasattr(X, "columns") and hasattr(X, "iloc"):
+        text = [column for column, dtype in X.dtypes.items() if dtype.kind not in "biuf"]
+        if text:
+            raise ValueError(
+                f"{name} has columns that are not numeric: {listing(text)}. {_PREPROCESS}"
+            )
     with restoring_filters():  # scikit-learn changes them for a moment
         array = check_array(
             X,
@@ -72,18 +85,36 @@ def _convert(X: Any, name: str, min_rows: int) -> Matrix:
     return sparse.csr_array(array) if sparse.issparse(array) else array
 
 
+def check_variables(coef: Any, intercept: float, d: int, has_intercept: bool) -> FloatArray:
+    """A new vector of variables, from such a vector or from β and b apart."""
+    x = np.array(coef, dtype=np.float64)
+    if has_intercept and x.shape == (d,):
+        x = np.append(x, intercept)
+    elif x.shape != (d + has_intercept,):
+        raise ValueError(f"Expected {describe_variables(d, has_intercept)}, got shape {x.shape}.")
+    elif intercept != 0 and has_intercept:
+        raise ValueError("The intercept is given twice: apart, and as the vector's last entry.")
+    elif intercept != 0:
+        raise ValueError("This problem has no intercept. Build it with fit_intercept=True.")
+    if not np.abs(x).max() < MAX_MAGNITUDE:
+        raise ValueError("The variables hold NaN, or numbers beyond 1e100.")
+    return x
+
+
+def describe_variables(d: int, has_intercept: bool) -> str:
+    """What a vector of variables holds, for an error message."""
+    if has_intercept:
+        return f"{d} coefficients, then the intercept"
+    return f"{d} coefficients"
+
+
 def check_batch(rows: Any, n: int) -> IntArray:
     """The positions of a mini-batch."""
     batch = np.arange(*rows.indices(n)) if isinstance(rows, slice) else np.atleast_1d(rows)
     if batch.dtype == bool and batch.shape == (n,):
         batch = np.flatnonzero(batch)
-    if (
-        batch.ndim > 1
-        or batch.dtype.kind not in "iu"
-        or not batch.size
-        or batch.min() < -n
-        or batch.max() >= n
-    ):
+    are_positions = batch.ndim == 1 and batch.dtype.kind in "iu" and batch.size > 0
+    if not are_positions or batch.min() < -n or batch.max() >= n:
         raise ValueError(
             f"rows must pick one or more of the {n:,} labeled rows: positions, a mask or a slice. "
             f"Got {rows!r:.100}."
@@ -106,9 +137,12 @@ def check_unlabeled(
     if U is None or (isinstance(U, list) and not U):
         return np.empty((0, n_features))
     given = column_names(U)
-    order = _alignment(given, names) if names and given and given != names else None
+    order = None
+    if names and given and given != names:
+        order = _alignment(given, names)
     array = check(U, "X_unlabeled", min_rows=0)
-    array = array if order is None else array[:, order]
+    if order is not None:
+        array = array[:, order]
     if array.shape[1] != n_features:
         raise ValueError(
             f"X_unlabeled has {array.shape[1]} columns but X has {n_features}. "
@@ -118,13 +152,18 @@ def check_unlabeled(
 
 
 def _alignment(given: tuple[Any, ...], names: tuple[Any, ...]) -> list[int]:
-    missing, extra = Counter(names) - Counter(given), Counter(given) - Counter(names)
+    """Where each of X's columns stands among the given ones."""
+    missing = Counter(names) - Counter(given)
+    extra = Counter(given) - Counter(names)
     if missing or extra:
-        raise ValueError(
+        message = (
             f"X_unlabeled has {len(given)} columns and X has {len(names)}, but not the same ones."
-            + (f" Missing: {listing(missing)}." if missing else "")
-            + (f" Not in X: {listing(extra)}." if extra else "")
         )
+        if missing:
+            message += f" Missing: {listing(missing)}."
+        if extra:
+            message += f" Not in X: {listing(extra)}."
+        raise ValueError(message)
     position = {name: index for index, name in enumerate(given)}
     if len(position) < len(given):
         raise ValueError("X_unlabeled orders its columns unlike X, and names repeat. Rename them.")
@@ -138,10 +177,11 @@ def check_setting(name: str, value: Any, remedy: str = "") -> Any:
             hint = 'It weighs the positives; "balanced" takes the share of negatives.'
             return check_number(name, value, 0, 1, strict=True, hint=hint)
         case "n_neighbors":
-            whole = isinstance(value, float) and value.is_integer()  # as in a table's row
-            return check_count(name, int(value) if whole else value)
+            if isinstance(value, float) and value.is_integer():  # as in a table's row
+                value = int(value)
+            return check_count(name, value)
         case "lambda_h":
             hint = "Without a ridge term, separable data has no optimum. Try 2**-9, or l1 > 0."
-            return check_number(name, value, 0, 1e100, strict=True, hint=hint)
+            return check_number(name, value, 0, MAX_MAGNITUDE, strict=True, hint=hint)
         case _:
-            return check_number(name, value, 0, 1e100, hint=remedy)
+            return check_number(name, value, 0, MAX_MAGNITUDE, hint=remedy)

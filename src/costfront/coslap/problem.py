@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import cached_property
 from time import perf_counter
 from typing import Any, Self
@@ -14,9 +13,11 @@ from scipy import sparse
 from scipy.sparse.linalg import LinearOperator
 
 from costfront._checks import check_choice, check_flag, check_number, read_only
+from costfront._conditions import TooLargeError
 from costfront._stored import Stored
 from costfront._tables import check_aligned
 from costfront._typing import FloatArray, Matrix
+from costfront.coslap.answers import dual_floor, objective_and_gap, to_solution
 from costfront.coslap.formulation import formulate
 from costfront.coslap.graph.lazy_graph import Graph
 from costfront.coslap.inputs import (
@@ -24,33 +25,28 @@ from costfront.coslap.inputs import (
     check_matrix,
     check_setting,
     check_unlabeled,
+    check_variables,
     column_names,
 )
-from costfront.coslap.matrices import own_copy
-from costfront.coslap.objective.certificate import duality_gap, lower_bound, rounding
-from costfront.coslap.objective.function import Meter, Objective, Point
+from costfront.coslap.matrices import MAX_DENSE_FEATURES, own_copy
+from costfront.coslap.objective.function import Objective, Point
 from costfront.coslap.objective.lipschitz import lipschitz_constant
-from costfront.coslap.objective.loss import Loss, slope
-from costfront.coslap.objective.penalty import Quadratic
 from costfront.coslap.objective.rows import Rows
+from costfront.coslap.posing import pose
 from costfront.coslap.settings import (
     Bounds,
+    Settings,
     check_bounds,
     check_penalties,
     check_weights,
+    is_word,
     resolve_phi,
-    separable_term,
 )
-from costfront.coslap.solution import Solution, proves_optimal
-from costfront.coslap.solvers.newton.iteration import newton
-from costfront.coslap.solvers.newton.smooth_steps import MAX_FACTORED
-from costfront.coslap.solvers.proposal import Task
+from costfront.coslap.solution import Solution
+from costfront.coslap.solvers.interface import Task
 from costfront.coslap.solvers.registry import check_able, find_solver
+from costfront.coslap.storage import restored_attributes
 from costfront.decisions.labels import encode_labels
-
-_SETTINGS = ("phi", "lambda_h", "lambda_g", "l1", "bounds")
-_TIGHT = 1e-12
-_NEAR_BOUND = 1e-6  # relative: what a solver's own tolerance for feasibility can leave
 
 
 class CosLapLRProblem(Stored):
@@ -156,60 +152,59 @@ class CosLapLRProblem(Stored):
         pos_label: Any = None,
         laplacian: Any = None,
     ) -> None:
-        k, gamma = check_setting("n_neighbors", n_neighbors), check_setting("gamma", gamma)
+        n_neighbors = check_setting("n_neighbors", n_neighbors)
+        gamma = check_setting("gamma", gamma)
         fit_intercept = check_flag("fit_intercept", fit_intercept)
-        rows, names = own_copy(check_matrix(X)), column_names(X)
-        n, d = rows.shape
+
+        labeled = own_copy(check_matrix(X))
+        n, d = labeled.shape
+        names = column_names(X)
         unlabeled = check_unlabeled(X_unlabeled, d, names, check_matrix)
         check_aligned(X=X, y=y, sample_weight=sample_weight)
         positive, labels = encode_labels(y, n, pos_label)
+        weights = check_weights(sample_weight, positive)
+        graph = Graph.plan(
+            labeled, unlabeled, laplacian, n_neighbors=n_neighbors, gamma=gamma, neighbors=neighbors
+        )
+
         vars(self).update(
-            X=rows,
+            X=labeled,
             y=read_only(2.0 * positive - 1),
-            sample_weight=check_weights(sample_weight, positive),
+            sample_weight=weights,
             fit_intercept=fit_intercept,
             pos_label=labels.positive,
             n_features=d,
             n_variables=d + fit_intercept,
             feature_names=names,
-            _graph=Graph.plan(
-                rows, unlabeled, laplacian, n_neighbors=k, gamma=gamma, neighbors=neighbors
-            ),
+            _graph=graph,
         )
-        self._pose(Rows.build(rows, fit_intercept), phi, lambda_h, lambda_g, l1, bounds)
+        self._pose(Rows.build(labeled, fit_intercept), phi, lambda_h, lambda_g, l1, bounds)
 
     def _pose(
         self, rows: Rows, phi: Any, lambda_h: Any, lambda_g: Any, l1: Any, bounds: Any
     ) -> None:
+        """Check the settings, resolve their words to numbers, and take on their objective."""
         lambda_h, lambda_g, l1 = check_penalties(lambda_h, lambda_g, l1)
         bounds = check_bounds(bounds, self.n_features, self.feature_names)
         phi = resolve_phi(phi, self.y > 0, self.sample_weight)
-        if isinstance(lambda_g, str):
+        if is_word(lambda_g, "scale"):
             lambda_g = self._graph.scale() * lambda_h if lambda_h else 0.0
-        weights = np.where(self.y > 0, phi / rows.n, (1 - phi) / rows.n)
-        if self.sample_weight is not None:
-            weights *= self.sample_weight / self.sample_weight.mean()
-        f = Objective(
-            Loss(rows, self.y, weights),
-            Quadratic(lambda_h, lambda_g, self._graph.build() if lambda_g else None),
-            separable_term(l1, bounds, self.n_features, self.n_variables),
-        )
-        vars(self).update(phi=phi, lambda_h=lambda_h, lambda_g=lambda_g, l1=l1, bounds=bounds, _f=f)
+        settings = Settings(phi, lambda_h, lambda_g, l1, bounds)
+        f = pose(rows, self.y, self.sample_weight, self._graph, settings)
+        vars(self).update(settings._asdict(), _f=f)
+
+    def _settings(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in Settings._fields}
 
     def _state(self) -> dict[str, Any]:
-        state = super()._state() | {"graph": self._graph.arrays()}
-        return {name: value for name, value in state.items() if name != "lipschitz"}
+        state = super()._state()
+        state.pop("lipschitz", None)  # a cache
+        state["graph"] = self._graph.arrays()
+        return state
 
     def _restore(self, state: dict[str, Any]) -> None:
-        if "graph_matrix" in state:  # as release 0.1 stored it
-            matrix = state.pop("graph_matrix")
-            state |= {"l1": 0.0, "bounds": None, "sample_weight": None}
-            state["graph"] = {"term": None if matrix is None else {"matrix": matrix}}
-        rows = own_copy(state["X"])
-        graph = Graph.from_arrays(rows, **state.pop("graph"))
-        locked = {name: read_only(v) for name, v in state.items() if isinstance(v, np.ndarray)}
-        vars(self).update(state | locked, X=rows, _graph=graph)
-        self._pose(Rows.build(rows, self.fit_intercept), *(state[name] for name in _SETTINGS))
+        vars(self).update(restored_attributes(state))
+        self._pose(Rows.build(self.X, self.fit_intercept), **self._settings())
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError(
@@ -219,7 +214,8 @@ class CosLapLRProblem(Stored):
     def __repr__(self) -> str:
         kind = " sparse" if sparse.issparse(self.X) else ""
         extras = f", l1={self.l1:.4g}" if self.l1 else ""
-        extras += "" if self.bounds is None else ", bounded"
+        if self.bounds is not None:
+            extras += ", bounded"
         return (
             f"CosLapLRProblem({len(self.y)} x {self.n_features}{kind}, phi={self.phi:.4g}, "
             f"lambda_h={self.lambda_h:.4g}, lambda_g={self.lambda_g:.4g}{extras}, "
@@ -232,10 +228,11 @@ class CosLapLRProblem(Stored):
 
         It is an array up to 10,000 features, and past that a scipy `LinearOperator`.
         """
-        term, d = self._graph.term, self.n_features
+        term = self._graph.term
+        d = self.n_features
         if term is None:
             return None
-        if d <= MAX_FACTORED:
+        if d <= MAX_DENSE_FEATURES:
             return term.matrix
         return LinearOperator((d, d), term.dot, term.dot, dtype=np.float64)
 
@@ -266,10 +263,12 @@ class CosLapLRProblem(Stored):
         (0.0, 0.3, [0.0])
         """
         for name in changes:
-            check_choice("setting to replace", name, _SETTINGS)
+            check_choice("setting to replace", name, Settings._fields)
         twin = object.__new__(type(self))
-        vars(twin).update({k: v for k, v in vars(self).items() if k not in ("lipschitz", "_floor")})
-        twin._pose(self._f.rows, **{name: getattr(self, name) for name in _SETTINGS} | changes)
+        vars(twin).update(vars(self))
+        for cached in ("lipschitz", "_floor"):
+            vars(twin).pop(cached, None)
+        twin._pose(self._f.rows, **(self._settings() | changes))
         twin._f.meter = self._f.meter
         return twin
 
@@ -296,7 +295,9 @@ class CosLapLRProblem(Stored):
         0.3466
         """
         x = self._vector(coef, intercept)
-        return self._f.at(self._f.rows.centred(x)).value if self._within(x) else np.inf
+        if not self._f.is_feasible(x):
+            return np.inf
+        return self._f.at(self._f.rows.centred(x)).value
 
     def gradient(self, coef: ArrayLike, intercept: float = 0.0, *, rows: Any = None) -> FloatArray:
         """The gradient of the smooth part: everything but the L1 term and the bounds.
@@ -321,13 +322,11 @@ class CosLapLRProblem(Stored):
         ([-0.25], [-0.25])
         """
         f = self._f
+        w = f.rows.centred(self._vector(coef, intercept))
         if rows is None:
-            return f.rows.uncentred_derivative(f.gradient(self._point(coef, intercept)))
-        w, batch = f.rows.centred(self._vector(coef, intercept)), check_batch(rows, f.rows.n)
-        f.meter.read(len(batch))
-        loss = f.loss.take(batch, f.rows.n / len(batch))
-        gradient = -loss.descent(slope(loss.signs * loss.rows.scores(w)))
-        gradient[: f.rows.d] += f.quadratic.dot(w[: f.rows.d])
+            gradient = f.gradient(f.point(w))
+        else:
+            gradient = f.batch_gradient(w, check_batch(rows, f.rows.n))
         return f.rows.uncentred_derivative(gradient)
 
     def hessian(self, coef: ArrayLike, intercept: float = 0.0) -> FloatArray:
@@ -349,14 +348,15 @@ class CosLapLRProblem(Stored):
         >>> problem.hessian([0]).round(3).tolist()
         [[0.325]]
         """
-        if self.n_features > MAX_FACTORED:
-            raise ValueError(
+        if self.n_features > MAX_DENSE_FEATURES:
+            raise TooLargeError(
                 f"The Hessian of {self.n_features:,} features would take "
-                f"{8e-9 * self.n_features**2:,.1f} GB, and the limit is {MAX_FACTORED:,} features. "
-                "Use hvp(x, v)."
+                f"{8e-9 * self.n_features**2:,.1f} GB, and the limit is "
+                f"{MAX_DENSE_FEATURES:,} features. Use hvp(x, v)."
             )
-        chain = self._f.rows.uncentred_derivative
-        hessian = chain(chain(self._f.hessian(self._point(coef, intercept)).matrix()).T)
+        centred = self._f.hessian(self._point(coef, intercept)).matrix()
+        chain_rule = self._f.rows.uncentred_derivative
+        hessian = chain_rule(chain_rule(centred).T)  # along each axis
         return (hessian + hessian.T) / 2
 
     def hvp(self, x: ArrayLike, v: ArrayLike) -> FloatArray:
@@ -378,8 +378,10 @@ class CosLapLRProblem(Stored):
         >>> problem.hvp([0], [2]).round(3).tolist()
         [0.65]
         """
-        hessian, rows = self._f.hessian(self._point(x)), self._f.rows
-        return rows.uncentred_derivative(hessian.dot(rows.centred(self._vector(v))))
+        rows = self._f.rows
+        hessian = self._f.hessian(self._point(x))
+        direction = rows.centred(self._vector(v))
+        return rows.uncentred_derivative(hessian.dot(direction))
 
     def prox(self, x: ArrayLike, step: float) -> FloatArray:
         """The proximal map of the L1 term and the bounds: shrink β by step × l1, then clip it.
@@ -402,8 +404,11 @@ class CosLapLRProblem(Stored):
         >>> problem.prox([3], step=2).tolist()
         [2.0]
         """
-        point, step = self._vector(x), check_number("step", step, 0)
-        return point if self._f.separable is None else self._f.separable.prox(point, step)
+        point = self._vector(x)
+        step = check_number("step", step, 0)
+        if self._f.separable is None:
+            return point
+        return self._f.separable.prox(point, step)
 
     def gap(self, coef: ArrayLike, intercept: float = 0.0) -> float:
         """A proven upper bound on the objective minus the optimum, by Fenchel duality.
@@ -429,7 +434,9 @@ class CosLapLRProblem(Stored):
         >>> round(problem.gap([0]), 4), round(excess, 4)
         (0.0971, 0.0971)
         """
-        return self._score(self._vector(coef, intercept))[1]
+        x = self._vector(coef, intercept)
+        _, gap = objective_and_gap(self._f, x, lambda: self._floor)
+        return gap
 
     def to_cvxpy(self) -> cp.Problem:
         """The same problem in cvxpy, to solve or to extend.
@@ -484,78 +491,23 @@ class CosLapLRProblem(Stored):
         """
         entry = find_solver(solver)
         check_able(entry, self._f)
+        name = entry.name
+        if isinstance(solver, str):
+            name = options.get("method", name)  # cvxpy runs a solve method in the solver's place
+
         started = perf_counter()
         proposal = entry.run(Task(self, self._f, self._vector), **options)
         solve_time = perf_counter() - started
-        # A cone solver was given the bounds, and misses them by as much as its tolerance allows.
-        slack = _NEAR_BOUND if entry.reads_rows else np.inf
-        x = accept_answer(self, proposal.x, entry.name, slack)
-        # A loose tolerance asks for a quick answer, which a second solve for the gap would undo.
-        asked = options.get("tol", 0) if entry.name == "newton" else 0
-        objective, gap = self._score(x, min(max(_TIGHT, 4 * asked), 1e-6))
-        unproven = cp.USER_LIMIT if proposal.hit_limit else cp.OPTIMAL_INACCURATE
-        return Solution(
-            coef=x[: self.n_features].copy(),
-            intercept=float(x[-1]) if self.fit_intercept else 0.0,
-            objective=objective,
-            gap=gap,
-            status=cp.OPTIMAL if proves_optimal(gap, objective) else unproven,
-            solver=options.get("method", entry.name) if isinstance(solver, str) else entry.name,
-            n_iter=proposal.n_iter,
-            solve_time=solve_time,
+        return to_solution(
+            self._f, lambda: self._floor, entry, proposal, options, name=name, solve_time=solve_time
         )
 
     def _vector(self, coef: ArrayLike, intercept: float = 0.0) -> FloatArray:
-        x = np.array(coef, dtype=np.float64)
-        if self.fit_intercept and x.shape == (self.n_features,):
-            x = np.append(x, intercept)
-        elif x.shape == (self.n_variables,) and intercept != 0:
-            raise ValueError(
-                "The intercept is given twice: apart, and as the vector's last entry."
-                if self.fit_intercept
-                else "This problem has no intercept. Build it with fit_intercept=True."
-            )
-        if x.shape != (self.n_variables,):
-            then = ", then the intercept" if self.fit_intercept else ""
-            raise ValueError(f"Expected {self.n_features} coefficients{then}, got shape {x.shape}.")
-        if not np.abs(x).max() < 1e100:
-            raise ValueError("The variables hold NaN, or numbers beyond 1e100.")
-        return x
-
-    def _within(self, x: FloatArray) -> bool:
-        return self._f.separable is None or bool((self._f.separable.project(x) == x).all())
+        return check_variables(coef, intercept, self.n_features, self.fit_intercept)
 
     def _point(self, coef: ArrayLike, intercept: float = 0.0) -> Point:
         return self._f.point(self._f.rows.centred(self._vector(coef, intercept)))
 
-    def _score(self, x: FloatArray, enough: float = _TIGHT) -> tuple[float, float]:
-        """The objective and the gap. A gap of at most `enough` × the objective is not tightened."""
-        if not self._within(x):
-            return np.inf, np.inf
-        point = self._point(x)
-        gap = duality_gap(self._f, point)
-        if not gap <= enough * point.value:
-            gap = float(np.fmin(gap, max(point.value - self._floor, 0)))
-        return point.value, gap + rounding(self._f, point)
-
     @cached_property
     def _floor(self) -> float:
-        """A dual value. Newton's method only picks the dual point: any point gives a bound."""
-        f = replace(self._f, meter=Meter())
-        return lower_bound(f, f.point(newton(f).x))
-
-
-def accept_answer(
-    problem: CosLapLRProblem, proposed: Any, solver: str, slack: float = _NEAR_BOUND
-) -> FloatArray:
-    """A solver's answer as a vector of variables, moved onto any bound that it just misses."""
-    try:
-        x = problem._vector(np.reshape(np.asarray(proposed, np.float64), problem.n_variables))
-    except (TypeError, ValueError) as error:
-        then = ", then the intercept" if problem.fit_intercept else ""
-        raise cp.SolverError(
-            f"{solver} returned no usable point ({error}). It must return one vector: "
-            f"{problem.n_features} coefficients{then}."
-        ) from error
-    inside = problem.prox(x, 0)
-    return inside if (np.abs(x - inside) <= slack * (1 + np.abs(inside))).all() else x
+        return dual_floor(self._f)

@@ -2,17 +2,26 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from costfront._checks import check_number, read_only
 from costfront._tables import check_numbers
 from costfront._typing import BoolArray, FloatArray
-from costfront.coslap.inputs import check_setting
-from costfront.coslap.objective.penalty import Separable
+from costfront.coslap.inputs import MAX_MAGNITUDE, check_setting
 
 Bounds = tuple[FloatArray, FloatArray]
+
+
+class Settings(NamedTuple):
+    """What `CosLapLRProblem.replace` can change."""
+
+    phi: float
+    lambda_h: float
+    lambda_g: float
+    l1: float
+    bounds: Bounds | None
 
 
 def is_word(value: Any, word: str) -> bool:
@@ -22,10 +31,11 @@ def is_word(value: Any, word: str) -> bool:
 
 def check_penalties(lambda_h: Any, lambda_g: Any, l1: Any) -> tuple[float, Any, float]:
     """λ_H, λ_G (which may stay "scale") and the L1 weight."""
-    l1 = check_number("l1", l1, 0, 1e100)
-    lambda_h = (
-        check_number("lambda_h", lambda_h, 0, 1e100) if l1 else check_setting("lambda_h", lambda_h)
-    )
+    l1 = check_number("l1", l1, 0, MAX_MAGNITUDE)
+    if l1:  # The L1 term then keeps the optimum finite, and λ_H may be 0.
+        lambda_h = check_number("lambda_h", lambda_h, 0, MAX_MAGNITUDE)
+    else:
+        lambda_h = check_setting("lambda_h", lambda_h)
     if not is_word(lambda_g, "scale"):
         lambda_g = check_setting("lambda_g", lambda_g, 'Or use "scale".')
     return lambda_h, lambda_g, l1
@@ -46,15 +56,18 @@ def check_weights(sample_weight: Any, positive: BoolArray) -> FloatArray | None:
         return None
     check_numbers(sample_weight, "sample_weight")
     weights = np.array(sample_weight, dtype=np.float64)
-    weights = np.full(len(positive), weights) if weights.ndim == 0 else weights
+    if weights.ndim == 0:
+        weights = np.full(len(positive), weights)
     if weights.shape != positive.shape:
         raise ValueError(
             f"sample_weight has shape {weights.shape} for {len(positive)} labeled rows. "
             "Give one weight per labeled row."
         )
-    if (bad := ~((weights >= 0) & (weights <= 1e100))).any():
+    valid = (weights >= 0) & (weights <= MAX_MAGNITUDE)
+    if not valid.all():
+        first = valid.argmin()
         raise ValueError(
-            f"sample_weight holds {weights[bad.argmax()]} at position {bad.argmax()}. "
+            f"sample_weight holds {weights[first]} at position {first}. "
             "Weights must be finite and not negative."
         )
     if not (weights[positive].any() and weights[~positive].any()):
@@ -79,17 +92,22 @@ def check_bounds(bounds: Any, d: int, names: tuple[Any, ...] | None) -> Bounds |
             "bounds looks like scipy's list of a (low, high) pair per feature. Pass the tuple "
             "(lower bounds, upper bounds)."
         )
-    lower, upper = _side(bounds[0], -np.inf, d, names), _side(bounds[1], np.inf, d, names)
-    if (bad := ~((lower <= upper) & (lower < 1e100) & (upper > -1e100))).any():
-        k = bad.argmax()
+    lower = _side(bounds[0], -np.inf, d, names)
+    upper = _side(bounds[1], np.inf, d, names)
+    valid = (lower <= upper) & (lower < MAX_MAGNITUDE) & (upper > -MAX_MAGNITUDE)
+    if not valid.all():
+        k = valid.argmin()
         raise ValueError(
             f"The bounds of feature {names[k] if names else k} are {lower[k]} and {upper[k]}, "
             "which no coefficient meets. Pass (lower, upper), with None for no bound."
         )
-    return (lower, upper) if np.isfinite([lower, upper]).any() else None
+    if not np.isfinite([lower, upper]).any():
+        return None
+    return lower, upper
 
 
 def _side(side: Any, default: float, d: int, names: tuple[Any, ...] | None) -> FloatArray:
+    """The lower or the upper bounds, with `default` for None. A Series is matched by name."""
     if names is not None and hasattr(side, "loc") and set(side.index) == set(names):
         side = side.loc[list(names)]
     check_numbers(side, "bounds")
@@ -99,14 +117,3 @@ def _side(side: Any, default: float, d: int, names: tuple[Any, ...] | None) -> F
     if side.shape not in ((), (d,)):
         raise ValueError(f"A bound has shape {side.shape} for {d} features. Give one for each.")
     return read_only(np.full(d, side.astype(np.float64)))
-
-
-def separable_term(l1: float, bounds: Bounds | None, d: int, n_variables: int) -> Separable | None:
-    """The L1 term and the bounds over all variables, or None where there are neither."""
-    if not l1 and bounds is None:
-        return None
-    weights, lower, upper = (np.full(n_variables, value) for value in (0.0, -np.inf, np.inf))
-    weights[:d] = l1
-    if bounds is not None:
-        lower[:d], upper[:d] = bounds
-    return Separable(weights, lower, upper)

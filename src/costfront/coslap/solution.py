@@ -1,14 +1,18 @@
 """What every solver's answer becomes."""
 
+import math
 from dataclasses import dataclass, field
 
 from costfront._stored import Stored
 from costfront._typing import FloatArray
 
+_ABSOLUTE_GAP = 1e-9
+_RELATIVE_GAP = 1e-6
+
 
 def proves_optimal(gap: float, objective: float) -> bool:
     """Whether a gap is small enough for the status "optimal"."""
-    return gap <= 1e-9 + 1e-6 * objective < float("inf")
+    return math.isfinite(objective) and gap <= _ABSOLUTE_GAP + _RELATIVE_GAP * objective
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,9 +6,14 @@ import numpy as np
 
 from costfront._typing import FloatArray
 from costfront.coslap.objective.function import Objective, Point
+from costfront.coslap.objective.loss import Loss
 from costfront.coslap.objective.penalty import Separable
 
 _EPS = np.finfo(np.float64).eps
+# Multiples of eps that rounding is allowed.
+_ON_VALUE = 64
+_ON_CANCELLING = 4
+_FEW_CANCEL = 200  # Cancelling terms within this multiple of the value need no sharp bound.
 
 
 def duality_gap(f: Objective, point: Point) -> float:
@@ -22,40 +27,54 @@ def duality_gap(f: Objective, point: Point) -> float:
     α' is tα, with the heavier class shrunk further until the two balance. t is 1, or else as much
     less as keeps v within the L1 term's reach, which a problem without a ridge term needs.
     """
-    loss, fit, d, lambda_h = f.loss, point.fit, f.rows.d, f.quadratic.lambda_h
-    shrink: Any = np.float64(1)
-    if f.rows.has_intercept:
-        negatives, positives = loss.class_totals(loss.weights * fit.alpha)
-        if negatives != positives:
-            heavy = loss.signs > 0 if positives > negatives else loss.signs < 0
-            shrink = 1 - heavy * (1 - min(negatives, positives) / max(negatives, positives))
-    descent = loss.descent(shrink * fit.alpha)[:d]
+    loss = f.loss
+    fit = point.fit
+    shrink = _balancing_factors(loss, fit.alpha)
+    descent = loss.descent(shrink * fit.alpha)[: f.rows.d]
     if f.separable is None:  # The last three terms are then ‖Pβ - Σ uᵢα'ᵢyᵢxᵢ‖² / 4λ_H.
         residual = point.push - descent
         with np.errstate(over="ignore"):
-            costs = {1.0: float(residual @ residual / (4 * lambda_h))}
+            costs = {1.0: float(residual @ residual / (4 * f.quadratic.lambda_h))}
     else:
         costs = _penalty_gaps(f, f.separable, point, descent)
     # A quicker bound on KL will do where it leaves the gap of the same order.
     return min(loss.divergence(fit, t * shrink, 4 * cost) + cost for t, cost in costs.items())
 
 
+def _balancing_factors(loss: Loss, alpha: FloatArray) -> Any:
+    """Factors s ≤ 1 with Σ uᵢyᵢsᵢαᵢ = 0, as an intercept demands. One number stands for all."""
+    if not loss.rows.has_intercept:
+        return np.float64(1)
+    negatives, positives = loss.class_totals(loss.weights * alpha)
+    if negatives == positives:
+        return np.float64(1)
+    heavier = loss.signs > 0 if positives > negatives else loss.signs < 0
+    ratio = min(negatives, positives) / max(negatives, positives)
+    return 1 - heavier * (1 - ratio)
+
+
 def rough_gap(f: Objective, separable: Separable, point: Point, gradient: FloatArray) -> float:
     """The part of `duality_gap` that the gradient shows without a pass. It proves nothing."""
-    return min(_penalty_gaps(f, separable, point, point.push - gradient[: f.rows.d]).values())
+    descent = point.push - gradient[: f.rows.d]
+    return min(_penalty_gaps(f, separable, point, descent).values())
 
 
 def _penalty_gaps(
     f: Objective, separable: Separable, point: Point, descent: FloatArray
 ) -> dict[float, float]:
     """The terms of the gap other than KL, for each t that is worth trying."""
-    coef, lambda_h = point.w[: f.rows.d], f.quadratic.lambda_h
-    graph_push, g = point.push - 2 * lambda_h * coef, separable.keep(slice(f.rows.d))
-    pull, graph_term = descent - graph_push, max(float(coef @ graph_push), 0) / 2
-    return {
-        t: (1 - t) ** 2 * graph_term + g.fenchel_gap(coef, t * pull, lambda_h)
-        for t in {g.feasible_share(pull)} | ({1.0} if lambda_h else set())
-    }
+    coef = point.w[: f.rows.d]
+    lambda_h = f.quadratic.lambda_h
+    g = separable.keep(slice(f.rows.d))
+
+    graph_push = point.push - 2 * lambda_h * coef  # 2λ_G Gβ
+    graph_term = max(float(coef @ graph_push), 0) / 2  # λ_G βᵀGβ
+    pull = descent - graph_push  # v, at t = 1
+
+    shares = {g.feasible_share(pull)}
+    if lambda_h:  # g* is then finite everywhere.
+        shares.add(1.0)
+    return {t: (1 - t) ** 2 * graph_term + g.fenchel_gap(coef, t * pull, lambda_h) for t in shares}
 
 
 def rounding(f: Objective, point: Point) -> float:
@@ -63,9 +82,10 @@ def rounding(f: Objective, point: Point) -> float:
 
     The terms of the penalty, and those of each margin, can be huge and cancel.
     """
-    margins = f.rows.cancellation(point.w, f.loss.weights * point.fit.alpha, 200 * point.value)
+    sensitivity = f.loss.weights * point.fit.alpha  # of the value, to each margin
+    margins = f.rows.cancellation(point.w, sensitivity, _FEW_CANCEL * point.value)
     penalty = f.quadratic.cancellation(point.w[: f.rows.d])
-    return float(_EPS * (64 * point.value + 4 * (penalty + margins)))
+    return float(_EPS * (_ON_VALUE * point.value + _ON_CANCELLING * (penalty + margins)))
 
 
 def lower_bound(f: Objective, point: Point) -> float:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from costfront._typing import FloatArray, IntArray
-from costfront.coslap.objective.loss import Fit, Loss
+from costfront.coslap.objective.loss import Fit, Loss, slope
 from costfront.coslap.objective.penalty import Quadratic, Separable
 from costfront.coslap.objective.rows import Rows
 
@@ -19,7 +19,8 @@ class Meter:
     """Counts the rows that values and derivatives read. Its check may stop a solver by raising."""
 
     def __init__(self, check: Callable[[], None] | None = None) -> None:
-        self.rows, self.check = 0, check
+        self.rows = 0
+        self.check = check
 
     def read(self, rows: int) -> None:
         if self.check is not None:
@@ -57,7 +58,17 @@ class Objective:
         if self.rows.has_intercept:
             negatives, positives = self.loss.class_totals(self.loss.weights)
             w[-1] = np.log(positives / negatives)
-        return w if self.separable is None else self.separable.project(w)
+        return self.project(w)
+
+    def project(self, w: FloatArray) -> FloatArray:
+        """The nearest point within the bounds."""
+        if self.separable is None:
+            return w
+        return self.separable.project(w)
+
+    def is_feasible(self, w: FloatArray) -> bool:
+        """Whether w is within the bounds. Centring moves only the intercept, which has none."""
+        return self.separable is None or bool((self.separable.project(w) == w).all())
 
     def at(self, w: FloatArray) -> Point:
         """Evaluate f, which counts as a pass over the rows."""
@@ -69,20 +80,32 @@ class Objective:
         last = self._last
         if last is not None and (last.w == w).all():
             return last
-        fit, coef = self.loss.at(w), w[: self.rows.d]
+        fit = self.loss.at(w)
+        coef = w[: self.rows.d]
         push = self.quadratic.dot(coef)
         # Rounding can make a huge graph term indefinite. It is never below 0.
-        value = fit.value + max(0.5 * (coef @ push), self.quadratic.lambda_h * (coef @ coef))
+        ridge = self.quadratic.lambda_h * (coef @ coef)
+        value = fit.value + max(0.5 * (coef @ push), ridge)
         if self.separable is not None:
             value += self.separable.value(w)
-        self._last = last = Point(w.copy(), float(value), fit, push)
-        return last
+        point = Point(w.copy(), float(value), fit, push)
+        self._last = point  # Another thread may replace it at once, so it is not read back.
+        return point
 
     def gradient(self, point: Point) -> FloatArray:
         """Pβ - Σ uᵢαᵢyᵢaᵢ."""
         self.meter.read(self.rows.n)
         gradient = -self.loss.descent(point.fit.alpha)
         gradient[: self.rows.d] += point.push
+        return gradient
+
+    def batch_gradient(self, w: FloatArray, batch: IntArray) -> FloatArray:
+        """The gradient with the loss averaged over some rows, and the penalty in full."""
+        self.meter.read(len(batch))
+        loss = self.loss.take(batch, self.rows.n / len(batch))
+        margin = loss.signs * loss.rows.scores(w)
+        gradient = -loss.descent(slope(margin))
+        gradient[: self.rows.d] += self.quadratic.dot(w[: self.rows.d])
         return gradient
 
     def hessian(self, point: Point) -> Hessian:
@@ -113,15 +136,17 @@ class Hessian:
     def diagonal(self) -> FloatArray:
         self.meter.read(self.rows.n)
         diagonal = self.rows.gram_diagonal(self.bends) + self.quadratic.diagonal()
-        return np.append(diagonal, self.bends.sum()) if self.rows.has_intercept else diagonal
+        if self.rows.has_intercept:
+            return np.append(diagonal, self.bends.sum())
+        return diagonal
 
     def sketch(self, size: int) -> Hessian:
         """An estimate from about `size` rows, picked at even steps along the sum of the bends."""
         sums = np.cumsum(self.bends)
-        chosen, times = np.unique(
-            sums.searchsorted((np.arange(size) + 0.5) / size * sums[-1]), return_counts=True
-        )
-        return replace(self, rows=self.rows.take(chosen), bends=times * (sums[-1] / size))
+        total = sums[-1]
+        marks = (np.arange(size) + 0.5) / size * total
+        chosen, times = np.unique(sums.searchsorted(marks), return_counts=True)
+        return replace(self, rows=self.rows.take(chosen), bends=times * (total / size))
 
     def keep(self, columns: IntArray) -> Hessian:
         """Its part for some coefficients, and the intercept."""

@@ -10,6 +10,9 @@ from costfront._typing import FloatArray
 from costfront.coslap.objective.rows import Rows
 
 _DEEP = 700.0  # Below a margin of -700, e⁻ᵐ nears overflow and ℓ(m) is -m to the last bit.
+_SMALL_LOSS = 1 / 16  # Below this mean loss, the rounding of 1 + e⁻ᵐ would show.
+_NEGLIGIBLE = 1e-15  # relative to the loss
+_TINY = 1e-300  # stands in for 0 under a logarithm
 
 
 def softplus(z: FloatArray) -> FloatArray:
@@ -44,21 +47,27 @@ class Loss:
     """Σ uᵢ ℓ(yᵢaᵢᵀw), for the rows aᵢ, their signs yᵢ and their weights uᵢ = cᵢ/n."""
 
     def __init__(self, rows: Rows, signs: FloatArray, weights: FloatArray) -> None:
-        self.rows, self.signs, self.weights = rows, signs, weights
-        self.signed_weights, self.total = signs * weights, float(weights.sum())
+        self.rows = rows
+        self.signs = signs
+        self.weights = weights
+        self.signed_weights = signs * weights
+        self.total = float(weights.sum())
 
     def at(self, w: FloatArray) -> Fit:
         """The value, with the margins and slopes that the derivatives need."""
         margin = self.rows.scores(w)
         margin *= self.signs
         if not margin.min() > -_DEEP:
-            return Fit(float(self.weights @ softplus(-margin)), margin, slope(margin))
+            value = float(self.weights @ softplus(-margin))
+            return Fit(value, margin, slope(margin))
+
         # One exponential serves both: ℓ = log(1 + t) and α = t / (1 + t), where t = e⁻ᵐ.
         odds = np.negative(margin)
-        work = np.exp(odds, out=odds) + 1
+        np.exp(odds, out=odds)
+        work = odds + 1
         alpha = odds / work
         value = float(self.weights @ np.log(work, out=work))
-        if value < self.total / 16:  # Rounding 1 + t would show. log1p avoids it, but is slower.
+        if value < _SMALL_LOSS * self.total:  # log1p keeps the digits, but is slower.
             value = float(self.weights @ np.log1p(odds, out=work))
         return Fit(value, margin, alpha)
 
@@ -86,11 +95,11 @@ class Loss:
         # KL is at most χ² = (1 - s)² e⁻ᵐ, which is quick and serves where it is `small`.
         with np.errstate(over="ignore", invalid="ignore"):
             rough = float((self.weights * (1 - shrink) ** 2) @ np.exp(-fit.margin))
-        if rough <= max(small, 1e-15 * fit.value):
+        if rough <= max(small, _NEGLIGIBLE * fit.value):
             return rough
         # KL(sα ‖ α) = sα log s + (1 - sα) log(1 + (1 - s)e⁻ᵐ)
         kept = shrink * fit.alpha
         with np.errstate(divide="ignore"):
             tail = softplus(np.log1p(-shrink) - fit.margin)
-        head = kept * np.log(np.maximum(shrink, 1e-300))
+        head = kept * np.log(np.maximum(shrink, _TINY))
         return max(float(self.weights @ (head + (1 - kept) * tail)), 0.0)

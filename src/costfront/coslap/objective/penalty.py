@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from costfront._typing import FloatArray, IntArray
+from costfront._typing import BoolArray, FloatArray, IntArray
 from costfront.coslap.graph.quadratic_form import GraphTerm
+
+_JUST_BELOW_ONE = 1 - 1e-15  # keeps a rounded product on the safe side
 
 
 class Quadratic(NamedTuple):
@@ -26,23 +28,30 @@ class Quadratic(NamedTuple):
 
     def diagonal(self) -> FloatArray | float:
         """P's diagonal."""
-        return 2 * (self.lambda_h + (self.lambda_g * self.graph.diagonal if self.graph else 0))
+        if self.graph is None:
+            return 2 * self.lambda_h
+        return 2 * (self.lambda_h + self.lambda_g * self.graph.diagonal)
 
     def add_to(self, hessian: FloatArray, d: int) -> FloatArray:
         """Add P to the first d rows and columns, in place."""
         if self.graph is not None:
             hessian[:d, :d] += 2 * self.lambda_g * self.graph.matrix
-        hessian.flat[: d * (len(hessian) + 1) : len(hessian) + 1] += 2 * self.lambda_h
+        stride = len(hessian) + 1  # from one diagonal entry to the next
+        hessian.flat[: d * stride : stride] += 2 * self.lambda_h
         return hessian
 
     def keep(self, columns: IntArray) -> Quadratic:
         """The same terms on some of the coefficients."""
-        return self._replace(graph=self.graph and self.graph.keep(columns))
+        if self.graph is None:
+            return self
+        return self._replace(graph=self.graph.keep(columns))
 
     def cancellation(self, coef: FloatArray) -> float:
         """A bound on the terms that cancel in βᵀPβ."""
-        graph = self.lambda_g * self.graph.cancellation(np.abs(coef)) if self.graph else 0
-        return 2 * (self.lambda_h * float(coef @ coef) + graph)
+        total = self.lambda_h * float(coef @ coef)
+        if self.graph is not None:
+            total += self.lambda_g * self.graph.cancellation(np.abs(coef))
+        return 2 * total
 
 
 class Separable(NamedTuple):
@@ -67,14 +76,21 @@ class Separable(NamedTuple):
     def steepest(self, w: FloatArray, gradient: FloatArray) -> FloatArray:
         """The least subgradient of a smooth function plus this term, which is 0 at an optimum."""
         slope = np.where(w == 0, _shrink(gradient, self.l1), gradient + self.l1 * np.sign(w))
-        slope[np.where(slope > 0, w <= self.lower, w >= self.upper)] = 0
+        blocked = np.where(slope > 0, w <= self.lower, w >= self.upper)
+        slope[blocked] = 0
         return slope
 
     def face(self, w: FloatArray, slope: FloatArray) -> tuple[FloatArray, FloatArray]:
         """The box, around w and downhill from it, within which this term is linear."""
+        # The sign that each penalised variable has, or is about to take.
         side = np.where(w == 0, -slope, w) * (self.l1 > 0)
         lower = np.where(side > 0, np.maximum(self.lower, 0), self.lower)
-        return lower, np.where(side < 0, np.minimum(self.upper, 0), self.upper)
+        upper = np.where(side < 0, np.minimum(self.upper, 0), self.upper)
+        return lower, upper
+
+    def is_inside(self, w: FloatArray) -> BoolArray:
+        """Which variables are at no bound, and not at the L1 term's kink."""
+        return (self.lower < w) & (w < self.upper) & ((w != 0) | (self.l1 == 0))
 
     def keep(self, variables: IntArray | slice) -> Separable:
         """The same term on some of the variables."""
@@ -84,6 +100,7 @@ class Separable(NamedTuple):
         """g(w) + g*(pull) - pullᵀw, where g is this term plus λ_H wᵀw."""
         excess = _shrink(pull, self.l1)
         with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
+            # g* is attained here. Without a ridge term that can be at infinity.
             best = self.project(np.where(excess == 0, 0, excess / np.float64(2 * lambda_h)))
             terms = (w - best) * (lambda_h * (w + best) - pull) + self.l1 * (abs(w) - abs(best))
             total = float(np.maximum(terms, 0).sum())
@@ -93,10 +110,12 @@ class Separable(NamedTuple):
         """The factor that takes `pull` to where g* is finite even without a ridge term."""
         unbounded = np.where(pull > 0, self.upper == np.inf, self.lower == -np.inf)
         over = unbounded & (np.abs(pull) > self.l1)
-        return (
-            float((self.l1[over] / np.abs(pull[over])).min() * (1 - 1e-15)) if over.any() else 1.0
-        )
+        if not over.any():
+            return 1.0
+        shares = self.l1[over] / np.abs(pull[over])
+        return float(shares.min() * _JUST_BELOW_ONE)
 
 
 def _shrink(values: FloatArray, by: FloatArray) -> FloatArray:
+    """Soft thresholding: move each value towards 0, and stop there."""
     return values - np.minimum(np.maximum(values, -by), by)

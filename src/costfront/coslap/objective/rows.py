@@ -10,11 +10,12 @@ import numpy as np
 from scipy import sparse
 
 from costfront._typing import FloatArray, IntArray, Matrix
-from costfront.coslap.matrices import n_stored, weighted_gram
+from costfront.coslap.matrices import BLOCK, NARROW, n_stored, stored_entries, weighted_gram
 
-_BLOCK = 4096  # rows that stay in the cache
-_CACHED = 2**17  # numbers that do
-_NARROW = 64  # columns below which NumPy and BLAS are quicker on a column-major matrix
+_CENTRE_SAMPLE = 256  # rows, about, from which the centre is taken
+_FAR = 0.95  # A column is far from 0 where its squared mean is this share of its mean square.
+_SPLITTER = 2**27 + 1  # splits a double into two halves of 26 bits
+_MAX_SPLIT = 1e150  # Products of smaller numbers stay finite.
 
 
 class Rows:
@@ -25,18 +26,21 @@ class Rows:
     """
 
     def __init__(self, X: Matrix, has_intercept: bool, centre: FloatArray | None = None) -> None:
-        self.X, self.has_intercept, self.centre = X, has_intercept, centre
+        self.X = X
+        self.has_intercept = has_intercept
+        self.centre = centre
         self.n, self.d = X.shape
         self.n_variables = self.d + has_intercept
-        self._transposed = X.T
+        self._transposed = X.T  # A sparse matrix would build it anew for each product.
 
     @classmethod
     def build(cls, X: Matrix, has_intercept: bool) -> Rows:
         """Centre dense rows where some column lies far from 0. Any centre near them will do."""
         if has_intercept and not sparse.issparse(X):
-            sample = X[:: max(X.shape[0] // 256, 1)]
+            sample = X[:: max(X.shape[0] // _CENTRE_SAMPLE, 1)]
             centre = sample.sum(axis=0) / len(sample)
-            if (centre**2 * len(sample) > 0.95 * np.einsum("ij,ij->j", sample, sample)).any():
+            sum_of_squares = np.einsum("ij,ij->j", sample, sample)
+            if (centre**2 * len(sample) > _FAR * sum_of_squares).any():
                 return cls(X - centre, True, centre)
         return cls(X, has_intercept)
 
@@ -75,17 +79,7 @@ class Rows:
 
     def gram_dot(self, weights: FloatArray, v: FloatArray) -> FloatArray:
         """Aᵀ diag(weights) A v."""
-        if sparse.issparse(self.X) or self.d < _NARROW:
-            return self.combine(weights * self.scores(v))
-        # Each block is still in the cache for its second product, so memory is read once.
-        total, step = np.zeros(self.n_variables), max(_CACHED // self.d, 16)
-        coef, shift = v[: self.d], v[-1] * self.has_intercept
-        for start in range(0, self.n, step):
-            block = self.X[start : start + step]
-            pulls = weights[start : start + step] * (block @ coef + shift)
-            total[: self.d] += pulls @ block
-            total[self.d :] += pulls.sum()
-        return total
+        return self.combine(weights * self.scores(v))
 
     def gram(self, weights: FloatArray) -> FloatArray:
         """Aᵀ diag(weights) A."""
@@ -106,15 +100,20 @@ class Rows:
     def gram_price(self) -> float:
         """About how many products with A and Aᵀ take as long as forming and factoring `gram`."""
         entries = max(n_stored(self.X), self.n)
+        # The coefficients are empirical. They choose between methods, never the optimum.
+        d = self.d
         if sparse.issparse(self.X):  # Sparse products gain nothing from BLAS.
-            return 5 + 4 * entries / self.n + (self.d**3 / 150 + 5 * self.d**2) / (entries + 2e4)
-        return self.d / 24 + self.d**3 / 50 / entries + 12 * (self.d >= 2 * _NARROW)
+            forming = 5 + 4 * entries / self.n
+            factoring = (d**3 / 150 + 5 * d**2) / (entries + 2e4)
+            return forming + factoring
+        forming = d / 24
+        factoring = d**3 / 50 / entries
+        surcharge = 12 if d >= 2 * NARROW else 0
+        return forming + factoring + surcharge
 
     def take(self, rows: Any) -> Rows:
         """Some of the rows."""
-        if sparse.issparse(self.X) or isinstance(rows, slice) or self.d >= _NARROW:
-            return Rows(self.X[rows], self.has_intercept, self.centre)
-        return Rows(self._transposed.take(rows, axis=1).T, self.has_intercept, self.centre)
+        return Rows(self.X[rows], self.has_intercept, self.centre)
 
     def keep(self, columns: IntArray) -> Rows:
         """Some of the columns, and the intercept."""
@@ -122,20 +121,26 @@ class Rows:
 
     def cancellation(self, w: FloatArray, weights: FloatArray, negligible: float) -> float:
         """A bound on Σ weightsᵢ |aᵢ|ᵀ|w|, which is sharp unless it is `negligible`."""
-        size, shift = np.abs(w[: self.d]), abs(w[-1]) * weights.sum() * self.has_intercept
+        size = np.abs(w[: self.d])
+        from_intercept = abs(w[-1]) * weights.sum() * self.has_intercept
+        # By Cauchy-Schwarz, which needs no pass over the rows.
         rough = math.sqrt(weights @ weights) * self._norm * math.sqrt(size @ size)
         if rough <= negligible:
-            return rough + shift
-        blocks = (slice(start, start + _BLOCK) for start in range(0, self.n, _BLOCK))
-        return float(sum(weights[part] @ (abs(self.X[part]) @ size) for part in blocks) + shift)
+            return rough + from_intercept
+        sharp = 0.0
+        for start in range(0, self.n, BLOCK):  # so that |X| is never held whole
+            block = slice(start, start + BLOCK)
+            sharp += weights[block] @ (abs(self.X[block]) @ size)
+        return float(sharp + from_intercept)
 
     @cached_property
     def _norm(self) -> float:
-        entries = self.X.data if sparse.issparse(self.X) else self.X.ravel(order="K")
+        entries = stored_entries(self.X)
         return math.sqrt(entries @ entries)
 
     @cached_property
     def _squares(self) -> Any:
+        """Xᵀ with each entry squared, for sparse X. It shares the indices."""
         X = self._transposed
         return type(X)((X.data**2, X.indices, X.indptr), shape=X.shape)
 
@@ -147,10 +152,11 @@ class Rows:
 def _shifted(offset: float, a: FloatArray, b: FloatArray) -> float:
     """offset + aᵀb, rounded once. Far from the origin the two cancel in all but their last bits."""
     pair = np.array([a, b])
-    if not np.abs(pair).max() < 1e150:  # a diverging solver's point, on which fsum would raise
+    if not np.abs(pair).max() < _MAX_SPLIT:  # a diverging solver's point, on which fsum would raise
         return float(offset + a @ b)
     # Veltkamp's split into halves of 26 bits, whose products are exact.
-    high = (2**27 + 1) * pair
+    high = _SPLITTER * pair
     high -= high - pair
     halves = np.array([high, pair - high])
-    return math.fsum([offset, *(halves[:, None, 0] * halves[:, 1]).ravel().tolist()])
+    products = halves[:, None, 0] * halves[:, 1]  # each half of a times each half of b
+    return math.fsum([offset, *products.ravel().tolist()])

@@ -1,110 +1,44 @@
-"""The solvers that go by name, and what each of them can take."""
+"""The solvers that go by name, and which of them can take a problem."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
-from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from cvxpy.reductions.solvers.solver import Solver
 
-from costfront._checks import check_count, check_number, listing
-from costfront._typing import FloatArray
+from costfront._conditions import TooLargeError
+from costfront.coslap.matrices import MAX_DENSE_FEATURES
 from costfront.coslap.objective.function import Objective
-from costfront.coslap.solvers.cone import capable_solvers, check_cone_solver, solve_cone
-from costfront.coslap.solvers.newton.iteration import newton
-from costfront.coslap.solvers.newton.smooth_steps import MAX_FACTORED
-from costfront.coslap.solvers.proposal import Proposal, Task
-from costfront.coslap.solvers.scipy_methods import METHODS, check_method, solve_smooth
+from costfront.coslap.solvers.cvxpy_solvers import capable_solvers, cvxpy_entry
+from costfront.coslap.solvers.interface import Entry
+from costfront.coslap.solvers.newton.entry import newton_entry
+from costfront.coslap.solvers.scipy_methods import METHODS, scipy_entries
+from costfront.coslap.solvers.user_functions import function_entry, function_name
 
-
-class Entry(NamedTuple):
-    """A solver. `run(task, **options)` gives its proposal."""
-
-    name: str
-    run: Callable[..., Proposal]
-    takes_l1: bool = True
-    takes_bounds: bool = True
-    needs_square: bool = False  # a d×d matrix
-    reads_rows: bool = True  # through the problem, so that its passes count and it has a callback
-
-
-def _newton(
-    task: Task,
-    *,
-    x0: Any = None,
-    tol: float = 1e-13,
-    max_iter: int = 500,
-    callback: Callable[[FloatArray], object] | None = None,
-    **unknown: Any,
-) -> Proposal:
-    if unknown:
-        raise TypeError(
-            f"newton has no option {listing(unknown)}. It takes x0, tol, max_iter and callback."
-        )
-    rows = task.f.rows
-    found = newton(
-        task.f,
-        None if x0 is None else rows.centred(task.vector(x0)),
-        check_number("tol", tol, 0),
-        check_count("max_iter", max_iter, 0),
-        None if callback is None else lambda w: callback(rows.uncentred(w).copy()),
-    )
-    return found._replace(x=rows.uncentred(found.x))
-
-
-def _cone(solver: Any) -> Entry:
-    def run(task: Task, **options: Any) -> Proposal:
-        return solve_cone(task.problem.to_cvxpy(), solver, options)
-
-    return Entry(solver_name(solver), run, reads_rows=False)
-
-
+# Any other name is taken to be one of cvxpy's.
 TABLE = [
-    Entry("newton", _newton),
-    *(
-        Entry(f"scipy:{name}", partial(solve_smooth, name), False, how.bounds, how.square)
-        for name, how in METHODS.items()
-    ),
+    newton_entry(),
+    *scipy_entries(),
 ]
 
 
 def find_solver(solver: Any) -> Entry:
     """The entry for anything that `CosLapLRProblem.solve` accepts."""
     if isinstance(solver, str):
-        if solver.lower().startswith("scipy:"):
-            check_method(solver.partition(":")[2])
-        for entry in TABLE:
-            if entry.name.lower() == solver.lower():
-                return entry
-    if isinstance(solver, str | Solver):
-        return _cone(check_cone_solver(solver))
+        return _find_name(solver)
+    if isinstance(solver, Solver):
+        return cvxpy_entry(solver)
     if callable(solver):
-        return Entry(
-            solver_name(solver),
-            lambda task, /, **options: Proposal(solver(task.problem, **options)),
-        )
+        return function_entry(solver)
     raise TypeError(f"solver must be a name, a cvxpy solver or a function, got {solver!r}.")
 
 
-def check_able(entry: Entry, f: Objective) -> None:
-    """Refuse a solver that cannot take this problem, and name those that can."""
-    if lack := _lack(entry, f):
-        able = [other.name for other in TABLE if not _lack(other, f)]
-        raise ValueError(
-            f"{entry.name} cannot take {lack}. Solvers that can: "
-            f"{', '.join([*able, *capable_solvers()])}, or your own function."
-        )
-
-
-def _lack(entry: Entry, f: Objective) -> str:
-    if f.separable is not None and not entry.takes_l1 and f.separable.l1.any():
-        return "an L1 term"
-    if f.separable is not None and not entry.takes_bounds:
-        return "bounds"
-    if entry.needs_square and f.rows.d > MAX_FACTORED:
-        return f"more than {MAX_FACTORED:,} features, since it holds a d×d matrix"
-    return ""
+def _find_name(name: str) -> Entry:
+    for entry in TABLE:
+        if entry.name.lower() == name.lower():
+            return entry
+    if name.lower().startswith("scipy:"):
+        method = name.partition(":")[2]
+        raise ValueError(f"Unknown scipy method {method!r}. Choose from {', '.join(METHODS)}.")
+    return cvxpy_entry(name)
 
 
 def solver_name(solver: Any) -> str:
@@ -113,5 +47,30 @@ def solver_name(solver: Any) -> str:
         return solver
     if isinstance(solver, Solver):
         return str(solver.name())
-    function = solver.func if isinstance(solver, partial) else solver
-    return getattr(function, "__name__", type(function).__name__)
+    return function_name(solver)
+
+
+def check_able(entry: Entry, f: Objective) -> None:
+    """Refuse a solver that cannot take this problem, and name those that can."""
+    obstacle = _obstacle(entry, f)
+    if obstacle is None:
+        return
+    error, what = obstacle
+    able = [other.name for other in TABLE if _obstacle(other, f) is None]
+    raise error(
+        f"{entry.name} cannot take {what}. Solvers that can: "
+        f"{', '.join([*able, *capable_solvers()])}, or your own function."
+    )
+
+
+def _obstacle(entry: Entry, f: Objective) -> tuple[type[ValueError], str] | None:
+    """What a solver cannot take in this problem, if anything, after the class of error for it."""
+    if f.separable is not None:
+        if not entry.takes_l1 and f.separable.l1.any():
+            return ValueError, "an L1 term"
+        if not entry.takes_bounds:
+            return ValueError, "bounds"
+    if entry.needs_square and f.rows.d > MAX_DENSE_FEATURES:
+        what = f"more than {MAX_DENSE_FEATURES:,} features, since it holds a d×d matrix"
+        return TooLargeError, what
+    return None

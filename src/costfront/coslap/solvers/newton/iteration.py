@@ -1,5 +1,6 @@
 """Newton's method with a backtracking line search, for every form of the problem."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -8,36 +9,57 @@ from scipy import sparse
 
 from costfront._typing import FloatArray
 from costfront.coslap.objective.function import Objective, Point
-from costfront.coslap.solvers.newton.proximal_steps import CompositeSteps
+from costfront.coslap.solvers.interface import Proposal
+from costfront.coslap.solvers.newton.proximal_steps import ProximalSteps
 from costfront.coslap.solvers.newton.smooth_steps import SmoothSteps
-from costfront.coslap.solvers.proposal import Proposal
 
-_ROUNDING = 16 * np.finfo(np.float64).eps
+TOL = 1e-13
+MAX_ITER = 500
+
+_ROUNDING = 16 * np.finfo(np.float64).eps  # of f, relative to it
+_MAX_STALLS = 3  # steps in a row without progress
+
+_SUFFICIENT_DECREASE = 1e-4  # Armijo's share of the promised decrease
+_MAX_HALVINGS = 60
+
+# A start from a sample's optimum is for problems of at least this size.
+_MANY_ROWS = 5000
+_MANY_ENTRIES = 10**5
+_SAMPLE_TOL = 1e-2
 
 
 def newton(
     f: Objective,
     w0: FloatArray | None = None,
-    tol: float = 1e-13,
-    max_iter: int = 500,
+    tol: float = TOL,
+    max_iter: int = MAX_ITER,
     callback: Callable[[FloatArray], object] | None = None,
 ) -> Proposal:
     """Minimise f until its error, which tracks the gap, is below tol × f or stops falling."""
     point = _start(f, w0, max_iter)
-    steps = SmoothSteps(f) if f.separable is None else CompositeSteps(f, f.separable, tol)
-    decrement, least, stalls = np.inf, np.inf, 0
+    steps = SmoothSteps(f) if f.separable is None else ProximalSteps(f, f.separable, tol)
+    decrement = np.inf
+    least_error = np.inf
+    stalls = 0
     for n_iter in range(max_iter + 1):
         gradient = f.gradient(point)
-        if (error := steps.error(point, gradient)) <= tol * point.value:
+        error = steps.error(point, gradient)
+        goal = tol * point.value
+        if error <= goal:
             break
+
         # Once the steps are lost in the rounding of f, only the error shows progress.
-        stalls = stalls + 1 if decrement <= _ROUNDING * point.value and error > least / 4 else 0
-        least = min(least, error)
-        if stalls == 3:
+        if decrement <= _ROUNDING * point.value and error > least_error / 4:
+            stalls += 1
+        else:
+            stalls = 0
+        least_error = min(least_error, error)
+        if stalls == _MAX_STALLS:
             break
         if n_iter == max_iter:
             return Proposal(point.w, n_iter, hit_limit=True)
-        target, decrement = steps.propose(point, gradient, tol * point.value / error)
+
+        target, decrement = steps.propose(point, gradient, goal / error)
         better = _line_search(f, point, target, decrement)
         if better is None:
             break
@@ -50,31 +72,54 @@ def newton(
 def _start(f: Objective, w0: FloatArray | None, max_iter: int) -> Point:
     """The better of w0 and the default start. For many rows that is the optimum of a sample."""
     if w0 is not None:
-        w0 = w0 if f.separable is None else f.separable.project(w0)
-        return min(f.at(f.start()), f.at(w0), key=lambda candidate: candidate.value)
-    n, d = f.rows.n, f.rows.d
-    per_class = min(max(int(3 * np.sqrt(n * d)), 30 * d), n // 8)
-    # A sample of sparse rows misses the rare columns.
-    if max_iter == 0 or n < 5000 or n * d < 10**5 or per_class < 3 * d or sparse.issparse(f.rows.X):
-        return f.at(f.start())
-    classes = np.flatnonzero(f.loss.signs < 0), np.flatnonzero(f.loss.signs > 0)
-    chosen = [rows[:: -(-len(rows) // per_class)] for rows in classes]
-    totals = f.loss.class_totals(f.loss.weights)
-    sampled = [f.loss.weights[rows].sum() for rows in chosen]
-    if not all(sampled):
-        return f.at(f.start())
-    factors = np.repeat(np.divide(totals, sampled), list(map(len, chosen)))
-    sample = replace(f, loss=f.loss.take(np.concatenate(chosen), factors))
-    point = f.at(newton(sample, None, 1e-2, max_iter).x)
-    # log 2 for each row is the value at 0. A sample that missed an outlier can do worse.
-    return point if point.value < np.log(2) * sum(totals) else f.at(f.start())
+        default = f.at(f.start())
+        given = f.at(f.project(w0))
+        return given if given.value < default.value else default
+
+    sample = _sample(f) if max_iter else None
+    if sample is not None:
+        point = f.at(newton(sample, None, _SAMPLE_TOL, max_iter).x)
+        # A sample that missed an outlier can do worse than w = 0, where each row's loss is log 2.
+        if point.value < np.log(2) * f.loss.total:
+            return point
+    return f.at(f.start())
+
+
+def _sample(f: Objective) -> Objective | None:
+    """f on evenly spaced rows of each class, or None where a sample would not help."""
+    n, d = f.rows.X.shape
+    if n < _MANY_ROWS or n * d < _MANY_ENTRIES:
+        return None
+    if sparse.issparse(f.rows.X):  # A sample misses the rare columns.
+        return None
+    wanted = max(int(3 * np.sqrt(n * d)), 30 * d)
+    per_class = min(wanted, n // 8)
+    if per_class < 3 * d:  # too few to place d coefficients
+        return None
+
+    loss = f.loss
+    chosen = []
+    factors = []
+    for sign, class_weight in zip((-1, 1), loss.class_totals(loss.weights), strict=True):
+        members = np.flatnonzero(loss.signs == sign)
+        picked = members[:: math.ceil(len(members) / per_class)]
+        picked_weight = loss.weights[picked].sum()
+        if not picked_weight:
+            return None
+        chosen.append(picked)
+        # Each class keeps its whole weight, so the penalty counts as much as it does in f.
+        factors.append(np.full(len(picked), class_weight / picked_weight))
+    return replace(f, loss=loss.take(np.concatenate(chosen), np.concatenate(factors)))
 
 
 def _line_search(f: Objective, point: Point, target: FloatArray, decrement: float) -> Point | None:
-    length, w = 1.0, target
-    for _ in range(60):
+    """Halve the step until f falls enough, up to rounding. None if it never does."""
+    length = 1.0
+    w = target  # not point.w plus a step, which could miss an exact zero or a bound
+    for _ in range(_MAX_HALVINGS):
         trial = f.at(w)
-        if trial.value <= point.value * (1 + _ROUNDING) - 1e-4 * length * decrement:
+        required = _SUFFICIENT_DECREASE * length * decrement
+        if trial.value <= point.value * (1 + _ROUNDING) - required:
             return trial
         length /= 2
         w = point.w + length * (target - point.w)

@@ -7,12 +7,13 @@ working set: the coefficients that are free to move, and those that most want to
 import numpy as np
 
 from costfront._typing import BoolArray, FloatArray, IntArray
+from costfront.coslap.matrices import MAX_DENSE_FEATURES
 from costfront.coslap.objective.certificate import duality_gap, rough_gap
 from costfront.coslap.objective.function import Hessian, Objective, Point
 from costfront.coslap.objective.penalty import Separable
-from costfront.coslap.solvers.newton.smooth_steps import (
+from costfront.coslap.solvers.newton.linear_systems import (
+    LEAST_DIAGONAL,
     MAX_CG_STEPS,
-    MAX_FACTORED,
     cholesky_solver,
     conjugate_gradients,
 )
@@ -20,17 +21,30 @@ from costfront.coslap.solvers.newton.smooth_steps import (
 _FEW = 48  # coefficients that may always join the working set
 _PRODUCTS = 30  # with the Hessian, that a step is expected to need at least
 
+# Shares of the Hessian's diagonal that are added to it.
+_FIRST_DAMPING = 1e-2
+_LEAST_DAMPING = 1e-13
 
-class CompositeSteps:
+_ROUGHEST = 0.1  # the share of its slope that a model's minimiser may keep
+_MAX_FACES = 100  # that the minimisation of one model visits
+_MAX_BACKTRACKS = 50
+_JUST_PAST = 1 + 1e-12
+
+
+class ProximalSteps:
     """The steps of one solve."""
 
     def __init__(self, f: Objective, separable: Separable, tol: float) -> None:
-        self.f, self.separable, self.tol = f, separable, tol
-        self.first_size, self.products = 0.0, 0
+        self.f = f
+        self.separable = separable
+        self.tol = tol
+        self.first_size = 0.0  # of the slope
+        self.products = _PRODUCTS  # the most that a step has needed
 
     def error(self, point: Point, gradient: FloatArray) -> float:
         """The gap. It costs a pass, so a part of it serves for as long as that is too large."""
-        if (rough := rough_gap(self.f, self.separable, point, gradient)) > self.tol * point.value:
+        rough = rough_gap(self.f, self.separable, point, gradient)
+        if rough > self.tol * point.value:
             return rough
         self.f.meter.read(self.f.rows.n)
         return duality_gap(self.f, point)
@@ -38,47 +52,62 @@ class CompositeSteps:
     def propose(
         self, point: Point, gradient: FloatArray, needed: float
     ) -> tuple[FloatArray, float]:
-        """The next point, and the decrease that it promises."""
-        w, rows, hessian = point.w, self.f.rows, self.f.hessian(point)
+        """The next point, and the decrease that it promises. `needed` is for smooth steps only."""
+        w = point.w
+        d = self.f.rows.d
         slope = self.separable.steepest(w, gradient)
         size = float(np.linalg.norm(slope))
-        self.first_size = self.first_size or size or 1.0
-        progress = min(size / self.first_size, 1.0)
-        working = np.arange(rows.n_variables)
-        if rows.d > _FEW:
-            columns = self._working_set(w[: rows.d], slope[: rows.d])
-            hessian, working = hessian.keep(columns), np.append(columns, working[rows.d :])
+        if not self.first_size:
+            self.first_size = size or 1.0
+        remaining = min(size / self.first_size, 1.0)
+
+        hessian = self.f.hessian(point)
+        working = np.arange(len(w))
+        if d > _FEW:
+            columns = self._working_set(w[:d], slope[:d])
+            hessian = hessian.keep(columns)
+            working = np.append(columns, working[d:])  # The intercept always takes part.
+
         # Damping that fades with the slope keeps steps finite where columns are collinear.
-        model = _Model(hessian, max(1e-2 * progress, 1e-13), max(self.products, _PRODUCTS))
-        accuracy = min(0.1, np.sqrt(progress))
-        target, part = w.copy(), self.separable.keep(working)
-        target[working] = _minimise(model, part, w[working], gradient[working], accuracy)
+        damping = max(_FIRST_DAMPING * remaining, _LEAST_DAMPING)
+        model = _DampedHessian(hessian, damping, budget=self.products)
+        accuracy = min(_ROUGHEST, np.sqrt(remaining))
+        separable = self.separable.keep(working)
+        target = w.copy()
+        target[working] = _minimise(model, separable, w[working], gradient[working], accuracy)
         self.products = max(self.products, model.products)
+
         change = gradient @ (target - w) + self.separable.l1 @ (np.abs(target) - np.abs(w))
         return target, -float(change)
 
     def _working_set(self, coef: FloatArray, slope: FloatArray) -> IntArray:
-        l1, lower, upper = self.separable.keep(slice(len(coef)))
-        moving = (lower < coef) & (coef < upper) & ((coef != 0) | (l1 == 0))
-        waiting = np.flatnonzero(~moving & (slope != 0))
-        if len(waiting) > (room := max(int(moving.sum()), _FEW)):
-            waiting = waiting[np.argpartition(-np.abs(slope[waiting]), room)[:room]]
-        moving[waiting] = True
-        return np.flatnonzero(moving)
+        """The coefficients that are free to move, and about as many of the steepest others."""
+        chosen = self.separable.keep(slice(len(coef))).is_inside(coef)
+        waiting = np.flatnonzero(~chosen & (slope != 0))
+        room = max(int(chosen.sum()), _FEW)
+        if len(waiting) > room:
+            steepest = np.argpartition(-np.abs(slope[waiting]), room)[:room]
+            waiting = waiting[steepest]
+        chosen[waiting] = True
+        return np.flatnonzero(chosen)
 
 
-class _Model:
-    """A damped Hessian: a matrix if that costs less than `budget` products, else matrix-free."""
+class _DampedHessian:
+    """The model's Hessian: a matrix if that costs at most `budget` products, else matrix-free."""
 
     def __init__(self, hessian: Hessian, damping: float, budget: float) -> None:
-        self.hessian, self.matrix, self.products = hessian, None, 0
-        if hessian.rows.n_variables <= MAX_FACTORED and hessian.rows.gram_price() <= budget:
+        self.hessian = hessian
+        self.products = 0
+        self.matrix = None
+        rows = hessian.rows
+        if rows.n_variables <= MAX_DENSE_FEATURES and rows.gram_price() <= budget:
             self.matrix = hessian.matrix()
+
         diagonal = hessian.diagonal if self.matrix is None else self.matrix.diagonal()
-        self.diagonal = np.maximum(diagonal, 1e-100)
+        self.diagonal = np.maximum(diagonal, LEAST_DIAGONAL)
         self.extra = damping * self.diagonal
         if self.matrix is not None:
-            self.matrix.flat[:: len(self.matrix) + 1] += self.extra
+            self.matrix.flat[:: len(self.matrix) + 1] += self.extra  # its diagonal
 
     def dot(self, v: FloatArray) -> FloatArray:
         if self.matrix is not None:
@@ -88,46 +117,73 @@ class _Model:
 
     def solve(self, right: FloatArray, free: BoolArray, accuracy: float) -> FloatArray:
         """The solution on the free variables, and 0 on the others."""
-        if self.matrix is None:
-            scale = free / self.diagonal
-            system = (lambda v: self.dot(v) * free), right * free, (lambda v: scale * v)
-            return conjugate_gradients(*system, accuracy, MAX_CG_STEPS)[0]
-        step = np.zeros(len(right))
-        step[free] = cholesky_solver(self.matrix[free][:, free])(right[free])
+        if self.matrix is not None:
+            step = np.zeros(len(right))
+            step[free] = cholesky_solver(self.matrix[free][:, free])(right[free])
+            return step
+        scale = free / self.diagonal
+        step, _ = conjugate_gradients(
+            product=lambda v: self.dot(v) * free,
+            right=right * free,
+            precondition=lambda v: scale * v,
+            accuracy=accuracy,
+            max_steps=MAX_CG_STEPS,
+        )
         return step
 
 
 def _minimise(
-    model: _Model, separable: Separable, x: FloatArray, gradient: FloatArray, accuracy: float
+    model: _DampedHessian,
+    separable: Separable,
+    x: FloatArray,
+    gradient: FloatArray,
+    accuracy: float,
 ) -> FloatArray:
     """Minimise the model plus the separable term from x, by an active-set method.
 
     Variables are freed only after a step that met no edge of its face, so no face comes twice.
     """
-    goal, settled = 0.0, True
-    for _ in range(100):
+    goal = 0.0
+    settled = True
+    for _ in range(_MAX_FACES):
         slope = separable.steepest(x, gradient)
         size = float(np.linalg.norm(slope))
-        goal = goal or accuracy * size
+        if not goal:
+            goal = accuracy * size
         if size <= goal:
             break
+
+        # Within a face the separable term is linear, so the best step solves a linear system.
         lower, upper = separable.face(x, slope)
-        free = (lower < x) & (x < upper) & ((x != 0) | (separable.l1 == 0))
+        free = separable.is_inside(x)
         if settled or np.linalg.norm(slope[free]) <= goal / 2:
             free |= slope != 0
-        step = -model.solve(slope, free, min(max(goal / size / 2, 0.1), 0.5))
-        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            room = (np.where(step < 0, lower, upper) - x) / step
-        # Just past the first edge, so that a variable lands exactly on it.
-        edge, length = room.min(initial=np.inf, where=room > 0) * (1 + 1e-12), 1.0
-        for _ in range(50):
+        # The face may yet change, so the system is solved only roughly.
+        residual = min(max(goal / size / 2, 0.1), 0.5)
+        step = -model.solve(slope, free, residual)
+
+        # Shorten the step, clipped to the face, until the model falls. The length that reaches
+        # the first edge is never skipped, since up to it nothing is clipped.
+        edge = _first_edge(x, step, lower, upper)
+        length = 1.0
+        for _ in range(_MAX_BACKTRACKS):
             trial = np.clip(x + length * step, lower, upper)
-            image = model.dot(trial - x)
-            if (trial - x) @ (slope + image / 2) < 0:
+            move = trial - x
+            image = model.dot(move)
+            if move @ (slope + image / 2) < 0:
                 break
             length = edge if length / 3 < edge < length else length / 3
         else:
             break
+
         settled = length == 1 and bool((trial == x + step).all())
-        x, gradient = trial, gradient + image
+        x = trial
+        gradient = gradient + image
     return x
+
+
+def _first_edge(x: FloatArray, step: FloatArray, lower: FloatArray, upper: FloatArray) -> float:
+    """The length that goes just past a box's first edge, so that clipping lands exactly on it."""
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        room = (np.where(step < 0, lower, upper) - x) / step
+    return room.min(initial=np.inf, where=room > 0) * _JUST_PAST

@@ -1,3 +1,6 @@
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+
 import cvxpy as cp
 import numpy as np
 import pytest
@@ -164,3 +167,20 @@ def test_a_misspelt_option_is_not_swallowed(solver):
 def test_a_forgotten_intercept_is_named():
     with pytest.raises(cp.SolverError, match="4 coefficients, then the intercept"):
         PROBLEMS["intercept"].solve(lambda problem: np.zeros(4))
+
+
+def test_solves_in_threads_leave_the_warning_filters_alone():
+    problem = cf.CosLapLRProblem(X, y)
+    runs = [
+        lambda: problem.solve("SCS", max_iters=20),
+        lambda: problem.solve("scipy:BFGS", callback=lambda x: seen.append(list(warnings.filters))),
+        lambda: problem.to_cvxpy().solve(method="costfront.newton"),
+    ]
+    seen = []
+    for run in runs:  # imports may add filters of their own
+        run()
+    before = list(warnings.filters)
+    seen.clear()
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda run: run(), 6 * runs))
+    assert all(filters == before for filters in [*seen, warnings.filters])

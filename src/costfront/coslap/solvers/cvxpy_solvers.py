@@ -1,6 +1,6 @@
 """Any cvxpy solver that takes the exponential cone."""
 
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import cvxpy as cp
@@ -9,7 +9,14 @@ from cvxpy.reductions.solvers.conic_solvers.scs_conif import SCS
 from cvxpy.reductions.solvers.defines import SOLVER_MAP_CONIC
 
 from costfront.coslap.cvxpy_internals import QuietProblem
-from costfront.coslap.solvers.proposal import Proposal
+from costfront.coslap.solvers.interface import Entry, Proposal, Task
+
+
+def cvxpy_entry(solver: Any) -> Entry:
+    """The entry for a cvxpy solver's name or instance."""
+    solver = _check_solver(solver)
+    name = solver if isinstance(solver, str) else str(solver.name())
+    return Entry(name, partial(_run, solver), reads_rows=False)
 
 
 @cache
@@ -22,15 +29,17 @@ def _takes_cone(solver: Any) -> bool:
     return cp.ExpCone in getattr(solver, "SUPPORTED_CONSTRAINTS", ())
 
 
-def check_cone_solver(solver: Any) -> Any:
+def _check_solver(solver: Any) -> Any:
     """Return a name or an instance in the form that cvxpy accepts."""
     name = solver.upper() if isinstance(solver, str) else solver.name()
     if name in capable_solvers():
         # cvxpy refuses an instance that bears the name of one of its own solvers.
-        stock = isinstance(solver, str) or type(solver) is type(SOLVER_MAP_CONIC[name])
-        return name if stock else solver
+        if isinstance(solver, str) or type(solver) is type(SOLVER_MAP_CONIC[name]):
+            return name
+        return solver
     if _takes_cone(solver) and name not in SOLVER_MAP_CONIC:
         return solver
+
     capable = ", ".join(capable_solvers())
     if _takes_cone(SOLVER_MAP_CONIC.get(name)):
         raise ValueError(f"{name} is not installed. Install it, or use one of {capable}.")
@@ -44,11 +53,12 @@ def check_cone_solver(solver: Any) -> Any:
     )
 
 
-def solve_cone(posed: cp.Problem, solver: Any, options: dict[str, Any]) -> Proposal:
-    """Solve eq. 14's cvxpy problem."""
+def _run(solver: Any, task: Task, /, **options: Any) -> Proposal:
+    posed = task.problem.to_cvxpy()
     problem = QuietProblem(posed.objective, posed.constraints)
     problem.solve(solver=solver, **options)
-    stats, hit_limit = problem.solver_stats, _hit_limit(problem, solver, options)
+    stats = problem.solver_stats
+    hit_limit = _hit_limit(problem, solver, options)
     if problem.status not in cp.settings.SOLUTION_PRESENT:
         remedy = "Raise its limit on iterations or time" if hit_limit else "Scale the features"
         raise cp.SolverError(
@@ -69,6 +79,9 @@ def _hit_limit(problem: cp.Problem, solver: Any, options: dict[str, Any]) -> boo
     if problem.status == cp.USER_LIMIT or solver == cp.SCS or isinstance(solver, SCS):
         return True
     stats = problem.solver_stats
-    spent = dict.fromkeys(["max_iter", "max_iters"], stats.num_iters)
-    spent["time_limit"] = stats.solve_time
+    spent = {
+        "max_iter": stats.num_iters,
+        "max_iters": stats.num_iters,
+        "time_limit": stats.solve_time,
+    }
     return any((used or 0) >= options.get(name, np.inf) for name, used in spent.items())

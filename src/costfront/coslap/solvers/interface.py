@@ -1,4 +1,4 @@
-"""What a solver is given, and its unscored answer."""
+"""What a solver is given, what it gives back, and how it describes itself."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -21,3 +21,14 @@ class Proposal(NamedTuple):
     x: Any
     n_iter: int | None = None
     hit_limit: bool = False
+
+
+class Entry(NamedTuple):
+    """A solver, and what it can take. `run(task, **options)` gives its proposal."""
+
+    name: str
+    run: Callable[..., Proposal]
+    takes_l1: bool = True
+    takes_bounds: bool = True
+    needs_square: bool = False  # a d×d matrix
+    reads_rows: bool = True  # through the problem, so that its passes count and it has a callback

@@ -156,9 +156,11 @@ def test_many_features_take_no_square_matrix():
     for _ in range(60):  # the power method, which approaches the constant from below
         v = problem.hvp(0 * v, v / np.linalg.norm(v) if v.any() else v + 1)
     assert np.linalg.norm(v) <= problem.lipschitz <= 1.01 * np.linalg.norm(v)
-    with pytest.raises(ValueError, match="Use hvp"):
+    with pytest.raises(cf.TooLargeError, match="Use hvp"):
         problem.hessian(v)
-    with pytest.raises(ValueError, match=r"d×d matrix\. Solvers that can: newton, scipy:L-BFGS-B"):
+    with pytest.raises(
+        cf.TooLargeError, match=r"d×d matrix\. Solvers that can: newton, scipy:L-BFGS-B"
+    ):
         problem.solve("scipy:BFGS")
 
 
@@ -224,6 +226,11 @@ def test_a_bound_missed_by_rounding_is_forgiven_and_a_real_miss_is_not():
 def test_a_solver_that_cannot_names_those_that_can(extra, solver, message):
     with pytest.raises(ValueError, match=message):
         cf.CosLapLRProblem(X, y, **extra).solve(solver)
+
+
+def test_too_many_features_are_refused_before_a_copy():
+    with pytest.raises(cf.TooLargeError, match="the limit is 10,000,000"):
+        cf.CosLapLRProblem(np.broadcast_to(0.0, (60, 10**7 + 1)), y)
 
 
 def test_bounds_in_a_series_are_matched_by_name():

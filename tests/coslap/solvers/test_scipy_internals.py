@@ -1,0 +1,11 @@
+import pytest
+
+from costfront.coslap.solvers.scipy_internals import option_names
+from costfront.coslap.solvers.scipy_methods import METHODS
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_scipy_keeps_each_routine_where_its_options_are_read(method):
+    names = option_names(method)
+    assert names is not None, f"scipy has moved the routine of {method}. Update _ROUTINES."
+    assert {"disp", *METHODS[method].defaults} <= names
