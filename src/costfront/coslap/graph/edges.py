@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from costfront._conditions import TooLargeError
 from costfront._typing import FloatArray, IntArray, Matrix
 from costfront.coslap.graph.neighbors.approximate import own_transformer, proposed_neighbors
 from costfront.coslap.graph.neighbors.exact import nearest_neighbors
@@ -28,39 +29,46 @@ class Edges:
     distance: FloatArray
     rank: IntArray
 
-    def weights(self, n_neighbors: int, gamma: float) -> FloatArray:
-        """exp(-γ‖xᵢ - xⱼ‖) on the edges of the k-graph, and 0 on the others."""
-        return np.exp(-gamma * self.distance) * (self.rank < n_neighbors)
-
     def term(self, X: Matrix, n_neighbors: int, gamma: float) -> ProductTerm:
-        """XᵀLX for the k-graph."""
-        return ProductTerm(X, self.first, self.second, self.weights(n_neighbors, gamma))
+        """XᵀLX for the k-graph, whose edges weigh exp(-γ‖xᵢ - xⱼ‖) (eq. 17)."""
+        in_graph = self.rank < n_neighbors
+        weights = np.exp(-gamma * self.distance) * in_graph
+        return ProductTerm(X, self.first, self.second, weights)
 
 
 def knn_edges(X: Matrix, n_neighbors: int, neighbors: Any = None) -> Edges:
     """Join two rows where either is among the other's nearest."""
-    n, transformer = X.shape[0], own_transformer(neighbors)
+    transformer = own_transformer(neighbors)
+    n = X.shape[0]
     k = min(n_neighbors, n - 1)
     if n * k > MAX_LINKS:
-        raise ValueError(
+        raise TooLargeError(
             f"n_neighbors={n_neighbors:,} on {n:,} rows makes {n * k:,} links, and the limit is "
             f"{MAX_LINKS:,}. Lower n_neighbors."
         )
     if transformer is not None and k < n - 1:  # a complete graph needs no proposals
-        order, (near, distance) = np.arange(n), proposed_neighbors(X, k, transformer)
+        order = np.arange(n)
+        near, distance = proposed_neighbors(X, k, transformer)
     elif sparse.issparse(X) and n > MAX_SPARSE_ROWS:
-        raise ValueError(
+        raise TooLargeError(
             f"The exact neighbour search compares all pairs of these {n:,} sparse rows, and its "
             f"limit is {MAX_SPARSE_ROWS:,} rows. Pass an approximate search as neighbors=, such as "
             "pynndescent.PyNNDescentTransformer(n_neighbors=15), or do without a graph: lambda_g=0."
         )
     else:
         order, near, distance = nearest_neighbors(X, k)
+
     # Listing the links rank by rank makes an edge's first occurrence its lowest rank.
-    source, target = np.tile(np.arange(n), k), near.T.ravel()
-    key = np.minimum(source, target) * n + np.maximum(source, target)
-    _, once = np.unique(key, return_index=True)
-    return Edges(order[source[once]], order[target[once]], distance.T.ravel()[once], once // n)
+    source = np.tile(np.arange(n), k)
+    target = near.T.ravel()
+    edge_of_link = np.minimum(source, target) * n + np.maximum(source, target)
+    _, first_link = np.unique(edge_of_link, return_index=True)
+    return Edges(
+        first=order[source[first_link]],
+        second=order[target[first_link]],
+        distance=distance.T.ravel()[first_link],
+        rank=first_link // n,
+    )
 
 
 def knn_laplacian(
@@ -96,7 +104,8 @@ def knn_laplacian(
     >>> cf.knn_laplacian([[0], [1], [3]], n_neighbors=1, gamma=0).toarray().tolist()
     [[1.0, -1.0, 0.0], [-1.0, 2.0, -1.0], [0.0, -1.0, 1.0]]
     """
-    k, gamma = check_setting("n_neighbors", n_neighbors), check_setting("gamma", gamma)
+    k = check_setting("n_neighbors", n_neighbors)
+    gamma = check_setting("gamma", gamma)
     rows = check_matrix(X)
     edges = knn_edges(rows, k, neighbors)
     return edges.term(rows, k, gamma).laplacian

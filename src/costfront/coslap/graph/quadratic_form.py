@@ -8,27 +8,30 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import blas
 
 from costfront._checks import read_only
 from costfront._typing import FloatArray, IntArray, Matrix
 from costfront.coslap.matrices import n_stored, weighted_gram
 
 _SMALL = 500  # features whose d×d matrix is small beside any data
+# Weights this small cannot move a fit, and their products would be slow subnormal numbers.
+_NEGLIGIBLE = 1e-250
+_BLOCK = 2**22  # numbers in the differences of one block of edges
 
 
 class MatrixTerm:
     """G as a matrix."""
 
     def __init__(self, matrix: FloatArray) -> None:
-        self.matrix, self.diagonal = read_only(matrix), matrix.diagonal()
+        self.matrix = read_only(matrix)
+        self.diagonal = matrix.diagonal()
 
     def dot(self, v: FloatArray) -> FloatArray:
-        if len(v) <= _SMALL:
-            return self.matrix @ v
-        return blas.dsymv(1.0, self.matrix.T, v)  # reads half of the matrix
+        """Gv."""
+        return self.matrix @ v
 
     def keep(self, columns: IntArray) -> MatrixTerm:
+        """G for only these features."""
         return MatrixTerm(self.matrix[np.ix_(columns, columns)])
 
     def cancellation(self, size: FloatArray) -> float:
@@ -36,6 +39,7 @@ class MatrixTerm:
         return float(size @ np.abs(self.matrix) @ size)
 
     def arrays(self) -> dict[str, Any]:
+        """What a pickle holds."""
         return {"matrix": self.matrix}
 
 
@@ -50,42 +54,53 @@ class ProductTerm:
     def __init__(
         self,
         nodes: Matrix,
-        first: Any,
-        second: Any,
+        first: IntArray,
+        second: IntArray,
         weights: FloatArray,
         rest: FloatArray | None = None,
     ) -> None:
-        # Weights this small cannot move a fit, and their products would be slow subnormal numbers.
-        live = np.abs(weights) > 1e-250
-        self.nodes, self.rest = nodes, rest
-        self.first, self.second, self.weights = first[live], second[live], weights[live]
+        live = np.abs(weights) > _NEGLIGIBLE
+        self.nodes = nodes
+        self.first = first[live]
+        self.second = second[live]
+        self.weights = weights[live]
+        self.rest = rest
 
     @cached_property
     def matrix(self) -> FloatArray:
-        total = np.zeros((self.nodes.shape[1],) * 2)
+        d = self.nodes.shape[1]
+        total = np.zeros((d, d))
         for vectors, weights in self._terms():
             total += weighted_gram(vectors, weights)
         return read_only((total + total.T) / 2)
 
     @cached_property
     def diagonal(self) -> FloatArray:
-        squares = (weights @ (vectors * vectors) for vectors, weights in self._terms())
-        return sum(squares, np.zeros(self.nodes.shape[1]))
+        total = np.zeros(self.nodes.shape[1])
+        for vectors, weights in self._terms():
+            total += weights @ (vectors * vectors)
+        return total
 
     @cached_property
     def laplacian(self) -> sparse.csr_array:
         n = self.nodes.shape[0]
         half = sparse.csr_array((self.weights, (self.first, self.second)), shape=(n, n))
         W = half + half.T
-        degrees = W.sum(axis=1) + (0 if self.rest is None else self.rest)
+        degrees = W.sum(axis=1)
+        if self.rest is not None:
+            degrees = degrees + self.rest
         return sparse.csr_array(sparse.diags_array(degrees) - W)
 
     def dot(self, v: FloatArray) -> FloatArray:
+        """Gv."""
         return self.nodes.T @ (self.laplacian @ (self.nodes @ v))
 
     def keep(self, columns: IntArray) -> ProductTerm:
-        kept = ProductTerm(**self.arrays() | {"nodes": self.nodes[:, columns]})
-        kept.laplacian, kept.diagonal = self.laplacian, self.diagonal[columns]
+        """G for only these features."""
+        kept = self._with_nodes(self.nodes[:, columns])
+        # These fill its caches, which would take a pass over all the edges.
+        kept.laplacian = self.laplacian
+        kept.diagonal = self.diagonal[columns]
         return kept
 
     def cancellation(self, size: FloatArray) -> float:
@@ -94,24 +109,36 @@ class ProductTerm:
         return float(scores @ (abs(self.laplacian) @ scores))
 
     def arrays(self) -> dict[str, Any]:
+        """What a pickle holds."""
         return {
-            name: getattr(self, name) for name in ("nodes", "first", "second", "weights", "rest")
+            "nodes": self.nodes,
+            "first": self.first,
+            "second": self.second,
+            "weights": self.weights,
+            "rest": self.rest,
         }
 
     def compact(self) -> GraphTerm:
         """The matrix, where it is no larger than the rows; otherwise this, with its own rows."""
-        if self.nodes.shape[1] ** 2 <= max(n_stored(self.nodes), _SMALL**2):
+        d = self.nodes.shape[1]
+        if d**2 <= max(n_stored(self.nodes), _SMALL**2):
             return MatrixTerm(self.matrix)
         if self.rest is None and not sparse.issparse(self.nodes):  # L ignores a shift of all rows
-            return ProductTerm(**self.arrays() | {"nodes": self.nodes - self.nodes.mean(axis=0)})
+            return self._with_nodes(self.nodes - self.nodes.mean(axis=0))
         return self
+
+    def _with_nodes(self, nodes: Matrix) -> ProductTerm:
+        return ProductTerm(nodes, self.first, self.second, self.weights, self.rest)
 
     def _terms(self) -> Iterator[tuple[Matrix, FloatArray]]:
         """Vectors and weights whose weighted outer products sum to G, some at a time."""
-        step = int(np.clip(2**22 * self.nodes.shape[0] // (n_stored(self.nodes) + 1), 64, 4096))
-        nodes = self.nodes if sparse.issparse(self.nodes) else np.ascontiguousarray(self.nodes)
-        for start in range(0, len(self.weights), step):
-            part = slice(start, start + step)
+        nodes = self.nodes
+        if not sparse.issparse(nodes):
+            nodes = np.ascontiguousarray(nodes)  # for picking rows
+        rows_per_block = _BLOCK * nodes.shape[0] // (n_stored(nodes) + 1)
+        block_edges = int(np.clip(rows_per_block, 64, 4096))
+        for start in range(0, len(self.weights), block_edges):
+            part = slice(start, start + block_edges)
             yield nodes[self.first[part]] - nodes[self.second[part]], self.weights[part]
         if self.rest is not None:
             uneven = np.flatnonzero(self.rest)
@@ -121,6 +148,8 @@ class ProductTerm:
 GraphTerm = MatrixTerm | ProductTerm
 
 
-def graph_term(arrays: dict[str, Any]) -> GraphTerm:
+def term_from_arrays(arrays: dict[str, Any]) -> GraphTerm:
     """The term whose `arrays()` these are."""
-    return MatrixTerm(**arrays) if "matrix" in arrays else ProductTerm(**arrays)
+    if "matrix" in arrays:
+        return MatrixTerm(**arrays)
+    return ProductTerm(**arrays)

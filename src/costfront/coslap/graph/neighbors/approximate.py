@@ -12,6 +12,7 @@ from costfront._typing import FloatArray, IntArray, Matrix
 from costfront.coslap.graph.neighbors.distances import BLOCK, closest
 
 _EXAMPLE = "such as sklearn.neighbors.KNeighborsTransformer(n_neighbors=15)"
+_BLOCK_PAIRS = BLOCK // 64  # measured at once
 
 
 def own_transformer(neighbors: Any) -> Any:
@@ -24,10 +25,11 @@ def own_transformer(neighbors: Any) -> Any:
             "The number of neighbours is n_neighbors, and a finished graph goes in laplacian."
         )
     copy = clone(neighbors, safe=False)
-    settings = copy.get_params() if hasattr(copy, "get_params") else {}
-    for name, value in settings.items():
-        if name.rpartition("__")[2] == "random_state" and value is None:
-            copy.set_params(**{name: 0})
+    if hasattr(copy, "get_params"):
+        for name, value in copy.get_params().items():
+            is_seed = name.rpartition("__")[2] == "random_state"  # a pipeline's steps included
+            if is_seed and value is None:
+                copy.set_params(**{name: 0})
     return copy
 
 
@@ -41,17 +43,24 @@ def proposed_neighbors(X: Matrix, k: int, transformer: Any) -> tuple[IntArray, F
         )
     indptr, proposed = _proposals(X, transformer)
     counts = np.diff(indptr)
-    if (short := np.flatnonzero(counts < k)).size:
+    short = np.flatnonzero(counts < k)
+    if short.size:
         raise ValueError(
             f"neighbors gave too few neighbours for {short.size:,} of {len(counts):,} rows: row "
             f"{short[0]} has {counts[short[0]]} besides itself, and the graph needs {k}. "
             "Raise the transformer's n_neighbors or radius, or lower the graph's n_neighbors."
         )
-    X = X if sparse.issparse(X) else np.ascontiguousarray(X)
-    near, squared = np.empty((len(counts), k), dtype=np.int64), np.empty((len(counts), k))
+
+    if not sparse.issparse(X):
+        X = np.ascontiguousarray(X)  # once, not in each block
+    near = np.empty((len(counts), k), dtype=np.int64)
+    squared = np.empty((len(counts), k))
+    # Rows with equally many proposals are measured together.
     for width in np.unique(counts).tolist():
-        alike, step = np.flatnonzero(counts == width), max(1, BLOCK // (64 * width))
-        for rows in np.split(alike, range(step, len(alike), step)):
+        alike = np.flatnonzero(counts == width)
+        block_rows = max(1, _BLOCK_PAIRS // width)
+        for start in range(0, len(alike), block_rows):
+            rows = alike[start : start + block_rows]
             candidates = proposed[indptr[rows, None] + np.arange(width)]
             near[rows], squared[rows] = closest(X, rows, candidates, k)
     return near, np.sqrt(squared)
@@ -72,8 +81,9 @@ def _proposals(X: Matrix, transformer: Any) -> tuple[IntArray, IntArray]:
         )
     # Only the places count: a stored 0 is a repeated row, and the values may be rounded.
     links = graph.tocsr()
-    others = links.indices != np.arange(n, dtype=links.indices.dtype).repeat(np.diff(links.indptr))
-    pattern = sparse.csr_array((others, links.indices.copy(), links.indptr.copy()), shape=(n, n))
+    row_of_entry = np.arange(n, dtype=links.indices.dtype).repeat(np.diff(links.indptr))
+    off_diagonal = links.indices != row_of_entry
+    pattern = sparse.csr_array((off_diagonal, links.indices, links.indptr), shape=(n, n), copy=True)
     pattern.sum_duplicates()
     pattern.eliminate_zeros()
     return pattern.indptr, pattern.indices

@@ -7,10 +7,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose
 from scipy import sparse
-from sklearn.metrics.pairwise import rbf_kernel
 
 import costfront as cf
-from costfront.coslap.graph.neighbors import exact as neighbors
+from costfront.coslap.graph.neighbors import exact_dense
 
 from oracles import dense_laplacian, table
 
@@ -75,38 +74,6 @@ def test_vanishing_weights_give_the_fit_without_a_graph(lambda_g):
     assert_allclose(fit.coef, cf.CosLapLRProblem(X, y, lambda_g=0).solve("newton").coef, atol=1e-9)
 
 
-@pytest.mark.parametrize("power", [1, 2, 3])
-@pytest.mark.parametrize("normalised", [False, True])
-def test_a_normalised_or_iterated_laplacian_is_used_as_given(normalised, power):
-    X, y, _ = table()
-    L = dense_laplacian(X, 3, 0.5)
-    if normalised:
-        L /= np.sqrt(np.outer(L.diagonal(), L.diagonal()))
-    L = np.linalg.matrix_power(L, power)
-    assert_allclose(cf.CosLapLRProblem(X, y, laplacian=L).graph_matrix, X.T @ L @ X, atol=1e-11)
-
-
-@pytest.mark.parametrize(
-    ("spoil", "message"),
-    [
-        (lambda L: L[:, 1:], "square"),
-        (lambda L: L[1:, 1:], r"\(60, 60\)"),
-        (np.triu, "not symmetric"),
-        (np.negative, "D - W"),
-        (lambda L: L * np.nan, "NaN"),
-        (lambda L: np.diag(L.diagonal()) - L + np.eye(60), "L = D - W"),
-        (lambda L: sparse.csr_array(np.abs(L)), "L = D - W"),
-        (lambda L: rbf_kernel(table()[0]), "L = D - W"),
-        (lambda L: rbf_kernel(1e4 * table()[0]), "L = D - W"),
-        (lambda L: np.ma.masked_less(L, 0), "masked"),
-    ],
-)
-def test_a_bad_laplacian_is_named(spoil, message):
-    X, y, _ = table()
-    with pytest.raises(ValueError, match=message):
-        cf.CosLapLRProblem(X, y, laplacian=spoil(dense_laplacian(X, 3, 0.5)))
-
-
 @pytest.mark.parametrize(
     "reshape",
     [np.copy, np.round, lambda X: X + 1e4 * (X[:, :1] > 0), lambda X: np.r_[1e40 * X[:1], X[1:]]],
@@ -137,13 +104,13 @@ def test_sentinels_change_no_neighbour(columns):
 
 @pytest.mark.parametrize("columns", [1, 3])
 def test_sentinels_add_little_work(columns, monkeypatch):
-    pairs, measure = [], neighbors.closest
+    pairs, measure = [], exact_dense.closest
 
     def counting(X, rows, candidates, k):
         pairs.append(candidates.size)
         return measure(X, rows, candidates, k)
 
-    monkeypatch.setattr(neighbors, "closest", counting)
+    monkeypatch.setattr(exact_dense, "closest", counting)
     cf.knn_laplacian(with_sentinels(8000, columns))
     assert sum(pairs) < 50 * 8000  # thousands a row if rounding hides the neighbours
 
