@@ -180,3 +180,14 @@ def test_a_nearly_constant_column_gets_a_plain_solve_and_a_constant_one_does_not
     assert mine.solver_stats.solver_name == solver
     if solver == NEWTON:
         assert value == pytest.approx(problem.solve("newton").objective, rel=1e-6)
+
+
+def test_a_beaten_point_is_called_inaccurate_at_the_users_line():
+    objective, _ = base()
+    mine = cp.Problem(cp.Minimize(objective))
+    with pytest.warns(cf.CostfrontWarning, match="a lower one exists") as caught:
+        value = mine.solve(method=NEWTON, solver="SCS", eps=0.1)
+    assert [warning.filename for warning in caught] == [__file__]
+    assert mine.status == mine.solution.status == "optimal_inaccurate"
+    assert value == mine.value == objective.value
+    assert value > mine.solve(method=NEWTON)

@@ -93,12 +93,17 @@ def test_workers_and_labels_do_not_change_the_table():
         ({"scoring": "roc_auc", "cv": [(range(2, 90), [0]), (range(2, 90), [1])]}, "one class"),
         ({"grid": SMALL, "scoring": lambda y, scores: scores}, "must return one number"),
         ({"grid": SMALL, "scoring": lambda y, scores: np.nan}, "returned NaN"),
-        ({"grid": dict.fromkeys(["gamma", "lambda_h", "lambda_g"], range(1, 1001))}, "10,000,000"),
     ],
 )
 def test_bad_input_is_named(change, message):
     with pytest.raises(ValueError, match=message):
         cf.grid_search(**{"X": X, "y": y} | change)
+
+
+def test_a_grid_past_the_limit_is_too_large():
+    grid = dict.fromkeys(["gamma", "lambda_h", "lambda_g"], range(1, 1001))
+    with pytest.raises(cf.TooLargeError, match="10,000,000"):
+        cf.grid_search(X, y, grid=grid)
 
 
 @pytest.mark.parametrize("seed", [28, 1, 2])

@@ -1,6 +1,9 @@
-"""Newton's method on many penalties at once, for one set of rows."""
+"""Newton's method on many penalties at once, for one set of rows.
 
-from collections.abc import Iterable
+A batch is a matrix W with a fit w in each row. Each fit minimises the same loss plus ½wᵀPw,
+with a matrix P of its own.
+"""
+
 from dataclasses import replace
 
 import numpy as np
@@ -13,108 +16,158 @@ from costfront.coslap.objective.function import Objective
 from costfront.coslap.objective.penalty import Quadratic
 from costfront.coslap.solvers.newton.iteration import newton
 
+_MAX_VARIABLES = 100  # in a batch's fits
 _MAX_TABLE = 2**24  # numbers in the table of outer products
+_CACHE_BLOCK = 2**16  # margins of a batch that stay in the cache
 _MAX_STEPS = 10
 _TOLERANCE = 1e-9  # on the last step's squared length in the Hessian's norm
 _SHORT = 1e-2  # a change of the margins over which the Hessian stays the same within 1%
 _MOST_GAP = 1e-9  # relative to the objective, for a fit to count as converged
 
 
+def path_solver(f: Objective) -> "PathSolver":
+    """The quickest solver for this loss: in batches, wherever their table is small enough."""
+    p = f.rows.n_variables
+    table_size = f.rows.n * p * (p + 1) // 2
+    if p <= _MAX_VARIABLES and table_size <= _MAX_TABLE:
+        return BatchPathSolver(f)
+    return PathSolver(f)
+
+
 class PathSolver:
-    """Fits of one loss along λ_G, each warm-started from the last."""
+    """Fits of one loss along λ_G, one at a time, each warm-started from the last."""
+
+    batch_size = 1
 
     def __init__(self, f: Objective) -> None:
         self.f = f
-        p, n = f.rows.n_variables, f.rows.n
-        self.batched = p <= 100 and n * p * (p + 1) // 2 <= _MAX_TABLE
-        # Batches are sized for the cache.
-        self.batch_size = max(2**16 // n, p) if self.batched else 1
-        if self.batched:
-            first, second = np.triu_indices(p)
-            self.place = np.empty((p, p), dtype=np.intp)
-            self.place[first, second] = self.place[second, first] = range(len(first))
-            # With every uᵢaᵢaᵢᵀ tabulated, all of a batch's Hessians are one matrix product.
-            self.design = np.vstack([f.rows.X.T, np.ones((p - f.rows.d, n))]) * f.loss.signs
-            self.pulls = self.design * f.loss.weights
-            self.outer = self.pulls[first] * self.design[second]
-            self.scale = f.at(f.start()).value
-            self.longest_row = np.linalg.norm(self.design, axis=0).max()
 
-    def penalty(self, lambda_h: FloatArray, graph_term: FloatArray) -> FloatArray:
-        """P for each λ_H and λ_G XᵀLX."""
-        p, d = self.f.rows.n_variables, graph_term.shape[-1]
-        P = np.zeros((len(lambda_h), p, p))
-        P[:, :d, :d] = 2 * graph_term
-        P[:, range(d), range(d)] += 2 * lambda_h[:, None]
-        return P
-
-    def one(self, quadratic: Quadratic, start: FloatArray | None) -> FloatArray:
-        """One fit, with a line search. Unless it proves optimal, it is redone as a separate fit."""
+    def fit(self, quadratic: Quadratic, start: FloatArray | None) -> FloatArray:
+        """One fit, with a line search. Unless it proves optimal, it is redone from scratch."""
         f = replace(self.f, quadratic=quadratic)
         w = newton(f, start).x
+        if start is None:
+            return w
         point = f.point(w)
-        proven = duality_gap(f, point) + rounding(f, point) <= _MOST_GAP * point.value
-        return w if proven or start is None else newton(f).x
+        if duality_gap(f, point) + rounding(f, point) <= _MOST_GAP * point.value:
+            return w
+        return newton(f).x
 
     def paths(
         self, starts: FloatArray, lambda_h: FloatArray, graphs: FloatArray, lambda_g: FloatArray
     ) -> FloatArray:
         """From a batch's fits at λ_G = 0, those at each rising λ_G: shape (λ_G, batch, p)."""
-        W, before = starts.copy(), self.penalty(lambda_h, 0 * graphs)
-        curvature = self._derivatives(W)[1] if self.batched else before
-        fits = np.empty((len(lambda_g), *W.shape))
-        for stop, strength in enumerate(lambda_g):
-            P = self.penalty(lambda_h, strength * graphs)
-            last = W.copy()
-            hard: Iterable[int] = range(len(W))
-            if self.batched:
-                unsure = self._advance(W, curvature, before, P)
-                hard = unsure[self._unconverged(W[unsure], P[unsure], lambda_h[unsure])]
-            for k in hard:
-                W[k] = self.one(Quadratic(lambda_h[k], strength, MatrixTerm(graphs[k])), last[k])
-                if self.batched:
-                    curvature[k] = self._derivatives(W[k : k + 1])[1][0]
-            fits[stop], before = W, P
+        fits = np.empty((len(lambda_g), *starts.shape))
+        for i, w in enumerate(starts):
+            for stop, strength in enumerate(lambda_g):
+                w = self.fit(Quadratic(lambda_h[i], strength, MatrixTerm(graphs[i])), w)
+                fits[stop, i] = w
         return fits
 
-    def _advance(
-        self, W: FloatArray, curvature: FloatArray, before: FloatArray, P: FloatArray
-    ) -> IntArray:
-        """Take full Newton steps in place while they shrink. Return the fits that need a check.
 
-        Near a singular Hessian a step can be short in its norm and still move the margins far.
+class BatchPathSolver(PathSolver):
+    """Full Newton steps for a whole batch. Only the fits that they leave unsettled go one by one.
+
+    With every uᵢaᵢaᵢᵀ tabulated, for the rows aᵢ and their weights uᵢ, all of a batch's Hessians
+    are one matrix product.
+    """
+
+    def __init__(self, f: Objective) -> None:
+        super().__init__(f)
+        n = f.rows.n
+        p = f.rows.n_variables
+        self.batch_size = max(_CACHE_BLOCK // n, p)
+        self.start_value = f.at(f.start()).value
+
+        ones = np.ones((p - f.rows.d, n))  # for the intercept, if there is one
+        self.design = np.vstack([f.rows.X.T, ones]) * f.loss.signs  # W @ design are the margins
+        self.weighted_design = self.design * f.loss.weights
+        self.longest_row = np.linalg.norm(self.design, axis=0).max()
+
+        # The table holds the upper triangle alone. A Hessian's entry (j, k) is in row place[j, k].
+        j, k = np.triu_indices(p)
+        self.outer_products = self.weighted_design[j] * self.design[k]
+        self.place = np.empty((p, p), dtype=np.intp)
+        self.place[j, k] = np.arange(len(j))
+        self.place[k, j] = np.arange(len(j))
+
+    def paths(
+        self, starts: FloatArray, lambda_h: FloatArray, graphs: FloatArray, lambda_g: FloatArray
+    ) -> FloatArray:
+        W = starts.copy()
+        _, hessians = self._derivatives(W)
+        last_P = self._penalties(lambda_h, np.zeros_like(graphs))
+        fits = np.empty((len(lambda_g), *W.shape))
+        for stop, strength in enumerate(lambda_g):
+            P = self._penalties(lambda_h, strength * graphs)
+            last_W = W.copy()
+            unsure = self._advance(W, hessians, last_P, P)
+            converged = self._converged(W[unsure], P[unsure], lambda_h[unsure])
+            for i in unsure[~converged]:
+                W[i] = self.fit(Quadratic(lambda_h[i], strength, MatrixTerm(graphs[i])), last_W[i])
+                _, hessians[[i]] = self._derivatives(W[[i]])
+            fits[stop] = W
+            last_P = P
+        return fits
+
+    def _penalties(self, lambda_h: FloatArray, graph_terms: FloatArray) -> FloatArray:
+        """P = 2(λ_H I + λ_G XᵀLX) for each λ_H and λ_G XᵀLX. The intercept is not penalised."""
+        p = self.f.rows.n_variables
+        d = self.f.rows.d
+        P = np.zeros((len(lambda_h), p, p))
+        P[:, :d, :d] = 2 * graph_terms
+        P[:, range(d), range(d)] += 2 * lambda_h[:, None]
+        return P
+
+    def _advance(
+        self, W: FloatArray, hessians: FloatArray, last_P: FloatArray, P: FloatArray
+    ) -> IntArray:
+        """Take full Newton steps while they shrink. Return the fits that need a check.
+
+        W and the loss's Hessians are updated in place.
         """
         # W was optimal under the last penalty, so the first step needs no pass over the rows.
-        gradient = np.einsum("bij,bj->bi", P - before, W)
-        active, previous = np.arange(len(W)), np.full(len(W), np.inf)
+        gradient = _times(P - last_P, W)
+        active = np.arange(len(W))
+        last_decrement = np.full(len(W), np.inf)
         settled = np.zeros(len(W), dtype=bool)
         for _ in range(_MAX_STEPS):
             try:
-                step = np.linalg.solve(curvature[active] + P[active], gradient[..., None])[..., 0]
+                step = np.linalg.solve(hessians[active] + P[active], gradient[..., None])[..., 0]
             except np.linalg.LinAlgError:
                 break
             decrement = np.einsum("bi,bi->b", gradient, step)
-            converging = (decrement >= 0) & (decrement < previous)
+            converging = (decrement >= 0) & (decrement < last_decrement)
             W[active[converging]] -= step[converging]
-            going = converging & (decrement > _TOLERANCE * self.scale)
+
+            unfinished = converging & (decrement > _TOLERANCE * self.start_value)
+            # Near a singular Hessian a step can be short in its norm and still move margins far.
             short = self.longest_row * np.linalg.norm(step, axis=1) <= _SHORT
-            settled[active] = converging & ~going & short
-            active, previous = active[going], decrement[going]
+            settled[active] = converging & ~unfinished & short
+            active = active[unfinished]
+            last_decrement = decrement[unfinished]
             if not active.size:
                 break
-            gradient, curvature[active] = self._derivatives(W[active])
-            gradient += np.einsum("bij,bj->bi", P[active], W[active])
+            gradient, hessians[active] = self._derivatives(W[active])
+            gradient += _times(P[active], W[active])
         return np.flatnonzero(~settled)
 
-    def _unconverged(self, W: FloatArray, P: FloatArray, lambda_h: FloatArray) -> BoolArray:
-        """Which fits have too large a gradient."""
-        alpha, push = loss.slope(W @ self.design), np.einsum("bij,bj->bi", P, W)
-        gradient = push - alpha @ self.pulls.T
+    def _converged(self, W: FloatArray, P: FloatArray, lambda_h: FloatArray) -> BoolArray:
+        """Which fits have a small gradient g. At a curvature of 2λ, the gap is ‖g‖²/4λ at most."""
+        alpha = loss.slope(W @ self.design)
+        gradient = _times(P, W) - alpha @ self.weighted_design.T
         floor = alpha @ self.f.loss.weights  # of the objective, since log(1 + e⁻ᵐ) ≥ α
-        size = np.einsum("bi,bi->b", gradient, gradient)
-        return ~(size <= 4 * np.minimum(lambda_h, 1) * _MOST_GAP * floor)
+        squared_norm = np.einsum("bi,bi->b", gradient, gradient)
+        return squared_norm <= 4 * np.minimum(lambda_h, 1) * _MOST_GAP * floor
 
     def _derivatives(self, W: FloatArray) -> tuple[FloatArray, FloatArray]:
         """The loss's gradient and Hessian at each row of W."""
         alpha = loss.slope(W @ self.design)
-        return -(alpha @ self.pulls.T), (loss.curvature(alpha) @ self.outer.T)[:, self.place]
+        gradients = -(alpha @ self.weighted_design.T)
+        triangles = loss.curvature(alpha) @ self.outer_products.T
+        return gradients, triangles[:, self.place]
+
+
+def _times(P: FloatArray, W: FloatArray) -> FloatArray:
+    """Pw for each fit of a batch."""
+    return np.einsum("bij,bj->bi", P, W)

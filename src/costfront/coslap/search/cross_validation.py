@@ -11,9 +11,8 @@ import moocore
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check_cv
 
-from costfront._checks import check_count, check_flag, listing
+from costfront._checks import check_flag, listing
 from costfront._conditions import warn
 from costfront._parallel import run_tasks
 from costfront._stored import Stored
@@ -21,11 +20,14 @@ from costfront._tables import check_aligned
 from costfront._typing import BoolArray, FloatArray, IntArray
 from costfront.coslap.graph.edges import Edges, knn_edges
 from costfront.coslap.inputs import check_features, check_unlabeled, column_names
-from costfront.coslap.search.grid import PAPER_GRID, Fold, Grid, check_grid, divide, fit_settings
+from costfront.coslap.search.fold_fits import TrainingSet, divide_grid, fit_settings
+from costfront.coslap.search.folds import FoldRows, lacks_a_class, make_folds
+from costfront.coslap.search.grid import PAPER_GRID, Grid, check_grid
 from costfront.coslap.search.scoring import Measure, check_scoring
-from costfront.decisions.labels import Labels, encode_labels, sorted_labels
+from costfront.decisions.labels import encode_labels
 
-Split = tuple[IntArray, IntArray]
+_SAME_PHI = 1e-12
+_LOSS_DECIMALS = 9  # so that rounding does not break a tie between decision losses
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -99,16 +101,18 @@ class GridSearch(Stored):
                 "Each phi prices the errors differently, so their losses do not compare. "
                 f"Pass phi, one of {listing(rows['phi'].unique())}."
             )
-        return self._setting(rows["decision_loss"].round(9).idxmin())
+        return self._setting(rows["decision_loss"].round(_LOSS_DECIMALS).idxmin())
 
     def _setting(self, row: Any) -> dict[str, Any]:
-        return self.table.loc[[row], list(PAPER_GRID)].to_dict("records")[0] | self.fixed
+        # A record keeps n_neighbors an integer, which a Series of the row would not.
+        (setting,) = self.table.loc[[row], list(PAPER_GRID)].to_dict("records")
+        return setting | self.fixed
 
     def _rows(self, phi: float | None) -> pd.DataFrame:
         if phi is None:
             return self.table
         wanted = phi if isinstance(phi, Real) else np.nan
-        rows = self.table[(self.table["phi"] - wanted).abs() < 1e-12]
+        rows = self.table[(self.table["phi"] - wanted).abs() < _SAME_PHI]
         if rows.empty:
             searched = listing(self.table["phi"].unique())
             raise ValueError(f"phi={phi!r} is not in the table. Choose from {searched}.")
@@ -180,109 +184,125 @@ def grid_search(
     unlabeled = check_unlabeled(X_unlabeled, rows.shape[1], column_names(X))
     positive, labels = encode_labels(y, len(rows), pos_label)
     check_aligned(X=X, y=y, groups=groups)
-    values = check_grid(grid, float(np.mean(~positive)))
-    splits = _splits(cv, seed, rows, positive, labels, groups)
-    if isinstance(scoring, str) and any(_lacks_a_class(positive[test]) for _, test in splits):
+    values = check_grid(grid, balanced=float(np.mean(~positive)))
+    folds = make_folds(cv, seed, rows, positive, labels, groups)
+    if isinstance(scoring, str) and any(lacks_a_class(positive[fold.test]) for fold in folds):
         raise ValueError(f"A fold of cv has one class, so it has no {scoring}. Use fewer folds.")
 
-    edges: list[Any] = [None] * len(splits)
-    if any(values["lambda_g"]):  # one neighbour search per fold serves every k and γ
-        graphs = [(rows, unlabeled, train, max(values["n_neighbors"])) for train, _ in splits]
-        edges = run_tasks(_fold_edges, graphs, n_jobs=n_jobs, progress=progress, label="graphs")
-    # Without a graph, one k and one γ stand for all.
-    idle = [] if any(values["lambda_g"]) else ["n_neighbors", "gamma"]
-    parts = divide(values | {name: values[name][:1] for name in idle}, rows.shape[1])
-    tasks = [
-        (Fold(rows, positive, unlabeled, own, fit_intercept), split, part, measure)
-        for split, own in zip(splits, edges, strict=True)
-        for part in parts
-    ]
-    results = run_tasks(_validate, tasks, n_jobs=n_jobs, progress=progress, label="fits")
-    scored = np.concatenate([positive[test] for _, test in splits])
-    table = _tabulate(values, pd.concat(results).drop(columns=idle), scored)
-    score = table.pop("score") / len(splits)
+    data = TrainingSet(rows, positive, unlabeled, edges=None, fit_intercept=fit_intercept)
+    results = _cross_validate(data, folds, values, measure, n_jobs, progress)
+    scored = np.concatenate([positive[fold.test] for fold in folds])
+    table = _tabulate(values, results, scored)
+    mean_score = table.pop("score") / len(folds)
 
-    fixed = {} if fit_intercept else {"fit_intercept": False}
-    fixed |= {} if pos_label is None else {"pos_label": labels.positive}
+    fixed: dict[str, Any] = {}
+    if not fit_intercept:
+        fixed["fit_intercept"] = False
+    if pos_label is not None:
+        fixed["pos_label"] = labels.positive
     if measure is None:
         return GridSearch(table, fixed)
-    search = GridSearch(table.assign(score=score), fixed)
+    search = GridSearch(table.assign(score=mean_score), fixed)
     _warn_at_edge(search.best()["lambda_h"], values["lambda_h"])
     return search
 
 
-def _splits(
-    cv: Any, seed: int | None, X: FloatArray, positive: BoolArray, labels: Labels, groups: Any
-) -> list[Split]:
-    codes = None if groups is None else sorted_labels(groups, len(X), "groups")[0]
-    if np.isscalar(cv):
-        n_folds = check_count("cv", cv, 2)
-        for label, count in zip(labels, np.bincount(positive), strict=True):
-            if count < n_folds:
-                raise ValueError(
-                    f"The class {label!r} has {count} examples, too few for cv={n_folds}: a fold "
-                    "needs one. Lower cv, or add examples."
-                )
-        if codes is not None and codes.max() + 1 < n_folds:
-            raise ValueError(
-                f"There are {codes.max() + 1} groups, too few for cv={n_folds}. Lower cv."
-            )
-        splitter = StratifiedKFold if groups is None else StratifiedGroupKFold
-        cv = splitter(n_folds, shuffle=True, random_state=np.random.RandomState(seed))
-    extra = {} if groups is None else {"groups": np.asarray(groups)}
-    splits = list(check_cv(cv).split(X, positive, **extra))
-    scored = [positive[test] for _, test in splits]
-    parts = [positive[train] for train, _ in splits] + [np.concatenate(scored or [positive[:0]])]
-    if any(map(_lacks_a_class, parts)):
-        raise ValueError("cv leaves a class out of a training part or unscored. Stratify it.")
-    numbers = np.arange(len(X))  # a splitter may give masks
-    return [(numbers[train], numbers[test]) for train, test in splits]
+def _cross_validate(
+    data: TrainingSet,
+    folds: list[FoldRows],
+    grid: Grid,
+    measure: Measure | None,
+    n_jobs: int | None,
+    progress: bool,
+) -> pd.DataFrame:
+    """A row for each fold and setting, without the columns of settings that have no effect."""
+    edges: list[Edges | None]
+    if any(grid["lambda_g"]):  # One neighbour search per fold serves every k and γ.
+        idle = []
+        k = max(grid["n_neighbors"])
+        searches = [(data.X, data.unlabeled, fold.train, k) for fold in folds]
+        edges = run_tasks(_fold_edges, searches, n_jobs=n_jobs, progress=progress, label="graphs")
+    else:  # Without a graph, one k and one γ stand for all.
+        idle = ["n_neighbors", "gamma"]
+        grid = grid | {name: grid[name][:1] for name in idle}
+        edges = [None] * len(folds)
 
-
-def _lacks_a_class(positive: BoolArray) -> bool:
-    return bool(positive.all() or not positive.any())
+    parts = divide_grid(grid, data.X.shape[1])
+    tasks = [
+        (data._replace(edges=fold_edges), fold, part, measure)
+        for fold, fold_edges in zip(folds, edges, strict=True)
+        for part in parts
+    ]
+    results = run_tasks(_validate, tasks, n_jobs=n_jobs, progress=progress, label="fits")
+    return pd.concat(results).drop(columns=idle)
 
 
 def _fold_edges(X: FloatArray, unlabeled: FloatArray, train: IntArray, k: int) -> Edges:
     return knn_edges(np.vstack([X[train], unlabeled]), k)
 
 
-def _validate(data: Fold, split: Split, part: Grid, measure: Measure | None) -> pd.DataFrame:
-    """A row for each setting of a part of the grid, with its fp, tp and score on one fold."""
-    train, test = split
-    fold, truth = data._replace(X=data.X[train], positive=data.positive[train]), data.positive[test]
-    settings, called, hits, measured = [], [], [], []
-    for batch, scores in fit_settings(fold, part, data.X[test]):
-        is_called = scores > 0
+def _validate(
+    data: TrainingSet, fold: FoldRows, part: Grid, measure: Measure | None
+) -> pd.DataFrame:
+    """A row for each setting of a part of the grid, with its fp, tp and score on one fold.
+
+    `data` holds all the rows, so that the tasks share one copy, but the edges of this fold.
+    """
+    training = data._replace(X=data.X[fold.train], positive=data.positive[fold.train])
+    truth = data.positive[fold.test]
+    settings = []
+    n_called = []
+    n_hits = []
+    measured = []
+    for batch, scores in fit_settings(training, part, data.X[fold.test]):
+        called_positive = scores > 0
         settings += batch
-        called.append(np.count_nonzero(is_called, axis=1))
-        hits.append(np.count_nonzero(is_called[:, truth], axis=1))
+        n_called.append(np.count_nonzero(called_positive, axis=1))
+        n_hits.append(np.count_nonzero(called_positive[:, truth], axis=1))
         measured.append(measure(truth, scores) if measure else np.zeros(len(batch)))
-    tp = np.concatenate(hits, dtype=np.int64)
+    tp = np.concatenate(n_hits, dtype=np.int64)
+    fp = np.concatenate(n_called) - tp
     table = pd.DataFrame(settings, columns=list(part))
-    return table.assign(fp=np.concatenate(called) - tp, tp=tp, score=np.concatenate(measured))
+    return table.assign(fp=fp, tp=tp, score=np.concatenate(measured))
 
 
 def _tabulate(grid: Grid, results: pd.DataFrame, scored: BoolArray) -> pd.DataFrame:
     """A row per setting of the grid, with the sums of its results over the folds."""
     table = pd.MultiIndex.from_product(grid.values(), names=list(grid)).to_frame(index=False)
-    names = [name for name in grid if name in results]
-    totals = results.groupby(names, sort=False, as_index=False).sum()
-    sums = table.merge(totals, how="left", on=names)
-    fp, tp, (n_neg, n_pos) = sums["fp"], sums["tp"], np.bincount(scored)
-    tn, fn = n_neg - fp, n_pos - tp
-    table = table.assign(tn=tn, fp=fp, fn=fn, tp=tp, sensitivity=tp / n_pos, specificity=tn / n_neg)
-    return table.assign(decision_loss=decision_loss(table["phi"], fn, fp), score=sums["score"])
+    varied = [name for name in grid if name in results]
+    totals = results.groupby(varied, sort=False, as_index=False).sum()
+    sums = table.merge(totals, how="left", on=varied)
+
+    n_negative, n_positive = np.bincount(scored)
+    fp = sums["fp"]
+    tp = sums["tp"]
+    tn = n_negative - fp
+    fn = n_positive - tp
+    return table.assign(
+        tn=tn,
+        fp=fp,
+        fn=fn,
+        tp=tp,
+        sensitivity=tp / n_positive,
+        specificity=tn / n_negative,
+        decision_loss=decision_loss(table["phi"], fn, fp),
+        score=sums["score"],
+    )
 
 
 def _warn_at_edge(winner: float, tried: list[float]) -> None:
-    if len(tried) > 1 and winner in (min(tried), max(tried)):
-        least = winner == min(tried)
-        side, further = ("least", winner / 10) if least else ("greatest", winner * 10)
-        warn(
-            f"The best lambda_h, {winner:.3g}, is the {side} that was tried, so a better one may "
-            f'lie beyond it. Add values such as {further:.1g} to grid["lambda_h"].'
-        )
+    if len(tried) == 1 or min(tried) < winner < max(tried):
+        return
+    if winner == min(tried):
+        side = "least"
+        further = winner / 10
+    else:
+        side = "greatest"
+        further = winner * 10
+    warn(
+        f"The best lambda_h, {winner:.3g}, is the {side} that was tried, so a better one may "
+        f'lie beyond it. Add values such as {further:.1g} to grid["lambda_h"].'
+    )
 
 
 def decision_loss(phi: Any, fn: Any, fp: Any) -> Any:

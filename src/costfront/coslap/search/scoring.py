@@ -15,17 +15,22 @@ Measure = Callable[[BoolArray, FloatArray], FloatArray]
 
 def roc_auc(positive: BoolArray, scores: FloatArray) -> FloatArray:
     """The chance that a positive outranks a negative, where a tie counts half."""
+    n_positive = positive.sum()
+    n_negative = len(positive) - n_positive
     mean_rank = rankdata(scores, axis=1)[:, positive].mean(axis=1)
-    return (mean_rank - (positive.sum() + 1) / 2) / (~positive).sum()
+    least_mean_rank = (n_positive + 1) / 2  # with every positive below every negative
+    return (mean_rank - least_mean_rank) / n_negative
 
 
 def average_precision(positive: BoolArray, scores: FloatArray) -> FloatArray:
     """The mean, over the positives, of the precision at each one's score."""
+    # A "max" rank of minus the score counts the rows that score as high or higher.
     called = rankdata(-scores, "max", axis=1)[:, positive]
-    return (rankdata(-scores[:, positive], "max", axis=1) / called).mean(axis=1)
+    hits = rankdata(-scores[:, positive], "max", axis=1)
+    return (hits / called).mean(axis=1)
 
 
-NAMED: dict[str, Measure] = {"roc_auc": roc_auc, "average_precision": average_precision}
+_NAMED: dict[str, Measure] = {"roc_auc": roc_auc, "average_precision": average_precision}
 
 
 def check_scoring(scoring: Any) -> Measure:
@@ -36,11 +41,13 @@ def check_scoring(scoring: Any) -> Measure:
             "Pass the function that make_scorer was given, or use GridSearchCV."
         )
     if callable(scoring):
-        return partial(_each, scoring)
-    return NAMED[check_choice("scoring", scoring, NAMED)]
+        return partial(_measure_each_row, scoring)
+    return _NAMED[check_choice("scoring", scoring, _NAMED)]
 
 
-def _each(function: Callable[..., Any], positive: BoolArray, scores: FloatArray) -> FloatArray:
+def _measure_each_row(
+    function: Callable[..., Any], positive: BoolArray, scores: FloatArray
+) -> FloatArray:
     returned = [function(positive.astype(int), row) for row in scores]
     try:
         values = np.array([float(value) for value in returned])
