@@ -3,11 +3,13 @@ import warnings
 import cvxpy as cp
 import numpy as np
 import pytest
+from cvxpy.reductions.solution import Solution
 from cvxpy.transforms.partial_optimize import partial_optimize
 from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 
 import costfront as cf
+from costfront.coslap.extension import proximal_newton
 
 from oracles import table
 
@@ -182,12 +184,14 @@ def test_a_nearly_constant_column_gets_a_plain_solve_and_a_constant_one_does_not
         assert value == pytest.approx(problem.solve("newton").objective, rel=1e-6)
 
 
-def test_a_beaten_point_is_called_inaccurate_at_the_users_line():
-    objective, _ = base()
+def test_a_beaten_point_is_called_inaccurate_at_the_users_line(monkeypatch):
+    objective, coef = base()
     mine = cp.Problem(cp.Minimize(objective))
+    false_optimum = Solution("optimal", 0.0, {coef.id: np.ones(5)}, {}, {})
+    monkeypatch.setattr(proximal_newton, "iterate", lambda *_: (false_optimum, 1))
     with pytest.warns(cf.CostfrontWarning, match="a lower one exists") as caught:
-        value = mine.solve(method=NEWTON, solver="SCS", eps=0.1)
+        value = mine.solve(method=NEWTON)
     assert [warning.filename for warning in caught] == [__file__]
     assert mine.status == mine.solution.status == "optimal_inaccurate"
     assert value == mine.value == objective.value
-    assert value > mine.solve(method=NEWTON)
+    assert coef.value.tolist() == [1] * 5
