@@ -16,7 +16,7 @@ from costfront.datasets import Dataset, load_dataset, make_ships, read_dataset
 from costfront.datasets.named import locate_packaged
 from costfront.datasets.read import read_classes
 from costfront.datasets.readers.libsvm import mark_positives, read_libsvm
-from costfront.datasets.readers.roles import find_column
+from costfront.datasets.readers.shared.column_roles import find_column
 
 
 def load_data(table: Spec, folder: Path) -> Dataset:

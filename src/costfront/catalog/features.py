@@ -12,7 +12,7 @@ from costfront._typing import BoolArray, IntArray
 from costfront.catalog.keys import Spec, check_keys
 from costfront.datasets import Dataset, make_preprocessor
 from costfront.datasets.preprocess import as_text
-from costfront.datasets.readers.roles import find_column
+from costfront.datasets.readers.shared.column_roles import find_column
 
 _OWN_KEYS = {"standard": (), "none": (), "one-hot": ("cross",), "substrings": ("lengths",)}
 

@@ -17,7 +17,7 @@ from costfront.catalog.keys import Spec, check_keys, keywords
 from costfront.coslap.problem import CosLapLRProblem
 from costfront.datasets import Dataset
 from costfront.datasets.readers.libsvm import is_libsvm_file
-from costfront.datasets.readers.numerals import spelling
+from costfront.datasets.readers.shared.cells import label_key
 from costfront.moba.grouped.problem import GroupedMOBAProblem
 from costfront.moba.multiclass.problem import MulticlassMOBAProblem
 from costfront.moba.single.problem import MOBAProblem
@@ -153,8 +153,8 @@ def _class_scores(X: pd.DataFrame, classes: list[Any]) -> pd.DataFrame:
 
 def _as_labels(names: Iterable[Any], classes: list[Any]) -> list[Any]:
     """The class that each name spells, or the name itself: TOML keys and headers are text."""
-    spelled = {spelling(str(label)): label for label in classes}
-    found = [name if name in classes else spelled.get(spelling(str(name)), name) for name in names]
+    spelled = {label_key(str(label)): label for label in classes}
+    found = [name if name in classes else spelled.get(label_key(str(name)), name) for name in names]
     if len(set(found)) < len(found):
         raise ValueError(f"{listing(names)} name one class twice. Name each class once.")
     return found

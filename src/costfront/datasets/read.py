@@ -11,15 +11,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from costfront._checks import check_choice, check_flag
+from costfront._conditions import TooLargeError
 from costfront.datasets.dataset import Dataset
 from costfront.datasets.readers.arff import is_arff, read_arff
-from costfront.datasets.readers.cells import Cells
-from costfront.datasets.readers.delimited import read_delimited
-from costfront.datasets.readers.layout import find_layout
+from costfront.datasets.readers.delimited import find_layout, read_delimited
 from costfront.datasets.readers.libsvm import is_libsvm
-from costfront.datasets.readers.numerals import THOUSANDS
-from costfront.datasets.readers.roles import Column, Request
-from costfront.datasets.readers.target import read_labels, read_target
+from costfront.datasets.readers.shared.cells import THOUSANDS, TextColumn
+from costfront.datasets.readers.shared.column_roles import Column, ColumnRequest
+from costfront.datasets.readers.shared.labels import read_binary_labels, read_class_labels
+from costfront.datasets.readers.shared.text import read_text
 
 
 def read_dataset(
@@ -88,15 +88,18 @@ def read_dataset(
     >>> data.y.tolist()
     [0, 1, 0]
     """
-    path, request = Path(path), Request(target, drop, categorical)
+    path = Path(path)
+    request = ColumnRequest(target, drop, categorical)
     X, (labels,) = _read_columns(path, request, header, sep, decimal, thousands, encoding)
-    with _naming(path):
-        labeled, positive, name = read_target(labels, pos_label, unlabeled)
-    parts = [X[labeled], X[~labeled]]
-    if isinstance(X.index, pd.RangeIndex):
-        parts = [part.reset_index(drop=True) for part in parts]
+    with naming_errors(path.name):
+        labeled, positive, positive_name = read_binary_labels(labels, pos_label, unlabeled)
+    X_labeled = X[labeled]
+    X_unlabeled = X[~labeled]
+    if isinstance(X.index, pd.RangeIndex):  # the file has no row names
+        X_labeled = X_labeled.reset_index(drop=True)
+        X_unlabeled = X_unlabeled.reset_index(drop=True)
     y = positive[labeled].astype(np.int64)
-    return Dataset(parts[0], y, parts[1], name, path.stem, source=str(path))
+    return Dataset(X_labeled, y, X_unlabeled, positive_name, path.stem, source=str(path))
 
 
 def read_table(
@@ -134,8 +137,9 @@ def read_table(
     0   3.5  Malta
     1  31.0   Togo
     """
-    request = Request(None, drop, categorical, labeled=False)
-    return _read_columns(Path(path), request, header, sep, decimal, thousands, encoding)[0]
+    request = ColumnRequest(None, drop, categorical, labeled=False)
+    X, _ = _read_columns(Path(path), request, header, sep, decimal, thousands, encoding)
+    return X
 
 
 def read_classes(
@@ -151,35 +155,41 @@ def read_classes(
     encoding: str = "utf-8",
 ) -> tuple[pd.DataFrame, NDArray[Any]]:
     """As `read_dataset`, for any number of classes: the labeled rows, and their own labels."""
-    request = Request(target, drop, ())
-    X, (cells,) = _read_columns(path, request, header, sep, decimal, thousands, encoding)
-    with _naming(path):
-        labeled, labels = read_labels(cells, unlabeled)
+    request = ColumnRequest(target, drop, ())
+    X, (column,) = _read_columns(path, request, header, sep, decimal, thousands, encoding)
+    with naming_errors(path.name):
+        labeled, labels = read_class_labels(column, unlabeled)
     return X[labeled].reset_index(drop=True), labels
 
 
 def _read_columns(
     path: Path,
-    request: Request,
+    request: ColumnRequest,
     header: bool | None,
     sep: str | None,
     decimal: str | None,
     thousands: str | None,
     encoding: str,
-) -> tuple[pd.DataFrame, list[Cells]]:
+) -> tuple[pd.DataFrame, list[TextColumn]]:
+    """Hand the file to the reader of its format: the features, and the target if there is one."""
     if header is not None:
         header = check_flag("header", header)
     if decimal is not None:
         check_choice("decimal", decimal, ".,")
     if sep is not None:
         check_choice("sep", sep, ",;\t|: ")
-    if thousands is not None and check_choice("thousands", thousands, THOUSANDS) == decimal:
-        raise ValueError(f"thousands and decimal are both {decimal!r}. Give two different marks.")
-    with _naming(path):
-        text = _read_text(path, encoding)
+    if thousands is not None:
+        check_choice("thousands", thousands, THOUSANDS)
+        if thousands == decimal:
+            raise ValueError(
+                f"thousands and decimal are both {decimal!r}. Give two different marks."
+            )
+
+    with naming_errors(path.name):
+        text = read_text(path, encoding)
         _refuse_libsvm(text)
         if is_arff(text):
-            X, labels = read_arff(text.split("\n"), request)
+            X, labels = read_arff(text, request)
         else:
             layout = find_layout(text, sep, decimal, thousands, header)
             X, labels = read_delimited(text, layout, request)
@@ -190,26 +200,14 @@ def _read_columns(
 
 
 @contextmanager
-def _naming(path: Path) -> Iterator[None]:
+def naming_errors(source: object) -> Iterator[None]:
+    """Put the name of a file or problem before the message of a `ValueError`."""
     try:
         yield
+    except TooLargeError as error:
+        raise TooLargeError(f"{source}: {error}") from error
     except ValueError as error:
-        raise ValueError(f"{path.name}: {error}") from error
-
-
-def _read_text(path: Path, encoding: str) -> str:
-    try:
-        text = path.read_text(encoding).removeprefix("\ufeff")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-    else:
-        if "\0" not in text:
-            return text + "\n"
-        line = text.count("\n", 0, text.index("\0")) + 1
-    raise ValueError(
-        f"line {line} is not {encoding} text. Pass the file's encoding, such as "
-        'encoding="cp1252" or "utf-16"; unpack an archive, and save a workbook as CSV.'
-    )
+        raise ValueError(f"{source}: {error}") from error
 
 
 def _refuse_libsvm(text: str) -> None:

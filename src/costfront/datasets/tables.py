@@ -10,8 +10,7 @@ import pandas as pd
 
 from costfront._checks import listing
 from costfront._conditions import warn
-from costfront.datasets.readers.cells import Cells
-from costfront.datasets.readers.numerals import is_gap
+from costfront.datasets.readers.shared.cells import TextColumn, is_gap
 
 _TIMES = ("timedelta", "timedelta64", "datetime64")
 
@@ -103,6 +102,6 @@ def warn_of_twins(name: str, values: Iterable[str], known: Iterable[str] = ()) -
         )
 
 
-def _cells(column: pd.Series) -> Cells:
+def _cells(column: pd.Series) -> TextColumn:
     codes, texts = pd.factorize(column.astype(object).where(column.notna(), "").map(str))
-    return Cells(str(column.name), codes, [text.strip() for text in texts], line_of=int)
+    return TextColumn(str(column.name), codes, [text.strip() for text in texts], line_of=int)

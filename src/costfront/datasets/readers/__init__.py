@@ -1,1 +1,1 @@
-"""A reader for each file format, and what they share."""
+"""One module for each file format. `shared` holds what does not depend on the format."""

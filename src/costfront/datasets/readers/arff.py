@@ -5,7 +5,7 @@ differ in a few header words only, so one small grammar serves them all.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
@@ -13,140 +13,198 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from costfront.datasets.readers.cells import Cells
-from costfront.datasets.readers.layout import lines_of
-from costfront.datasets.readers.numerals import GAP, MISSING
-from costfront.datasets.readers.roles import Request, find_column
-from costfront.datasets.readers.target import UNLABELED
+from costfront._conditions import TooLargeError
+from costfront.datasets.readers.shared.cells import GAP, MISSING, TextColumn
+from costfront.datasets.readers.shared.column_roles import ColumnRequest, find_column
+from costfront.datasets.readers.shared.labels import UNLABELED
+from costfront.datasets.readers.shared.text import lines_of
 
 MAX_CELLS = 2 * 10**8  # Sparse rows are spread out, at 8 bytes a cell.
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+# A cell between commas, a word between spaces or commas, and a sparse row's "index value".
 _CELL = re.compile(rf",\s*+((?:{_QUOTED})(?=\s*+(?:,|$))|[^,]*+)")
 _TOKEN = re.compile(rf"{_QUOTED}|[^\s,]++")
 _ENTRY = re.compile(rf"(?:^|,)\s*+([0-9]{{1,18}})\s++({_QUOTED}|[^,]++)\s*+")
 _WEIGHT = re.compile(r"[\s,}]\{\s*[-+.\deE]+\s*\}$")
+# A name, then either {nominal, values} or a type.
 _ATTRIBUTE = re.compile(rf"({_QUOTED}|[^\s{{]++)\s*+(?:\{{(.*)\}}\s*(?:%.*)?|([a-z]++).*)", re.I)
 _KEYWORD = re.compile(r"@([a-z]*)\s*(.*)", re.I)
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
+_DECLARATION = re.compile(r"(?im)^[ \t]*+@(attribute|relation)\b")
+_NUMERIC_TYPES = ("numeric", "real", "integer")
+_TYPES = (*_NUMERIC_TYPES, "string", "date")
+_MAX_TITLE_LINES = 10_000  # comments and titles above the first declaration
 
-Lines = Iterator[tuple[int, str]]
+NumberedLine = tuple[int, str]
 
 
 def is_arff(text: str) -> bool:
     """Whether the file declares attributes."""
-    return bool(
-        re.search(r"(?im)^[ \t]*+@(attribute|relation)\b", "".join(islice(lines_of(text), 10_000)))
-    )
+    head = "".join(islice(lines_of(text), _MAX_TITLE_LINES))
+    return bool(_DECLARATION.search(head))
+
+
+@dataclass
+class _Attribute:
+    name: str
+    numeric: bool = False
+    values: list[str] = field(default_factory=list)  # as written; none for numbers or free text
+
+    @property
+    def zero(self) -> str:
+        """What a sparse row leaves out. For a nominal attribute that is its first value."""
+        if self.numeric:
+            return "0"
+        return self.values[0] if self.values else "?"
+
+    @property
+    def may_hold_percent(self) -> bool:
+        free_text = not self.numeric and not self.values
+        return free_text or any("%" in value for value in self.values)
 
 
 @dataclass
 class _Header:
-    names: list[str] = field(default_factory=list)
-    # For each attribute: None if numeric, the values as written if nominal, or [] for free text.
-    values: list[list[str] | None] = field(default_factory=list)
+    attributes: list[_Attribute] = field(default_factory=list)
     inputs: set[int] | None = None
     output: int | None = None
-    end: int = 1
+    last_line: int = 1
+
+    @property
+    def names(self) -> list[str]:
+        return [attribute.name for attribute in self.attributes]
 
 
-def read_arff(text: list[str], request: Request) -> tuple[pd.DataFrame, list[Cells]]:
+def read_arff(text: str, request: ColumnRequest) -> tuple[pd.DataFrame, list[TextColumn]]:
     """The features, each held to its declaration, and the target, if any, still as text."""
-    stripped = enumerate(map(str.strip, text), 1)
+    stripped = enumerate(map(str.strip, text.split("\n")), 1)
     lines = ((number, line) for number, line in stripped if line and line[0] != "%")
     header = _read_header(lines)
-    roles = request.resolve(header.names, header.end, header.output)
+    attributes = header.attributes
+    roles = request.resolve(header.names, header.last_line, header.output)
+
     rows = [(number, line) for number, line in lines if line.strip(", \t")]
     if not rows:
-        raise ValueError(f"line {header.end}: no rows follow @data.")
-    if len(rows) * len(header.names) > MAX_CELLS:
-        raise ValueError(
-            f"line {header.end}: {len(rows):,} rows of {len(header.names):,} columns are more than "
-            f"{MAX_CELLS:,} cells, which is the limit. Select features first."
+        raise ValueError(f"line {header.last_line}: no rows follow @data.")
+    if len(rows) * len(attributes) > MAX_CELLS:
+        raise TooLargeError(
+            f"line {header.last_line}: {len(rows):,} rows of {len(attributes):,} columns are more "
+            f"than {MAX_CELLS:,} cells, which is the limit. Select features first."
         )
-    for values in filter(None, header.values):
+    for attribute in attributes:
         # {a b c} is three values in Weka, and one in KEEL, where a row then holds it whole.
-        if len(values) == 1 and not any(values[0] in map(str.strip, r.split(",")) for _, r in rows):
-            values[:] = _TOKEN.findall(values[0])
-    table = _read_rows(rows, header)
+        if len(attribute.values) == 1 and not _is_a_cell(attribute.values[0], rows):
+            attribute.values = _TOKEN.findall(attribute.values[0])
+    table = _read_rows(rows, attributes)
 
-    def cells(k: int) -> Cells:
-        return _column(
-            header.names[k], table[:, k], header.values[k] or [], lambda row: rows[row][0]
-        )
+    features: dict[str, Any] = {}
+    for k in roles.features:
+        # KEEL's output is a feature where the user has chosen another target.
+        if header.inputs and k not in header.inputs and k != header.output:
+            continue
+        column = _text_column(attributes[k], table[:, k], rows)
+        if attributes[k].numeric and k not in roles.categorical:
+            features[column.name] = column.as_numbers()
+        else:
+            features[column.name] = column.as_categories()
 
-    def read(k: int) -> Any:
-        numeric = header.values[k] is None and k not in roles.categorical
-        return cells(k).as_numbers() if numeric else cells(k).as_categories()
-
-    inputs = {*(header.inputs or roles.features), header.output}
-    columns = {header.names[k]: read(k) for k in roles.features if k in inputs}
-    targets = [cells(k) for k in roles.targets]
-    for target in (column for column in targets if column.declared):
-        marks = {text for text in target.texts if text.casefold() in UNLABELED}
-        replace(target, declared=[*target.declared, *marks - {*target.declared}]).as_categories()
-    return pd.DataFrame(columns), targets
+    targets = [_text_column(attributes[k], table[:, k], rows) for k in roles.targets]
+    for target in targets:
+        _refuse_undeclared_labels(target)
+    return pd.DataFrame(features), targets
 
 
-def _column(name: str, written: Any, values: list[str], line_of: Callable[[int], int]) -> Cells:
-    codes, distinct = pd.factorize(written)
-    exact = {_unquote(value): None for value in values if value not in MISSING}
+def _is_a_cell(value: str, rows: list[NumberedLine]) -> bool:
+    return any(value in map(str.strip, line.split(",")) for _, line in rows)
+
+
+def _text_column(attribute: _Attribute, cells: Any, rows: list[NumberedLine]) -> TextColumn:
+    values = [_unquote(value) for value in attribute.values if value not in MISSING]
+    declared = list(dict.fromkeys(values))
     # Spaces inside quotes count only where they tell two values apart.
-    trim = str.strip if len(set(map(str.strip, exact))) == len(exact) else str
+    spaces_count = len({value.strip() for value in declared}) < len(declared)
+    trim = str if spaces_count else str.strip
+
+    codes, distinct = pd.factorize(cells)
     texts = [GAP if cell in MISSING else trim(_unquote(cell)) for cell in distinct]
-    return Cells.build(name, codes, texts, line_of, declared=list(map(trim, exact)))
+    return TextColumn.merged(
+        attribute.name,
+        codes,
+        texts,
+        line_of=lambda row: rows[row][0],
+        declared=[trim(value) for value in declared],
+    )
 
 
-def _read_header(lines: Lines) -> _Header:
-    header, started = _Header(), False
+def _refuse_undeclared_labels(target: TextColumn) -> None:
+    """Hold a nominal target to its declaration. The marks of unlabeled rows need none."""
+    if target.declared:
+        marks = {text for text in target.texts if text.casefold() in UNLABELED}
+        allowed = [*target.declared, *marks.difference(target.declared)]
+        replace(target, declared=allowed).as_categories()
+
+
+def _read_header(lines: Iterator[NumberedLine]) -> _Header:
+    """Consume the lines up to @data."""
+    header = _Header()
+    started = False
     for number, line in lines:
-        header.end, keyword = number, _KEYWORD.match(line)
-        if keyword is None and not started:
+        header.last_line = number
+        keyword = _KEYWORD.match(line)
+        if keyword is None:
+            if started:
+                raise _unexpected(line, number)
             continue  # a title
         started = True
-        word, rest = (keyword[1].lower(), keyword[2]) if keyword else ("", "")
+        word = keyword[1].lower()
+        rest = keyword[2]
         if word == "data" and rest[:1] in ("", "%"):
             return header
         if word == "attribute":
-            _add_attribute(header, rest, number)
+            header.attributes.append(_read_attribute(rest, number))
         elif word in ("input", "inputs", "output", "outputs"):
             label = f"line {number}: @{word}"
             given = _split(_uncomment(rest), number)
-            found = [find_column(label, _unquote(name), header.names) for name in given]
+            names = header.names
+            found = [find_column(label, _unquote(name), names) for name in given]
             if word.startswith("input"):
                 header.inputs = set(found)
             else:
                 header.output = found[-1]
         elif word != "relation":
-            raise ValueError(f"line {number}: expected @attribute or @data, got {line[:60]!r}.")
-    raise ValueError(f"line {header.end}: the file ends before @data. Put it above the rows.")
+            raise _unexpected(line, number)
+    raise ValueError(f"line {header.last_line}: the file ends before @data. Put it above the rows.")
 
 
-def _add_attribute(header: _Header, declaration: str, number: int) -> None:
+def _unexpected(line: str, number: int) -> ValueError:
+    return ValueError(f"line {number}: expected @attribute or @data, got {line[:60]!r}.")
+
+
+def _read_attribute(declaration: str, number: int) -> _Attribute:
     match = _ATTRIBUTE.fullmatch(declaration)
-    kind = match and (match[3] or "nominal").lower()
-    known = ("numeric", "real", "integer", "string", "date")
-    if match is None or (match[3] and kind not in known):
-        raise ValueError(
-            f"line {number}: cannot read the attribute {declaration[:60]!r}. Give a name, quoted "
-            f"if it has spaces, then {{its, values}} or one of {', '.join(known)}."
-        )
-    values: list[str] | None = None if kind in known[:3] else []
-    if kind == "nominal":
-        values = list(filter(None, _split(match[2], number)))
-    header.names.append(_unquote(match[1]))
-    header.values.append(values)
+    if match:
+        name, nominal_values, type_name = match.groups()
+        if nominal_values is not None:
+            values = [value for value in _split(nominal_values, number) if value]
+            return _Attribute(_unquote(name), values=values)
+        if type_name.lower() in _TYPES:
+            return _Attribute(_unquote(name), numeric=type_name.lower() in _NUMERIC_TYPES)
+    raise ValueError(
+        f"line {number}: cannot read the attribute {declaration[:60]!r}. Give a name, quoted "
+        f"if it has spaces, then {{its, values}} or one of {', '.join(_TYPES)}."
+    )
 
 
-def _read_rows(rows: list[tuple[int, str]], header: _Header) -> Any:
-    width = len(header.names)
-    # What a sparse row leaves out is 0, which for a nominal attribute is its first value.
-    zeros = np.array(["0" if v is None else (v or ["?"])[0] for v in header.values], dtype=object)
-    table = np.empty((len(rows), width), dtype=object)
+def _read_rows(rows: list[NumberedLine], attributes: list[_Attribute]) -> Any:
+    """An array of the cells as they are written."""
+    width = len(attributes)
+    zeros = np.array([attribute.zero for attribute in attributes], dtype=object)
     # Weka ends a row at any %. KEEL writes values such as 50% without quotes.
-    literal = any(v == [] or "%" in "".join(v or ()) for v in header.values)
+    percent_in_words = any(attribute.may_hold_percent for attribute in attributes)
+    table = np.empty((len(rows), width), dtype=object)
     for row, (number, written) in zip(table, rows, strict=True):
-        line = _uncomment(written, literal)
+        line = _uncomment(written, percent_in_words)
         if _WEIGHT.search(line):
             raise ValueError(
                 f"line {number} ends in a row weight, and row weights are not supported. "
@@ -154,55 +212,68 @@ def _read_rows(rows: list[tuple[int, str]], header: _Header) -> Any:
             )
         if line[0] == "{":
             row[:] = zeros
-            for index, value in _entries(line, number, width).items():
+            for index, value in _sparse_entries(line, number, width).items():
                 row[index] = value
-        elif len(cells := _split(line, number, width)) == width:
-            row[:] = cells
-        else:
+            continue
+        cells = _split(line, number, width)
+        if len(cells) != width:
             raise ValueError(
                 f"line {number} has {len(cells)} cells for {width} attributes. Give each row a "
                 "cell per attribute, separated by commas, with ? for a missing one."
             )
+        row[:] = cells
     return table
 
 
-def _uncomment(line: str, literal: bool = True) -> str:
-    """The line without its comment. Where `literal`, a % inside a word starts none."""
+def _uncomment(line: str, percent_in_words: bool = True) -> str:
+    """The line without its comment. With `percent_in_words`, a % inside a word starts none."""
     if "%" not in line:
         return line
-    comment = r"(?<![^\s'\"}])%" if literal else "%"
-    parts = re.finditer(rf"(?<![^\s,])(?:{_QUOTED})|({comment})", line)
-    return line[: next((part.start() for part in parts if part[1]), None)].rstrip()
+    comment = r"(?<![^\s'\"}])%" if percent_in_words else "%"
+    # Quoted cells are matched too, so that the search steps over any % in them.
+    for part in re.finditer(rf"(?<![^\s,])(?:{_QUOTED})|({comment})", line):
+        if part[1]:
+            return line[: part.start()].rstrip()
+    return line
 
 
 def _split(line: str, number: int, width: int | None = None) -> list[str]:
     """The cells, with their quotes. KEEL's may be empty or hold spaces, and Weka's may not."""
-    cells = line.split("," if "," in line else "\t")
     if "'" in line or '"' in line:
         cells = _CELL.findall("," + line)
+    elif "," in line:
+        cells = line.split(",")
+    else:
+        cells = line.split("\t")
     cells = [cell.strip() for cell in cells]
-    if width and not any(cells[width:]):
+    if width and not any(cells[width:]):  # separators at the end
         cells = cells[:width]
-    if (width and len(cells) != width) or any(map(_is_open, cells)):
-        cells = _TOKEN.findall(line)
-    if any(map(_is_open, cells)):
+    if (width and len(cells) != width) or any(map(_has_open_quote, cells)):
+        cells = _TOKEN.findall(line)  # Weka also separates by spaces
+    if any(map(_has_open_quote, cells)):
         raise ValueError(f"line {number}: cannot read {line[:60]!r}. Close each quote.")
     return cells
 
 
-def _entries(line: str, number: int, width: int) -> dict[int, str]:
-    found = _ENTRY.findall(line[1:-1])
+def _sparse_entries(line: str, number: int, width: int) -> dict[int, str]:
+    inside = line[1:-1]
+    found = _ENTRY.findall(inside)
     entries = {int(index): value.strip() for index, value in found}
-    rest = _ENTRY.sub("", line[1:-1]).strip(", \t")
-    if line[-1] != "}" or rest or any(map(_is_open, entries.values())):
+    unread = _ENTRY.sub("", inside).strip(", \t")
+    if line[-1] != "}" or unread or any(map(_has_open_quote, entries.values())):
         raise ValueError(f"line {number}: close each quote, and write {{index value, ...}}.")
-    if len(entries) < len(found) or (top := max(entries, default=0)) >= width:
-        fault = "an index twice" if len(entries) < len(found) else f"the index {top:,}"
-        raise ValueError(f"line {number} gives {fault}. Give each of 0 to {width - 1:,} once.")
-    return entries
+
+    highest = max(entries, default=0)
+    if len(entries) < len(found):
+        fault = "an index twice"
+    elif highest >= width:
+        fault = f"the index {highest:,}"
+    else:
+        return entries
+    raise ValueError(f"line {number} gives {fault}. Give each of 0 to {width - 1:,} once.")
 
 
-def _is_open(cell: str) -> bool:
+def _has_open_quote(cell: str) -> bool:
     return cell[:1] in ("'", '"') and not re.fullmatch(_QUOTED, cell)
 
 

@@ -1,123 +1,382 @@
-"""CSV and its relatives: from rows to typed columns."""
+"""CSV and its relatives.
 
+`find_layout` works out the separator, the header and the decimal mark from the first rows.
+`read_delimited` then has pandas parse the whole file. Python's csv module, which is slower but
+knows the line of each row, serves the first rows and the errors.
+"""
+
+import csv
 import io
-from itertools import islice
-from typing import Any
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from costfront._conditions import restoring_filters
-from costfront.datasets.readers.cells import Cells
-from costfront.datasets.readers.layout import Layout, records
-from costfront.datasets.readers.numerals import is_gap, is_number
-from costfront.datasets.readers.roles import Request
+from costfront._typing import BoolArray
+from costfront.datasets.readers.shared.cells import Notation, TextColumn, is_gap, is_number
+from costfront.datasets.readers.shared.column_roles import ColumnRequest
+from costfront.datasets.readers.shared.text import lines_of
 
-_AS_IS: dict[str, Any] = {"na_values": [""], "keep_default_na": False}
+_SEPARATORS = "\t;|,"  # Decimal commas can pass for separators, so a tie goes to the others.
+_SAMPLE_ROWS = 200
+_AMBIGUOUS_COMMA = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")  # 1,234
+_GROUPED_NUMBER = re.compile(r"[-+]?\d{1,3}(\W\d{3})+([.,]\d+)?")  # 1 234,5
+_END_OF_FILE = "\0"  # which `read_text` allows in no text
+
+_PANDAS_OPTIONS: dict[str, Any] = {
+    "header": None,
+    "skipinitialspace": True,
+    "na_values": [""],
+    "keep_default_na": False,
+}
 if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):  # later ones are exact unasked
-    _AS_IS["float_precision"] = "round_trip"
+    _PANDAS_OPTIONS["float_precision"] = "round_trip"
 
 
-def read_delimited(text: str, layout: Layout, request: Request) -> tuple[pd.DataFrame, list[Cells]]:
+class Row(NamedTuple):
+    """The line on which a row starts, and its trimmed cells."""
+
+    line: int
+    cells: list[str]
+
+
+class Layout(NamedTuple):
+    """What the first rows say about the file."""
+
+    sep: str
+    notation: Notation
+    header_line: int
+    names: list[str]  # empty where the file has none
+    sample: list[Row]  # the first rows of data
+
+    def check_width(self, row: Row) -> None:
+        """Refuse a row with too many or too few cells."""
+        if len(row.cells) != len(self.names):
+            raise ValueError(
+                f"line {row.line} has {len(row.cells)} cells, but line {self.header_line} has "
+                f"{len(self.names)}. Give each row a cell per column, separated by {self.sep!r}; "
+                "quote cells that hold the separator, and delete notes."
+            )
+
+
+def read_delimited(
+    text: str, layout: Layout, request: ColumnRequest
+) -> tuple[pd.DataFrame, list[TextColumn]]:
     """The typed features, and the target, if any, still as text."""
-    first, line = layout.sample[0][0], layout.header_line
     names = [name or f"column {k + 1}" for k, name in enumerate(layout.names)]
-    asked = request.resolve(names, line)  # to refuse a wrong request before a long wait
-    rows = text.split("\n", first - 1)[-1].encode()
+    # Resolved before parsing too, to refuse a wrong request before a long wait.
+    roles = request.resolve(names, layout.header_line)
 
-    def parse(as_text: set[int], columns: Any = None) -> pd.DataFrame:
-        sep, decimal = layout.sep.replace(" ", r"\s+"), layout.notation.decimal
-        options = {"sep": sep, "decimal": decimal, "dtype": dict.fromkeys(as_text, object)}
-        return pd.read_csv(
-            io.BytesIO(rows),
-            header=None,
-            skipinitialspace=True,
-            usecols=columns,
-            **options,
-            **_AS_IS,
-        )
+    first_row = layout.sample[0]
+    body = text.split("\n", first_row.line - 1)[-1].encode()
+    start_with_a_word = {
+        k for k, cell in enumerate(first_row.cells) if cell and not is_number(cell)
+    }
+    as_text = {*roles.targets, *roles.categorical, *start_with_a_word}
+    parsed = _parse_whole_rows(text, body, layout, as_text)
 
-    words = {k for k, cell in enumerate(layout.sample[0][1]) if cell and not is_number(cell)}
-    written = {*asked.targets, *asked.categorical, *words}
-    try:
-        with restoring_filters(pd.errors.DtypeWarning):  # they are text below
-            frame = parse(written)
-    except pd.errors.ParserError:  # a long row, or an open quote
-        _check_rows(text, layout)
-        frame = parse(written, range(len(names)))  # only blank rows were long
-    if not _is_full(frame, rows, layout):
-        _check_rows(text, layout)
-
-    def line_of(row: int) -> int:
-        return next(islice((n for n, _ in records(text, layout.sep) if n >= first), row, None))
-
-    # Spreadsheets leave empty columns without a name.
-    void = [not name and _is_blank(frame[k]).all() for k, name in enumerate(layout.names)]
-    width = len(void) - void[::-1].index(False)
-    roles = request.resolve(names[:width], line)
+    # Spreadsheets leave empty columns without a name. Those at the end cannot be the target.
+    unused = [not name and _is_blank(parsed[k]).all() for k, name in enumerate(layout.names)]
+    width = len(unused) - unused[::-1].index(False)
+    roles = request.resolve(names[:width], layout.header_line)
 
     # Whatever is not plain numbers is taken as it was written: pandas respells 007 and TRUE.
-    plain = {k for k, v in frame.items() if v.dtype.kind in "iuf" and not np.isinf(v).any()}
-    as_written = frame
-    if again := {*roles.targets, *set(roles.features) - plain} - written:
-        as_written = parse(written | again, written | again)
-    blank = np.ones(len(frame), dtype=bool)
-    for k in roles.targets:  # first, as it is quick and leaves few rows to look at
-        blank = _is_blank(as_written[k])
-    for k in frame:
-        blank[blank] = _is_blank(frame[k][blank])
-    frame, as_written = frame[~blank], as_written[~blank]
+    numeric = {k for k, column in parsed.items() if _holds_plain_numbers(column)}
+    needed_as_text = set(roles.targets) | (set(roles.features) - numeric)
+    written = parsed
+    if not needed_as_text <= as_text:
+        as_text |= needed_as_text
+        written = _parse(body, layout, as_text, columns=as_text)
 
-    def cells(k: int) -> Cells:
-        codes, distinct = pd.factorize(as_written[k])
-        texts = [cell.strip() for cell in distinct]
-        if codes.min() < 0:
-            texts.append("")  # An empty cell has the code -1, which picks the last text.
-        return Cells.build(names[k], codes, texts, line_of, notation=layout.notation)
+    blank = _blank_rows(parsed, [written[k] for k in roles.targets])
+    parsed = parsed[~blank]
+    written = written[~blank]
 
-    columns: dict[str, Any] = {}
-    index, has_names = None, any(layout.names)
+    def text_column(k: int) -> TextColumn:
+        return _text_column(names[k], written[k], text, layout)
+
+    has_header = any(layout.names)
+    index = None
+    features: dict[str, Any] = {}
     for k in roles.features:
-        if has_names and void[k]:
+        if has_header and unused[k]:
             continue
-        if has_names and k == 0 and not layout.names[0] and frame[0].is_unique:
-            # Row names, as pandas and R write them. A blank row has turned integers into floats.
-            whole = 0 in plain and (frame[0] % 1 == 0).all()
-            index = pd.Index(
-                (frame if 0 in plain else as_written)[0].to_numpy(np.int64 if whole else None)
-            )
+        if has_header and k == 0 and not layout.names[0] and parsed[0].is_unique:
+            # Row names, as pandas and R write them.
+            index = _row_names(parsed[0] if 0 in numeric else written[0])
         elif k in roles.categorical:
-            columns[names[k]] = cells(k).as_categories()
-        elif k in plain:
-            columns[names[k]] = frame[k].to_numpy(float)
+            features[names[k]] = text_column(k).as_categories()
+        elif k in numeric:
+            features[names[k]] = parsed[k].to_numpy(float)
         else:
+            column = text_column(k)
             # A few new cases may all say NA. The fitted preprocessor knows whether that is a gap.
-            column = cells(k)
-            undecided = not roles.targets and column.where(is_gap).all()
-            columns[names[k]] = column.as_categories() if undecided else column.as_inferred()
-    return pd.DataFrame(columns, index), [cells(k) for k in roles.targets]
+            if not roles.targets and column.where(is_gap).all():
+                features[names[k]] = column.as_categories()
+            else:
+                features[names[k]] = column.as_inferred()
+    return pd.DataFrame(features, index), [text_column(k) for k in roles.targets]
 
 
-def _is_full(frame: pd.DataFrame, rows: bytes, layout: Layout) -> bool:
+def _parse(body: bytes, layout: Layout, as_text: set[int], columns: Any = None) -> pd.DataFrame:
+    return pd.read_csv(
+        io.BytesIO(body),
+        sep=layout.sep.replace(" ", r"\s+"),
+        decimal=layout.notation.decimal,
+        dtype=dict.fromkeys(as_text, object),
+        usecols=columns,
+        **_PANDAS_OPTIONS,
+    )
+
+
+def _parse_whole_rows(text: str, body: bytes, layout: Layout, as_text: set[int]) -> pd.DataFrame:
+    """Parse every column, and refuse a row of the wrong width."""
+    try:
+        with restoring_filters(pd.errors.DtypeWarning):  # mixed columns are parsed again, as text
+            parsed = _parse(body, layout, as_text)
+    except pd.errors.ParserError:  # a long row, or an open quote
+        _check_widths(text, layout)
+        # Only blank rows were long.
+        parsed = _parse(body, layout, as_text, columns=range(len(layout.names)))
+    if not _has_every_separator(parsed, body, layout):
+        _check_widths(text, layout)
+    return parsed
+
+
+def _has_every_separator(parsed: pd.DataFrame, body: bytes, layout: Layout) -> bool:
     """Whether the separators prove that no row is short. pandas pads such a row in silence."""
-    if layout.sep in (" ", layout.notation.decimal) or frame.shape[1] != len(layout.names):
+    n_rows, n_columns = parsed.shape
+    if layout.sep in (" ", layout.notation.decimal) or n_columns != len(layout.names):
         return False
-    texts = (column.value_counts() for _, column in frame.items() if column.dtype.kind == "O")
-    spare = rows.count(layout.sep.encode()) - len(frame) * (frame.shape[1] - 1)
-    if b'"' in rows:
-        spare -= sum(n * str(cell).count(layout.sep) for held in texts for cell, n in held.items())
-    return not spare
+    n_separators = body.count(layout.sep.encode())
+    if b'"' in body:  # Those inside quoted cells separate nothing.
+        for _, column in parsed.items():
+            if column.dtype.kind == "O":
+                counts = column.value_counts().items()
+                n_separators -= sum(n * str(cell).count(layout.sep) for cell, n in counts)
+    return bool(n_separators == n_rows * (n_columns - 1))
 
 
-def _check_rows(text: str, layout: Layout) -> None:
-    """Name the line of a row that has the wrong length."""
-    for line, row in records(text, layout.sep):
-        if line >= layout.sample[0][0]:
-            layout.check(line, row)
+def _check_widths(text: str, layout: Layout) -> None:
+    for row in _data_rows(text, layout):
+        layout.check_width(row)
 
 
-def _is_blank(column: pd.Series) -> Any:
+def _holds_plain_numbers(column: pd.Series) -> bool:
+    return column.dtype.kind in "iuf" and not np.isinf(column).any()
+
+
+def _blank_rows(parsed: pd.DataFrame, targets: list[pd.Series]) -> BoolArray:
+    blank = np.ones(len(parsed), dtype=bool)
+    for target in targets:  # first, as it is quick and leaves few rows to look at
+        blank = _is_blank(target)
+    for _, column in parsed.items():
+        blank[blank] = _is_blank(column[blank])
+    return blank
+
+
+def _is_blank(column: pd.Series) -> BoolArray:
     if column.dtype.kind != "O":
         return np.array(column.isna())
     codes, values = pd.factorize(column)
-    return np.array([*(not str(value).strip() for value in values), True])[codes]
+    blank = [not str(value).strip() for value in values]
+    blank.append(True)  # An empty cell has the code -1, which picks the last.
+    return np.array(blank)[codes]
+
+
+def _text_column(name: str, cells: pd.Series, text: str, layout: Layout) -> TextColumn:
+    def line_of(row: int) -> int:
+        return next(islice(_data_rows(text, layout), row, None)).line
+
+    codes, distinct = pd.factorize(cells)
+    texts = [cell.strip() for cell in distinct]
+    if codes.min() < 0:
+        texts.append("")  # An empty cell has the code -1, which picks the last text.
+    return TextColumn.merged(name, codes, texts, line_of=line_of, notation=layout.notation)
+
+
+def _row_names(column: pd.Series) -> pd.Index:
+    # A blank row has turned integers into floats.
+    if _holds_plain_numbers(column) and (column % 1 == 0).all():
+        return pd.Index(column.to_numpy(np.int64))
+    return pd.Index(column.to_numpy())
+
+
+def _rows(text: str, sep: str) -> Iterator[Row]:
+    """Each row that is not blank."""
+    lines = lines_of(text)
+    if sep == " ":
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    # csv closes an open quote in silence at the end, so a last mark shows whether one was open.
+    reader = csv.reader(chain(lines, [_END_OF_FILE]), delimiter=sep, skipinitialspace=True)
+    line = 1
+    try:
+        for untrimmed in reader:
+            if untrimmed == [_END_OF_FILE]:
+                return
+            if untrimmed and untrimmed[-1].endswith(_END_OF_FILE):
+                raise csv.Error("the file ends inside it")
+            cells = list(map(str.strip, untrimmed))
+            if any(cells):
+                yield Row(line, cells)
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise ValueError(f"line {line}: a cell does not end ({error}). Close its quote.") from error
+
+
+def _data_rows(text: str, layout: Layout) -> Iterator[Row]:
+    first_line = layout.sample[0].line
+    return (row for row in _rows(text, layout.sep) if row.line >= first_line)
+
+
+def find_layout(
+    text: str,
+    sep: str | None,
+    decimal: str | None,
+    thousands: str | None,
+    header: bool | None,
+) -> Layout:
+    """Work out whatever the user has not given."""
+    sep = sep or _find_separator(text)
+    sample = _first_rows(text, sep)
+    if header is False:
+        n_titles = _count_titles_above_data(sample)
+        data = sample[n_titles:]
+    else:
+        n_titles = _count_titles_above_header(sample)
+        data = sample[n_titles + 1 :]
+    if not data:
+        last_line = sample[-1].line if sample else 1
+        raise ValueError(f"line {last_line}: the file has no rows of data.")
+
+    header_line, names = sample[n_titles]
+    if header is False:
+        names = [""] * len(names)
+    decimal = decimal or _find_decimal(text, sep, thousands, data)
+    layout = Layout(sep, Notation(decimal, thousands), header_line, names, data)
+    for row in data:
+        layout.check_width(row)
+    if header is None and _header_is_data(layout):
+        raise ValueError(
+            f"line {header_line} looks like data, not like column names. Pass header=False if the "
+            "file has no header, or header=True if these are the names."
+        )
+    return layout
+
+
+def _first_rows(text: str, sep: str) -> list[Row]:
+    return list(islice(_rows(text, sep), _SAMPLE_ROWS))
+
+
+def _usual_width(sample: list[Row]) -> tuple[int, int]:
+    """The commonest number of cells above one, and how many rows have it."""
+    # Reversed, so that a tie goes to the data and not to the titles.
+    widths = Counter(len(row.cells) for row in reversed(sample) if len(row.cells) > 1)
+    if not widths:
+        return 1, 0
+    return widths.most_common(1)[0]
+
+
+def _find_separator(text: str) -> str:
+    """The separator under which the most rows have the same width."""
+    agreeing = dict.fromkeys(_SEPARATORS, 0)
+    for sep in _SEPARATORS:
+        with suppress(ValueError):  # quotes pair up under the right separator only
+            _, agreeing[sep] = _usual_width(_first_rows(text, sep))
+    best = max(agreeing, key=lambda sep: agreeing[sep])
+    if agreeing[best] > 1:
+        return best
+    # Spaces come last, since the cells of any file may hold them.
+    _, agreeing_on_spaces = _usual_width(_first_rows(text, " "))
+    return " " if agreeing_on_spaces > 1 else best
+
+
+def _count_titles_above_data(sample: list[Row]) -> int:
+    """How many rows of titles stand above data that has no header."""
+    width, _ = _usual_width(sample)
+    for k, (_, cells) in enumerate(sample):
+        with_last_row = zip(cells, sample[-1].cells, strict=False)
+        word_above_number = any(
+            _is_word(cell) and _is_numeral(last) for cell, last in with_last_row
+        )
+        one_cell = not any(cells[1:])
+        never_recurs = all(row.cells[0] != cells[0] for row in sample[k + 1 :])
+        out_of_place = word_above_number or (one_cell and width > 2 and never_recurs)
+        # One sign is too few: a row of data that is cut short is no title, and must be refused.
+        signs = [out_of_place, one_cell, len(cells) != width]
+        if not _is_word(cells[0]) or sum(signs) < 2:
+            return k
+    return 0
+
+
+def _count_titles_above_header(sample: list[Row]) -> int:
+    """How many rows of titles and notes stand above the header."""
+    width, _ = _usual_width(sample)
+    n_one_cell_titles = next((k for k, row in enumerate(sample) if any(row.cells[1:])), 0)
+    # A title can hold the separator. It is skipped only where the header below is beyond doubt.
+    for k, (_, cells) in enumerate(sample[:-1]):
+        n_filled = sum(map(bool, cells))
+        if len(cells) != width or n_filled < 2:
+            continue
+        if not cells[0] and cells[-1]:
+            return k  # a title starts at the left: this header lacks its first names
+        if n_filled >= width - 1:
+            with_next_row = zip(cells, sample[k + 1].cells, strict=False)
+            heads_a_number = any(name and _is_numeral(cell) for name, cell in with_next_row)
+            if heads_a_number and not any(map(_is_numeral, cells)):
+                return k
+            break
+    return n_one_cell_titles
+
+
+def _find_decimal(text: str, sep: str, thousands: str | None, sample: list[Row]) -> str:
+    if thousands == ",":
+        return "."
+    if thousands == ".":
+        return ","
+
+    cells = [(row.line, cell) for row in sample for cell in row.cells]
+    with_comma = [(line, cell) for line, cell in cells if "," in cell and is_number(cell, ",")]
+    n_with_point = sum("." in cell and is_number(cell, ".") for _, cell in cells)
+    if len(with_comma) <= n_with_point:
+        # The first rows may hold whole numbers only.
+        if sep == ";" and not n_with_point and re.search(r",\d+ *[;\n]", text):
+            return ","
+        return "."
+    if sep != ";" and all(_AMBIGUOUS_COMMA.fullmatch(cell) for _, cell in with_comma):
+        line, cell = with_comma[0]
+        raise ValueError(
+            f"line {line}: in {cell!r} the comma may mark decimals or thousands. "
+            'Pass decimal="," or thousands=",".'
+        )
+    return ","
+
+
+def _header_is_data(layout: Layout) -> bool:
+    columns = zip(*(row.cells for row in layout.sample), strict=True)
+    named_columns = list(zip(layout.names, columns, strict=True))
+    above_numbers = [name for name, cells in named_columns if not any(map(_is_word, cells))]
+    n_numbers = sum(map(_is_numeral, above_numbers))
+    n_words = sum(map(_is_word, above_numbers))
+    if n_numbers or n_words:
+        return n_numbers > n_words
+    # With no numbers to go by, a name that recurs in its own column is a value.
+    return any(
+        name and not _is_numeral(name) and name.casefold() in map(str.casefold, cells)
+        for name, cells in named_columns
+    )
+
+
+def _is_numeral(text: str) -> bool:
+    """Whether a cell is a number in any notation."""
+    return is_number(text) or bool(_GROUPED_NUMBER.fullmatch(text))
+
+
+def _is_word(text: str) -> bool:
+    return not (is_gap(text) or _is_numeral(text))

@@ -12,10 +12,12 @@ from sklearn.datasets import load_svmlight_file
 
 from costfront._checks import check_count, check_flag, listing
 from costfront._typing import FloatArray, IntArray
-from costfront.datasets.readers.layout import lines_of
+from costfront.datasets.readers.shared.text import lines_of
 
+# A label, the entries (the first group), and a comment.
 _ROW = re.compile(r"\s*[-+.,\deE]+((?:\s+(?:\d+|qid):[-+.\deE]+)*)\s*(#.*)?\s*")
-_HEAD = 2**20  # characters
+_HEAD_CHARACTERS = 2**20
+_HEAD_LINES = 50
 
 
 def is_libsvm(text: str) -> bool:
@@ -29,22 +31,27 @@ def is_libsvm_file(path: Path) -> bool:
     if path.suffix in (".bz2", ".gz"):
         return True
     with path.open(encoding="utf-8-sig", errors="replace") as stream:
-        head = stream.read(_HEAD)
-    if len(head) == _HEAD:  # The last entry may be cut short.
+        head = stream.read(_HEAD_CHARACTERS)
+    if len(head) == _HEAD_CHARACTERS:  # The last entry may be cut short.
         head = head.rpartition(" ")[0]
     # The first row decides, so that a fault further down is reported as LIBSVM's.
-    first = next((row for row in _first_rows(head + "\n") if not row or row[1]), None)
-    return first is not None
+    for row in _first_rows(head + "\n"):
+        if row is None:
+            return False
+        if row[1]:  # A label alone could be any format.
+            return True
+    return False
 
 
 def read_libsvm(
     path: Path, *, n_features: int | None = None, zero_based: bool | None = None
 ) -> tuple[sparse.csr_array, FloatArray]:
     """The rows and their labels."""
-    width = None if n_features is None else check_count("n_features", n_features)
+    if n_features is not None:
+        n_features = check_count("n_features", n_features)
     base = "auto" if zero_based is None else check_flag("zero_based", zero_based)
     try:
-        X, labels = load_svmlight_file(str(path), n_features=width, zero_based=base)
+        X, labels = load_svmlight_file(str(path), n_features=n_features, zero_based=base)
     except FileNotFoundError:
         raise
     except (EOFError, OSError, OverflowError, ValueError, zlib.error) as error:
@@ -76,5 +83,6 @@ def mark_positives(labels: FloatArray, pos_label: Any) -> IntArray:
 
 
 def _first_rows(text: str) -> list[re.Match[str] | None]:
-    lines = islice(lines_of(text), 50)
+    """A match or None for each of the first lines that is neither blank nor a comment."""
+    lines = islice(lines_of(text), _HEAD_LINES)
     return [_ROW.fullmatch(line) for line in lines if line.strip()[:1] not in ("", "#")]

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, NamedTuple
 
 from costfront._checks import listing
+from costfront._conditions import TooLargeError
 
 MAX_COLUMNS = 100_000
 NO_LABELS = "Read a file that has no label column with read_table."
@@ -13,7 +15,18 @@ NO_LABELS = "Read a file that has no label column with read_table."
 Column = str | int
 
 
-class Roles(NamedTuple):
+@dataclass(frozen=True)
+class NamedUnder:
+    """A column in `drop` or `categorical` that the user wrote under another key.
+
+    An error about the column then names the key that the user can find.
+    """
+
+    key: str
+    column: Column
+
+
+class ColumnRoles(NamedTuple):
     """Positions of columns."""
 
     targets: list[int]  # one, or none in a file without labels
@@ -21,7 +34,7 @@ class Roles(NamedTuple):
     categorical: set[int]
 
 
-class Request(NamedTuple):
+class ColumnRequest(NamedTuple):
     """The columns that the user named."""
 
     target: Column | None
@@ -29,25 +42,35 @@ class Request(NamedTuple):
     categorical: Column | Iterable[Column]
     labeled: bool = True
 
-    def resolve(self, names: Sequence[str], line: int, declared: int | None = None) -> Roles:
-        """Match the request to the names, which the file gives at this line."""
+    def resolve(self, names: Sequence[str], line: int, declared: int | None = None) -> ColumnRoles:
+        """Match the request to the names, which the file gives at this line.
+
+        `declared` is the target that the file itself names, if it does.
+        """
         if len(names) > MAX_COLUMNS:
-            raise ValueError(f"line {line}: {MAX_COLUMNS:,} columns is the limit. Select features.")
-        if repeated := [name for name, count in Counter(names).items() if count > 1]:
+            raise TooLargeError(
+                f"line {line}: {MAX_COLUMNS:,} columns is the limit. Select features."
+            )
+        repeated = [name for name, count in Counter(names).items() if count > 1]
+        if repeated:
             raise ValueError(f"line {line}: several columns are named {listing(repeated)}. Rename.")
+
         dropped = _find_all("drop", self.drop, names)
         kept = [k for k in range(len(names)) if k not in dropped]
         categorical = _find_all("categorical", self.categorical, names)
         if not self.labeled:
-            return Roles([], kept, categorical)
+            return ColumnRoles([], kept, categorical)
+
+        target = declared
         if self.target is not None:
-            declared = find_column("target", self.target, names, f" {NO_LABELS}")
-        if declared in dropped:
-            raise ValueError(f"drop holds the target, {names[declared]!r}. Take it out of drop.")
+            target = find_column("target", self.target, names, f" {NO_LABELS}")
+        if target in dropped:
+            raise ValueError(f"drop holds the target, {names[target]!r}. Take it out of drop.")
         if len(kept) < 2:
             raise ValueError(f"line {line}: a data set needs a target and at least one feature.")
-        target = kept[-1] if declared is None else declared
-        return Roles([target], [k for k in kept if k != target], categorical)
+        if target is None:
+            target = kept[-1]
+        return ColumnRoles([target], [k for k in kept if k != target], categorical)
 
 
 def find_column(argument: str, column: Column, names: Sequence[str], hint: str = "") -> int:
@@ -67,5 +90,12 @@ def find_column(argument: str, column: Column, names: Sequence[str], hint: str =
 
 
 def _find_all(argument: str, columns: Any, names: Sequence[str]) -> set[int]:
-    columns = [columns] if isinstance(columns, str | Integral) else columns
-    return {find_column(argument, column, names) for column in columns or ()}
+    if isinstance(columns, str | Integral):
+        columns = [columns]
+    found = set()
+    for column in columns or ():
+        if isinstance(column, NamedUnder):
+            found.add(find_column(column.key, column.column, names))
+        else:
+            found.add(find_column(argument, column, names))
+    return found

@@ -1,0 +1,1 @@
+"""What the readers share: text, its cells, the roles of columns, and labels."""
