@@ -39,12 +39,16 @@ MODELS = {
 
 def score_table(spec: dict[str, Any], folder: Path) -> pd.DataFrame:
     """Five-fold out-of-fold scores, beside the groups and the labels."""
-    source, multiclass = dict(spec["scoring"]), spec["kind"] == "multiclass"
+    source = dict(spec["scoring"])
+    multiclass = spec["kind"] == "multiclass"
     model = make_pipeline(cf.datasets.make_preprocessor(), MODELS[source.pop("model")])
-    every, features = source.pop("every", 1), source.pop("features", slice(None))
+    every = source.pop("every", 1)
+    features = source.pop("features", slice(None))
     groups = source.pop("groups", [])
+
     X, y = load_rows(source, folder, multiclass)
-    X, y = X.iloc[::every].reset_index(drop=True), y[::every]
+    X = X.iloc[::every].reset_index(drop=True)
+    y = y[::every]
     margins = hasattr(model, "decision_function") and not multiclass
     scores = cross_val_predict(
         model,
@@ -55,7 +59,10 @@ def score_table(spec: dict[str, Any], folder: Path) -> pd.DataFrame:
     )
     if multiclass:
         return pd.DataFrame(scores.round(6), columns=np.unique(y).astype(str)).assign(label=y)
-    table = pd.DataFrame({"score": scores if scores.ndim == 1 else scores[:, 1]})
+
+    if not margins:
+        scores = scores[:, 1]  # the probability of the positive class
+    table = pd.DataFrame({"score": scores})
     if groups:
         names = X[groups].astype(str).replace(r"\.0$", "", regex=True)
         table["group"] = names.agg("/".join, axis=1)
@@ -63,6 +70,7 @@ def score_table(spec: dict[str, Any], folder: Path) -> pd.DataFrame:
 
 
 def load_rows(source: dict[str, Any], folder: Path, multiclass: bool) -> tuple[pd.DataFrame, Any]:
+    """The features and labels that the rest of a [scoring] table names."""
     if source.get("dataset") == "digits":
         X, y = load_digits(return_X_y=True, as_frame=True)
         return X, y.to_numpy()

@@ -26,29 +26,49 @@ def scikit_learn(problem: Any, method: str) -> Any:
     )
     # Its releases name the penalty's strength and kind differently.
     strength = len(problem.y) * penalty
-    model.set_params(**{"alpha": strength} if hasattr(model, "alpha") else {"C": 1 / strength})
+    if hasattr(model, "alpha"):
+        model.set_params(alpha=strength)
+    else:
+        model.set_params(C=1 / strength)
     if SKLEARN < (1, 8):
-        model.set_params(**{"penalty": "elasticnet"} if problem.l1 else {"l1_ratio": None})
+        if problem.l1:
+            model.set_params(penalty="elasticnet")
+        else:
+            model.set_params(l1_ratio=None)
     model.fit(problem.X, problem.y.astype(int))
     return np.append(model.coef_, model.intercept_)
 
 
+def scikit_learn_method(problem: Any) -> str:
+    """The solver of LogisticRegression that suits the problem's penalty."""
+    if not problem.l1:
+        return "newton-cg"
+    return "newton-cd" if SKLEARN >= (1, 10) else "saga"
+
+
 def split_lbfgsb(problem: Any) -> Any:
     """L-BFGS-B on β = p - q with p, q ≥ 0, where the L1 term is linear. It needs an intercept."""
-    X, y, d = problem.X, problem.y, problem.n_features
+    X = problem.X
+    y = problem.y
+    d = problem.n_features
     costs = np.where(y > 0, problem.phi, 1 - problem.phi) / len(y)
 
     def value_and_gradient(z: Any) -> tuple[float, Any]:
+        """At z = (p, q, intercept)."""
         coef = z[:d] - z[d:-1]
         margins = y * (X @ coef + z[-1])
-        push = problem.lambda_h * coef
+        # The ridge and graph terms together are βᵀQβ.
+        Q_coef = problem.lambda_h * coef
         if problem.lambda_g:
-            push = push + problem.lambda_g * (problem.graph_matrix @ coef)
-        slopes = -costs * y * expit(-margins)
-        smooth = X.T @ slopes + 2 * push
-        value = costs @ np.logaddexp(0, -margins) + coef @ push + problem.l1 * z[:-1].sum()
-        return value, np.r_[problem.l1 + smooth, problem.l1 - smooth, slopes.sum()]
+            Q_coef = Q_coef + problem.lambda_g * (problem.graph_matrix @ coef)
+        value = costs @ np.logaddexp(0, -margins) + coef @ Q_coef + problem.l1 * z[:-1].sum()
 
+        slopes = -costs * y * expit(-margins)
+        smooth_gradient = X.T @ slopes + 2 * Q_coef
+        gradient = np.r_[problem.l1 + smooth_gradient, problem.l1 - smooth_gradient, slopes.sum()]
+        return value, gradient
+
+    # Bounds on β become bounds on its positive part p and its negative part q.
     lower, upper = problem.bounds or (np.full(d, -np.inf), np.full(d, np.inf))
     low = np.r_[np.maximum(lower, 0), np.maximum(-upper, 0), -np.inf]
     high = np.r_[np.maximum(upper, 0), np.maximum(-lower, 0), np.inf]
@@ -69,14 +89,20 @@ def candidates(problem: Any, kind: str) -> dict[str, tuple[Any, dict[str, Any]]]
     lbfgsb = {"scipy:L-BFGS-B": ("scipy:L-BFGS-B", {})}
     if kind == "coslap":
         exact = {"scipy:trust-exact": ("scipy:trust-exact", {})}
-        return clarabel | exact | {"SCS": ("SCS", {"time_limit_secs": 120, "eps": 1e-7})} | lbfgsb
-    method = "newton-cg" if not problem.l1 else "newton-cd" if SKLEARN >= (1, 10) else "saga"
-    plain = not problem.lambda_g and problem.bounds is None
-    theirs = {f"scikit-learn:{method}": (scikit_learn, {"method": method})} if plain else {}
+        scs = {"SCS": ("SCS", {"time_limit_secs": 120, "eps": 1e-7})}
+        return clarabel | exact | scs | lbfgsb
+
+    logistic_regression = {}
+    if not problem.lambda_g and problem.bounds is None:
+        method = scikit_learn_method(problem)
+        logistic_regression[f"scikit-learn:{method}"] = (scikit_learn, {"method": method})
     if kind == "l1":
-        wide = problem.n_features > len(problem.y)  # where Clarabel runs out of time
-        return {"split L-BFGS-B": (split_lbfgsb, {})} | (theirs if wide else clarabel | theirs)
-    return theirs | lbfgsb | {"scipy:trust-ncg": ("scipy:trust-ncg", {})} | clarabel
+        split = {"split L-BFGS-B": (split_lbfgsb, {})}
+        if problem.n_features > len(problem.y):  # where Clarabel runs out of time
+            return split | logistic_regression
+        return split | clarabel | logistic_regression
+    trust_ncg = {"scipy:trust-ncg": ("scipy:trust-ncg", {})}
+    return logistic_regression | lbfgsb | trust_ncg | clarabel
 
 
 def confirm(problem: Any, kind: str) -> dict[str, float]:

@@ -16,7 +16,7 @@ from costfront.datasets import Dataset, load_dataset, make_ships, read_dataset
 from costfront.datasets.named import locate_packaged
 from costfront.datasets.read import read_classes
 from costfront.datasets.readers.libsvm import mark_positives, read_libsvm
-from costfront.datasets.readers.shared.column_roles import find_column
+from costfront.datasets.readers.shared.column_roles import NamedUnder, find_column
 
 
 def load_data(table: Spec, folder: Path) -> Dataset:
@@ -29,19 +29,27 @@ def load_data(table: Spec, folder: Path) -> Dataset:
         return Dataset(X, digits % 2, X.iloc[:0], "odd", name="digits")
     if "file" in options:
         path = folder / str(options.pop("file"))
-        return read_dataset(path, **check_keys("key", options, keywords(read_dataset)))
+        check_keys("key", options, keywords(read_dataset))
+        return read_dataset(path, **options)
     if options.get("dataset") == "synthetic-ships":
         del options["dataset"]
         check_keys("key", options, ["n_labeled", *keywords(make_ships)])
-        return make_ships(**({"random_state": 0} | options))
+        options.setdefault("random_state", 0)
+        return make_ships(**options)
     if "dataset" not in options:
         raise ValueError('[data] needs file = "your.csv" or dataset = "a name".')
-    return load_dataset(check_keys("key", options, ["dataset"])["dataset"])
+    check_keys("key", options, ["dataset"])
+    return load_dataset(options["dataset"])
 
 
 def load_with_label(table: Spec, folder: Path, label: Any, overrides: bool) -> tuple[Dataset, Any]:
-    """The data, and the `pos_label` that finds a setting's class in `y`, which is 0 or 1."""
-    if label is not None and ("file" in table or "packaged" in table):
+    """The data, and the `pos_label` that finds a setting's class in `y`, which is 0 or 1.
+
+    `label` is the `pos_label` of [settings], or the caller's if `overrides`. Only the caller's may
+    differ from that of [data].
+    """
+    from_a_file = "file" in table or "packaged" in table
+    if from_a_file and label is not None:
         try:
             data = load_data(table | {"pos_label": label}, folder)
         except ValueError:
@@ -68,9 +76,11 @@ def load_libsvm(
     table: Spec, folder: Path, label: Any, overrides: bool
 ) -> tuple[sparse.csr_array, IntArray]:
     """The rows of a LIBSVM file, and 1 or 0 for each."""
-    options = dict(check_keys("key", table, ["file", "pos_label", *keywords(read_libsvm)]))
+    check_keys("key", table, ["file", "pos_label", *keywords(read_libsvm)])
+    options = dict(table)
+    path = folder / str(options.pop("file"))
     stated = options.pop("pos_label", None)
-    X, labels = read_libsvm(folder / str(options.pop("file")), **options)
+    X, labels = read_libsvm(path, **options)
     y = mark_positives(labels, stated if label is None else label)
     if stated is not None and not overrides and (y != mark_positives(labels, stated)).any():
         raise _conflict(stated, label)
@@ -81,33 +91,38 @@ def load_with_groups(
     table: Spec, folder: Path, label: Any, overrides: bool
 ) -> tuple[Dataset, Any, NDArray[Any]]:
     """As `load_with_label`, with the column that `groups` names taken out of the data."""
-    options = dict(
-        check_keys("key", _with_file(table), ["file", "groups", *keywords(read_dataset)])
-    )
+    _require_file(table)
+    check_keys("key", table, ["file", "groups", *keywords(read_dataset)])
+    options = dict(table)
     name = options.pop("groups", None)
     if not isinstance(name, str):
         raise ValueError('[data] needs groups = "the name of a column", which gives the groups.')
-    others = options.get("categorical", [])
-    options["categorical"] = [name, *(others if isinstance(others, list) else [others])]
+
+    # Read as categories, so that the names of groups keep their spelling.
+    categorical = options.get("categorical", [])
+    if not isinstance(categorical, list):
+        categorical = [categorical]
+    options["categorical"] = [NamedUnder("groups", name), *categorical]
+    data, label = load_with_label(options, folder, label, overrides)
+
     try:
-        data, label = load_with_label(options, folder, label, overrides)
-    except ValueError as error:  # The user wrote the column under groups.
-        message = str(error).replace(f"categorical names {name!r}", f"groups names {name!r}")
-        raise ValueError(message) from error
-    try:
-        name = data.X.columns[find_column("groups", name, list(data.X.columns))]
+        position = find_column("groups", name, list(data.X.columns))
     except ValueError as error:
         raise ValueError(
             f"groups names {name!r}, which is dropped or is the target, by default the last "
             'column. Take it out of drop, or name the labels with target = "their column".'
         ) from error
-    return replace(data, X=data.X.drop(columns=name)), label, _group_names(data.X[name])
+    groups = data.X.iloc[:, position]
+    return replace(data, X=data.X.drop(columns=groups.name)), label, _group_names(groups)
 
 
 def load_classes(table: Spec, folder: Path) -> tuple[pd.DataFrame, NDArray[Any]]:
     """The labeled rows of a file with any number of classes, and their labels."""
-    options = dict(check_keys("key", _with_file(table), ["file", *keywords(read_classes)]))
-    return read_classes(folder / str(options.pop("file")), **options)
+    _require_file(table)
+    check_keys("key", table, ["file", *keywords(read_classes)])
+    options = dict(table)
+    path = folder / str(options.pop("file"))
+    return read_classes(path, **options)
 
 
 def _conflict(stated: Any, label: Any) -> ValueError:
@@ -116,15 +131,15 @@ def _conflict(stated: Any, label: Any) -> ValueError:
     )
 
 
-def _with_file(table: Spec) -> Spec:
+def _require_file(table: Spec) -> None:
     if "file" not in table:
         raise ValueError('[data] needs file = "your.csv", a file of scores and labels.')
-    return table
 
 
 def _group_names(column: pd.Series) -> NDArray[Any]:
     """Integers where pandas would read them, so that a rule knows the groups of new rows."""
-    if missing := int(column.isna().sum()):
+    missing = int(column.isna().sum())
+    if missing:
         raise ValueError(
             f"The groups column {column.name!r} is empty in {missing:,} of the labeled rows. "
             'Give those a group, such as "unknown", or delete them.'

@@ -16,10 +16,11 @@ def store_front(problem: Any, path: Path) -> None:
     """Write the exact front's distinct thresholds, and an index into them for each variable."""
     thresholds = problem.pareto_set()
     values, index = np.unique(thresholds.T, return_inverse=True)
+    smallest_type = np.min_scalar_type(len(values))
     np.savez_compressed(
         path.with_suffix(".npz"),
         values=values,
-        index=index.reshape(problem.n_var, -1).astype(np.min_scalar_type(len(values))),
+        index=index.reshape(problem.n_var, -1).astype(smallest_type),
         problem=_problem_digest(problem),
         front=_digest(thresholds),
     )
@@ -49,13 +50,14 @@ def attach_front(problem: Any, path: Path) -> bool:
 def _problem_digest(problem: Any) -> str:
     """Of all that decides the front. The names of classes and groups matter only by their order."""
     y = problem.y == problem.pos_label if problem.paired else problem.y
-    labels = y, getattr(problem, "row_groups", ())
-    codes = [np.unique(column, return_inverse=True)[1] for column in labels]
+    groups = getattr(problem, "row_groups", ())
+    codes = [np.unique(column, return_inverse=True)[1] for column in (y, groups)]
     return _digest(problem.scores, *codes, problem.allowed_rejections)
 
 
 def _digest(*arrays: Any) -> str:
     digest = hashlib.sha256()
     for array in arrays:
-        digest.update(repr(np.shape(array)).encode() + np.asarray(array, dtype="<f8").tobytes())
+        digest.update(repr(np.shape(array)).encode())
+        digest.update(np.asarray(array, dtype="<f8").tobytes())  # the same on every machine
     return digest.hexdigest()

@@ -15,8 +15,7 @@ def keywords(function: Callable[..., Any]) -> list[str]:
     return [p.name for p in parameters if p.kind is p.KEYWORD_ONLY]
 
 
-def check_keys(what: str, table: Spec, known: Iterable[str]) -> Spec:
-    """Return a table that has only known keys."""
+def check_keys(what: str, table: Spec, known: Iterable[str]) -> None:
+    """Refuse a key that is not known."""
     for key in table:
         check_choice(what, key, known)
-    return table

@@ -11,9 +11,9 @@ from scipy import sparse
 
 from costfront._checks import listing
 from costfront.catalog.data import load_classes, load_libsvm, load_with_groups, load_with_label
-from costfront.catalog.features import libsvm_rows, table_rows
 from costfront.catalog.fronts import attach_front
 from costfront.catalog.keys import Spec, check_keys, keywords
+from costfront.catalog.preprocessing import libsvm_rows, table_rows
 from costfront.coslap.problem import CosLapLRProblem
 from costfront.datasets import Dataset
 from costfront.datasets.readers.libsvm import is_libsvm_file
@@ -33,33 +33,37 @@ class Recipe:
 
     def settings(self, problem: Callable[..., Any]) -> Spec:
         """The keyword arguments of the problem's class."""
-        return check_keys("setting", self.spec["settings"] | self.overrides, keywords(problem))
+        settings: Spec = self.spec["settings"] | self.overrides
+        check_keys("setting", settings, keywords(problem))
+        return settings
 
     def load(self, loader: Callable[..., Any], settings: Spec) -> Any:
         """What a loader of two classes makes of [data] and the settings' `pos_label`."""
-        label, overrides = settings.get("pos_label"), "pos_label" in self.overrides
+        label = settings.get("pos_label")
+        overrides = "pos_label" in self.overrides
         return loader(self.spec["data"], self.path.parent, label, overrides)
 
 
 def coslap_arguments(recipe: Recipe) -> Spec:
     """All arguments of a CosLapLR problem, by name."""
-    settings, steps = recipe.settings(CosLapLRProblem), recipe.spec["preprocessing"]
+    settings = recipe.settings(CosLapLRProblem)
+    steps = recipe.spec["preprocessing"]
     file = recipe.spec["data"].get("file")
     if file is not None and is_libsvm_file(recipe.path.parent / str(file)):
         X, y = recipe.load(load_libsvm, settings)
-        X, y, U = libsvm_rows(X, y, steps)
+        X, y, unlabeled = libsvm_rows(X, y, steps)
         settings["pos_label"] = None
     else:
         data, settings["pos_label"] = recipe.load(load_with_label, settings)
-        X, y, U = table_rows(data, steps)
-    return {"X": X, "y": y, "X_unlabeled": U} | settings
+        X, y, unlabeled = table_rows(data, steps)
+    return {"X": X, "y": y, "X_unlabeled": unlabeled} | settings
 
 
-def _coslap(recipe: Recipe) -> CosLapLRProblem:
+def _build_coslap(recipe: Recipe) -> CosLapLRProblem:
     return CosLapLRProblem(**coslap_arguments(recipe))
 
 
-def _sparse(recipe: Recipe) -> CosLapLRProblem:
+def _build_sparse(recipe: Recipe) -> CosLapLRProblem:
     arguments = coslap_arguments(recipe)
     if not sparse.issparse(arguments["X"]):
         raise ValueError(
@@ -69,21 +73,21 @@ def _sparse(recipe: Recipe) -> CosLapLRProblem:
     return CosLapLRProblem(**arguments)
 
 
-def _l1(recipe: Recipe) -> CosLapLRProblem:
+def _build_l1(recipe: Recipe) -> CosLapLRProblem:
     if "l1" not in recipe.settings(CosLapLRProblem):
         raise ValueError(
             'kind = "l1" needs the weight of its L1 term. Write l1 = 0.001, say, under [settings].'
         )
-    return _coslap(recipe)
+    return _build_coslap(recipe)
 
 
-def _moba(recipe: Recipe) -> MOBAProblem:
+def _build_moba(recipe: Recipe) -> MOBAProblem:
     settings = _moba_settings(recipe, MOBAProblem)
     data, settings["pos_label"] = recipe.load(load_with_label, settings)
     return MOBAProblem(_scores(data), data.y, **settings)
 
 
-def _grouped(recipe: Recipe) -> GroupedMOBAProblem:
+def _build_grouped(recipe: Recipe) -> GroupedMOBAProblem:
     settings = _moba_settings(recipe, GroupedMOBAProblem)
     data, settings["pos_label"], groups = recipe.load(load_with_groups, settings)
     problem = GroupedMOBAProblem(_scores(data), data.y, groups, **settings)
@@ -91,26 +95,26 @@ def _grouped(recipe: Recipe) -> GroupedMOBAProblem:
     return problem
 
 
-def _multiclass(recipe: Recipe) -> MulticlassMOBAProblem:
+def _build_multiclass(recipe: Recipe) -> MulticlassMOBAProblem:
     settings = _moba_settings(recipe, MulticlassMOBAProblem)
     X, y = load_classes(recipe.spec["data"], recipe.path.parent)
     classes = np.unique(y).tolist()
-    if isinstance(caps := settings.get("max_reject_class"), dict):
-        settings["max_reject_class"] = dict(
-            zip(_as_labels(caps, classes), caps.values(), strict=True)
-        )
+    caps = settings.get("max_reject_class")
+    if isinstance(caps, dict):
+        capped = _as_labels(caps, classes)
+        settings["max_reject_class"] = dict(zip(capped, caps.values(), strict=True))
     problem = MulticlassMOBAProblem(_class_scores(X, classes), y, **settings)
     attach_front(problem, recipe.path)
     return problem
 
 
 KINDS: dict[str, Callable[[Recipe], Any]] = {
-    "coslap": _coslap,
-    "moba": _moba,
-    "grouped": _grouped,
-    "multiclass": _multiclass,
-    "sparse": _sparse,
-    "l1": _l1,
+    "coslap": _build_coslap,
+    "moba": _build_moba,
+    "grouped": _build_grouped,
+    "multiclass": _build_multiclass,
+    "sparse": _build_sparse,
+    "l1": _build_l1,
 }
 
 
@@ -141,8 +145,9 @@ def _class_scores(X: pd.DataFrame, classes: list[Any]) -> pd.DataFrame:
             "target. Every class needs a labeled row."
         )
     names = _as_labels(X.columns, classes)
+    in_order = zip(names, classes, strict=True)
+    moved = [name for name, label in in_order if name != label and name in classes]
     # Numbers are exempt: pandas heads the columns 0, 1, 2 whatever the classes are.
-    moved = [n for n, c in zip(names, classes, strict=True) if n != c and n in classes]
     if moved and set(names) != set(classes) and isinstance(moved[0], str):
         raise ValueError(
             f"The columns {listing(X.columns)} name only some of the classes, and not in the "
@@ -153,8 +158,13 @@ def _class_scores(X: pd.DataFrame, classes: list[Any]) -> pd.DataFrame:
 
 def _as_labels(names: Iterable[Any], classes: list[Any]) -> list[Any]:
     """The class that each name spells, or the name itself: TOML keys and headers are text."""
-    spelled = {label_key(str(label)): label for label in classes}
-    found = [name if name in classes else spelled.get(label_key(str(name)), name) for name in names]
+    class_of = {label_key(str(label)): label for label in classes}
+    found = []
+    for name in names:
+        if name in classes:
+            found.append(name)
+        else:
+            found.append(class_of.get(label_key(str(name)), name))
     if len(set(found)) < len(found):
         raise ValueError(f"{listing(names)} name one class twice. Name each class once.")
     return found

@@ -11,6 +11,7 @@ import pandas as pd
 from costfront._checks import check_choice
 from costfront.catalog.keys import Spec, check_keys
 from costfront.catalog.kinds import KINDS, Recipe
+from costfront.datasets.read import naming_errors
 
 FORMAT = 1
 
@@ -48,12 +49,15 @@ def list_problems(kind: str | None = None) -> pd.DataFrame:
     ['moba/hepatitis']
     """
     rows: Spec = {}
-    columns: Spec = {}
+    columns: dict[str, None] = {}  # a set that keeps its order
     kinds = KINDS if kind is None else [check_choice("kind", kind, KINDS)]
     for name, path in _files(kinds).items():
         spec = read_spec(path)
-        record = {key: v for key, v in spec["record"].items() if not isinstance(v, dict)}
-        rows[name] = {"kind": spec["kind"]} | record | {key: spec[key] for key in _TEXTS}
+        record = {
+            key: value for key, value in spec["record"].items() if not isinstance(value, dict)
+        }
+        texts = {key: spec[key] for key in _TEXTS}
+        rows[name] = {"kind": spec["kind"]} | record | texts
         if kind is not None or spec["kind"] in _DEFAULT_COLUMNS_FROM:
             columns |= dict.fromkeys(record)
     table = pd.DataFrame.from_dict(rows, orient="index").loc[list(rows)].rename_axis("name")
@@ -83,21 +87,11 @@ def get_problem(name: str | PathLike[str], **overrides: Any) -> Any:
     >>> problem.n_pos, problem.n_neg, problem.max_reject_pos
     (268, 500, 0.1)
     """
-    if isinstance(name, PathLike) or str(name).lower().endswith(".toml"):
-        path = Path(name)
-    else:
-        files, key = _files(KINDS), str(name).strip().lower()
-        if key not in files and Path(str(name)).is_file():
-            raise ValueError(
-                f"{name} is not a TOML file. To make a problem of a data file, name it under "
-                "[data] in a TOML file, and pass that file's path."
-            )
-        path = files[check_choice("problem", key, files)]
-    try:
+    path = _find_file(name)
+    with naming_errors(name):
         spec = read_spec(path)
-        return KINDS[spec["kind"]](Recipe(path, spec, overrides))
-    except ValueError as error:
-        raise ValueError(f"{name}: {error}") from error
+        build = KINDS[spec["kind"]]
+        return build(Recipe(path, spec, overrides))
 
 
 def read_spec(path: Path) -> Spec:
@@ -113,6 +107,19 @@ def read_spec(path: Path) -> Spec:
         if not isinstance(spec.setdefault(table, {}), dict):
             raise ValueError(f"{table} must be a table: write [{table}] above its keys.")
     return spec
+
+
+def _find_file(name: str | PathLike[str]) -> Path:
+    if isinstance(name, PathLike) or str(name).lower().endswith(".toml"):
+        return Path(name)
+    files = _files(KINDS)
+    key = str(name).strip().lower()
+    if key not in files and Path(str(name)).is_file():
+        raise ValueError(
+            f"{name} is not a TOML file. To make a problem of a data file, name it under "
+            "[data] in a TOML file, and pass that file's path."
+        )
+    return files[check_choice("problem", key, files)]
 
 
 def _files(kinds: Iterable[str]) -> dict[str, Path]:

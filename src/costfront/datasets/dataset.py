@@ -90,7 +90,8 @@ class Dataset(Stored):
         hidden = np.zeros(len(self.y), dtype=bool)
         for label in (0, 1):
             rows = np.flatnonzero(self.y == label)
-            if (count := round(share * len(rows))) == len(rows):
+            count = round(share * len(rows))
+            if count == len(rows):
                 raise ValueError(f"share={share:g} would hide a whole class. Hide fewer labels.")
             hidden[random.choice(rows, count, replace=False)] = True
         return replace(

@@ -10,6 +10,7 @@ import pandas as pd
 from sklearn.datasets import fetch_openml, load_breast_cancer
 
 from costfront._checks import check_choice
+from costfront._typing import BoolArray
 from costfront.datasets.dataset import Dataset
 from costfront.datasets.read import read_dataset
 
@@ -31,8 +32,8 @@ class _Entry:
     pos_label: str
     source: str
     credit: str
-    options: dict[str, Any] = field(default_factory=dict)
-    columns: str = ""
+    options: dict[str, Any] = field(default_factory=dict)  # for `read_dataset`
+    columns: str = ""  # the features' names, where the file has none
 
 
 SETS = {
@@ -60,8 +61,8 @@ SETS = {
         "2",
         f"Statlog German Credit, {_UCI}",
         "Hans Hofmann",
-        {"header": False},
-        _GERMAN,
+        options={"header": False},
+        columns=_GERMAN,
     ),
     "haberman": _Entry(
         "haberman/haberman.dat",
@@ -74,8 +75,8 @@ SETS = {
         "1",
         f"Hepatitis, {_UCI}",
         "G. Gong, through Bojan Cestnik",
-        {"header": False, "target": 0},
-        _HEPATITIS,
+        options={"header": False, "target": 0},
+        columns=_HEPATITIS,
     ),
     "hiva": _Entry(
         "hiva/hiva_train.data",
@@ -135,34 +136,49 @@ def load_dataset(name: str) -> Dataset:
     Dataset('breast-cancer', 569 x 30, 212 positive ('malignant'), 0 unlabeled)
     """
     name = str(name).strip().lower().replace("_", "-")
-    name = check_choice("data set", "german" if name == "credit-g" else name, SETS)
-    entry = SETS[name]
-    if entry.file and not entry.file.endswith("_train.data"):
-        data = read_dataset(locate_packaged(entry.file), pos_label=entry.pos_label, **entry.options)
-        X, y = data.X.set_axis(entry.columns.split() or data.X.columns, axis=1), data.y
+    if name == "credit-g":
+        name = "german"
+    entry = SETS[check_choice("data set", name, SETS)]
+    if name == "breast-cancer":
+        X, positive = _load_breast_cancer(entry)
+    elif name == "transfusion":
+        X, positive = _download_transfusion(entry)
+    elif name in ("hiva", "sylva"):
+        X, positive = _read_challenge_files(entry)
     else:
-        X, labels = _table(name, entry)
-        y = (np.asarray(labels).astype(str) == entry.pos_label).astype(np.int64)
+        X, positive = _read_file(entry)
+    y = positive.astype(np.int64)
     return Dataset(X, y, X.iloc[:0], entry.pos_label, name, entry.source, entry.credit)
 
 
-def _table(name: str, entry: _Entry) -> tuple[pd.DataFrame, Any]:
-    """The features and labels of a set that does not come as one file."""
-    if name == "breast-cancer":
-        bunch = load_breast_cancer(as_frame=True)
-        return bunch.data, bunch.target_names[bunch.target]
-    if name == "transfusion":
-        try:
-            bunch = fetch_openml(data_id=1464, as_frame=True, n_retries=1)
-        except OSError as error:
-            raise OSError(
-                f'"transfusion" is downloaded from OpenML, which failed ({error}). Get data set '
-                '1464 as CSV or ARFF elsewhere, and read it with read_dataset("the/file").'
-            ) from error
-        return bunch.data.astype(np.float64), bunch.target
+def _load_breast_cancer(entry: _Entry) -> tuple[pd.DataFrame, BoolArray]:
+    bunch = load_breast_cancer(as_frame=True)
+    return bunch.data, bunch.target_names[bunch.target] == entry.pos_label
+
+
+def _download_transfusion(entry: _Entry) -> tuple[pd.DataFrame, BoolArray]:
+    try:
+        bunch = fetch_openml(data_id=1464, as_frame=True, n_retries=1)
+    except OSError as error:
+        raise OSError(
+            f'"transfusion" is downloaded from OpenML, which failed ({error}). Get data set '
+            '1464 as CSV or ARFF elsewhere, and read it with read_dataset("the/file").'
+        ) from error
+    return bunch.data.astype(np.float64), np.asarray(bunch.target, dtype=str) == entry.pos_label
+
+
+def _read_challenge_files(entry: _Entry) -> tuple[pd.DataFrame, BoolArray]:
+    """The challenge keeps the features in one file and the labels in another."""
     path = locate_packaged(entry.file)
     X = pd.DataFrame(np.loadtxt(path)).rename(columns=lambda k: f"x{k + 1}")
-    return X, np.loadtxt(path.with_suffix(".labels"), dtype=np.int64)
+    labels = np.loadtxt(path.with_suffix(".labels"), dtype=np.int64)
+    return X, labels == int(entry.pos_label)
+
+
+def _read_file(entry: _Entry) -> tuple[pd.DataFrame, BoolArray]:
+    data = read_dataset(locate_packaged(entry.file), pos_label=entry.pos_label, **entry.options)
+    names = entry.columns.split() or data.X.columns
+    return data.X.set_axis(names, axis=1), data.y == 1
 
 
 def locate_packaged(file: str) -> Path:

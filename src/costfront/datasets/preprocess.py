@@ -13,7 +13,9 @@ from sklearn.utils.validation import check_is_fitted
 from costfront._checks import check_count, listing
 from costfront._conditions import warn
 from costfront._stored import Stored
-from costfront.datasets import tables
+from costfront.datasets import preprocess_checks as checks
+
+_MIN_ROWS_FOR_UNSEEN = 20  # Fewer rows may all hold new categories by chance.
 
 
 class Preprocessor(Stored, ColumnTransformer):
@@ -25,13 +27,13 @@ class Preprocessor(Stored, ColumnTransformer):
 
     def fit_transform(self, X: Any, y: Any = None, **params: Any) -> Any:
         """Decide which columns are numbers, fit to them and the others, and transform them."""
-        X = tables.as_table(X)
-        tables.refuse_times(X)
-        tables.convert_numbers(X, tables.find_numbers(X))
+        X = checks.as_table(X)
+        checks.refuse_times(X)
+        checks.convert_numbers(X, checks.find_numbers(X))
         text = as_text(X.select_dtypes(exclude="number"))
-        tables.warn_of_identifiers(text)
+        checks.warn_of_identifiers(text)
         for name, column in text.items():
-            tables.warn_of_twins(name, column.unique())
+            checks.warn_of_twins(name, column.unique())
         return super().fit_transform(X, y, **params)
 
     def transform(self, X: Any, **params: Any) -> Any:
@@ -42,20 +44,24 @@ class Preprocessor(Stored, ColumnTransformer):
         if len(X) == 0:
             return pd.DataFrame(columns=self.get_feature_names_out(), dtype=float)
         # Release 0.1 took integer names for positions, and stored no names for them.
-        X = tables.as_table(X, rename=hasattr(self, "feature_names_in_"))
-        (_, _, numeric), (_, encode, names), *_ = self.transformers_
-        tables.refuse_times(X.loc[:, X.columns.isin([*numeric, *names])])
-        tables.convert_numbers(X, numeric)
+        X = checks.as_table(X, rename=hasattr(self, "feature_names_in_"))
+        _, _, numeric = self.transformers_[0]
+        _, encoding_steps, categorical = self.transformers_[1]
+        checks.refuse_times(X.loc[:, X.columns.isin([*numeric, *categorical])])
+        checks.convert_numbers(X, numeric)
         numbers = super().transform(X, **params)
-        for name, known in zip(names, getattr(encode[-1], "categories_", ()), strict=True):
+
+        # The encoder is never fitted where there is no categorical column.
+        known_categories = getattr(encoding_steps[-1], "categories_", ())
+        for name, known in zip(categorical, known_categories, strict=True):
             values = set(as_text(X[[name]])[name])
-            if len(X) >= 20 and values.isdisjoint(known):
+            if len(X) >= _MIN_ROWS_FOR_UNSEEN and values.isdisjoint(known):
                 warn(
                     f"No value of {name!r} was seen in fitting, so the column is ignored. Spell "
                     f"its values as then, such as {listing(known[:3])}, or drop it."
                 )
             else:
-                tables.warn_of_twins(name, values, known)
+                checks.warn_of_twins(name, values, known)
         return numbers
 
     def _state(self) -> dict[str, Any]:
@@ -126,13 +132,18 @@ def as_text(X: pd.DataFrame) -> pd.DataFrame:
     columns = {}
     for name, column in X.items():
         codes, values = pd.factorize(column)
-        columns[name] = np.array([*map(_spell, values), "?"], dtype=object)[codes]
+        texts = [*map(_spell, values), "?"]  # A gap has the code -1, which picks the last.
+        columns[name] = np.array(texts, dtype=object)[codes]
     return pd.DataFrame(columns, X.index, dtype=object)
 
 
 def _spell(value: Any) -> str:
-    text = str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
-    return text.lower() if text.lower() in ("true", "false") else text
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    text = str(value)
+    if text.lower() in ("true", "false"):
+        return text.lower()
+    return text
 
 
 def feature_name(feature: str, category: Any) -> str:
@@ -141,4 +152,5 @@ def feature_name(feature: str, category: Any) -> str:
 
 
 # Preprocessors stored by release 0.1 know the two functions by these names.
-_as_text, _feature_name = as_text, feature_name
+_as_text = as_text
+_feature_name = feature_name

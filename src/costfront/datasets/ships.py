@@ -4,10 +4,15 @@ import numpy as np
 import pandas as pd
 
 from costfront._checks import check_count
+from costfront._conditions import TooLargeError
 from costfront._typing import FloatArray
 from costfront.datasets.dataset import Dataset
 
 MAX_SHIPS = 10**8
+
+_PAPER_LABELED = 3026
+_PAPER_DETAINED = 100
+_PAPER_UNLABELED = 2675
 
 # Bulk carrier, container ship, general cargo, passenger ship, tanker, other.
 _TYPE_SHARE = (0.22, 0.42, 0.12, 0.03, 0.13, 0.08)
@@ -15,7 +20,7 @@ _TYPE_TONNAGE = np.array([35_000, 40_000, 7_000, 30_000, 25_000, 6_000])
 
 
 def make_ships(
-    n_labeled: int = 3026,
+    n_labeled: int = _PAPER_LABELED,
     *,
     n_detained: int | None = None,
     n_unlabeled: int | None = None,
@@ -51,13 +56,16 @@ def make_ships(
     """
     n_labeled = check_count("n_labeled", n_labeled, 2)
     if n_detained is None:
-        n_detained = max(1, round(n_labeled * 100 / 3026))
+        n_detained = max(1, round(n_labeled * _PAPER_DETAINED / _PAPER_LABELED))
     if n_unlabeled is None:
-        n_unlabeled = round(n_labeled * 2675 / 3026)
+        n_unlabeled = round(n_labeled * _PAPER_UNLABELED / _PAPER_LABELED)
     if check_count("n_detained", n_detained) >= n_labeled:
         raise ValueError(f"n_detained={n_detained} must be below n_labeled={n_labeled}.")
-    if (size := n_labeled + check_count("n_unlabeled", n_unlabeled, 0)) > MAX_SHIPS:
-        raise ValueError(f"That is {size:,} ships, and the limit is {MAX_SHIPS:,}. Ask for fewer.")
+    size = n_labeled + check_count("n_unlabeled", n_unlabeled, 0)
+    if size > MAX_SHIPS:
+        raise TooLargeError(
+            f"That is {size:,} ships, and the limit is {MAX_SHIPS:,}. Ask for fewer."
+        )
 
     random = np.random.default_rng(random_state)
     fleet, neglect = _fleet(size, random)
@@ -76,12 +84,15 @@ def make_ships(
 
 
 def _fleet(size: int, random: np.random.Generator) -> tuple[pd.DataFrame, FloatArray]:
+    """The features of each ship, and its hidden neglect."""
     kind = random.choice(len(_TYPE_SHARE), size, p=_TYPE_SHARE)
     age = np.minimum(random.gamma(3, 4, size), 50)
     tonnage = np.clip(_TYPE_TONNAGE[kind] * random.lognormal(0, 0.7, size), 300, 240_000)
-    neglect = 0.5 * (age - 12) / 7 + random.normal(0, 0.85, size)
+    standardised_age = (age - 12) / 7  # about the mean and deviation of that gamma
+    neglect = 0.5 * standardised_age + random.normal(0, 0.85, size)
 
     def dimension(factor: float) -> FloatArray:
+        """In metres. Tonnage measures a volume, hence the cube root."""
         return np.round(factor * np.cbrt(tonnage) * random.lognormal(0, 0.04, size), 1)
 
     def rating(*steps: float) -> FloatArray:

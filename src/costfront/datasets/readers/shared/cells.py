@@ -24,7 +24,7 @@ THOUSANDS = {",": ",", ".": r"\.", " ": r"\s", "'": "['\u2019]"}
 # A number with a unit or with marks that its notation lacks: $5, 12%, (3) or 1 234.
 _DRESSED_NUMBER = re.compile(r"[-+−(]?[$€£¥]?\s?-?\d[\d.,'\u2019\s]*[%$€£¥)]?")
 _WORD = re.compile(r"[^\W\d_]{2}|^\w+\+?$")  # "Other", "X" and "5+", but not "-" or "n.a."
-_MAX_CODES = 20  # More distinct numbers than this are measurements.
+MAX_CODES = 20  # More distinct numbers than this are measurements.
 
 LabelKey = float | str
 
@@ -166,7 +166,7 @@ class TextColumn:
         rows_of_numbers = self.counts[numeric].sum()
         rows_of_words = self.counts[self.words].sum()
         fractions, _ = np.modf(self.numbers[numeric])
-        if numeric.sum() > _MAX_CODES or fractions.any():
+        if numeric.sum() > MAX_CODES or fractions.any():
             return bool(rows_of_numbers >= rows_of_words or numeric.sum() > self.words.sum())
 
         # A few whole numbers beside words that are common, such as "Other", are codes.

@@ -1,4 +1,4 @@
-"""A user's DataFrame, made ready for the preprocessor."""
+"""Checks on a user's DataFrame before it is encoded, and its numbers held as text."""
 
 import unicodedata
 from collections import defaultdict
@@ -10,9 +10,11 @@ import pandas as pd
 
 from costfront._checks import listing
 from costfront._conditions import warn
-from costfront.datasets.readers.shared.cells import TextColumn, is_gap
+from costfront.datasets.readers.shared.cells import MAX_CODES, TextColumn, is_gap
 
 _TIMES = ("timedelta", "timedelta64", "datetime64")
+_MIN_ROWS_FOR_IDS = 20
+_DISTINCT_SHARE_OF_IDS = 0.9
 
 
 def as_table(X: Any, *, rename: bool = True) -> pd.DataFrame:
@@ -30,7 +32,8 @@ def as_table(X: Any, *, rename: bool = True) -> pd.DataFrame:
 
 def refuse_times(X: pd.DataFrame) -> None:
     """Refuse dates and durations, whose unit only the user can choose."""
-    if times := [name for name, column in X.items() if pd.api.types.infer_dtype(column) in _TIMES]:
+    times = [name for name, column in X.items() if pd.api.types.infer_dtype(column) in _TIMES]
+    if times:
         raise ValueError(
             f"{listing(times)} holds dates or times (datetime or timedelta). Turn them into "
             "numbers, for example with .dt.year or .dt.total_seconds(), or drop them."
@@ -43,20 +46,16 @@ def find_numbers(X: pd.DataFrame) -> list[str]:
     for name, column in X.items():
         if column.dtype.kind not in "OU" or isinstance(column.dtype, pd.CategoricalDtype):
             continue
-        cells = _cells(column)
+        cells = _text_column(column)
         numeric = ~np.isnan(cells.numbers)
-        # 007 and 01234 are codes.
-        if (
-            not numeric.any()
-            or cells.where(lambda text: text[:1] == "0" and text[1:].isdigit()).any()
-        ):
+        if not numeric.any() or cells.where(_is_zero_padded).any():
             continue
         if not cells.words.any():
             found.append(name)
-        elif numeric.sum() > max(20, cells.words.sum()):
+        elif numeric.sum() > max(MAX_CODES, cells.words.sum()):
             warn(
                 f"{name!r} is one-hot encoded, because it holds "
-                f"{listing(np.array(cells.texts)[cells.words], 3)} among its numbers. Use "
+                f"{_some_words(cells)} among its numbers. Use "
                 'pd.to_numeric(column, errors="coerce"), or column.astype("category") for codes.'
             )
     return found
@@ -66,11 +65,11 @@ def convert_numbers(X: pd.DataFrame, names: Iterable[Any]) -> None:
     """Turn these columns into floats, in place, where they are not yet numbers."""
     for name in names:
         if name in X and X[name].dtype.kind in "OU":
-            cells = _cells(X[name])
+            cells = _text_column(X[name])
             if cells.words.any():
                 raise ValueError(
                     f"{name!r} held numbers in fitting, but now holds "
-                    f"{listing(np.array(cells.texts)[cells.words], 3)}. Correct those cells, or "
+                    f"{_some_words(cells)}. Correct those cells, or "
                     'fit again with the column as astype("category").'
                 )
             X[name] = cells.numbers[cells.codes]
@@ -78,8 +77,13 @@ def convert_numbers(X: pd.DataFrame, names: Iterable[Any]) -> None:
 
 def warn_of_identifiers(text: pd.DataFrame) -> None:
     """Point out the categorical columns in which nearly every row has a value of its own."""
-    filled = {name: column[~column.map(is_gap).astype(bool)] for name, column in text.items()}
-    if names := [k for k, v in filled.items() if len(v) >= 20 and v.nunique() > 0.9 * len(v)]:
+    names = []
+    for name, column in text.items():
+        filled = column[~column.map(is_gap).astype(bool)]
+        n_rows = len(filled)
+        if n_rows >= _MIN_ROWS_FOR_IDS and filled.nunique() > _DISTINCT_SHARE_OF_IDS * n_rows:
+            names.append(name)
+    if names:
         warn(
             f"Nearly all values of {listing(names)} differ, as IDs and dates do, so one-hot "
             "encoding learns nothing from them. Drop IDs, and turn dates into numbers, for "
@@ -89,12 +93,13 @@ def warn_of_identifiers(text: pd.DataFrame) -> None:
 
 def warn_of_twins(name: str, values: Iterable[str], known: Iterable[str] = ()) -> None:
     """Point out values, not yet `known`, that differ from another only in how they were typed."""
-    groups, seen = defaultdict(set), set(known)
+    seen = set(known)
+    spellings = defaultdict(set)
     for text in {*values, *seen}:
-        groups[unicodedata.normalize("NFKC", str(text)).strip().casefold()].add(text)
-    if twins := sorted(
-        sorted(group) for group in groups.values() if len(group) > 1 and group - seen
-    ):
+        plain = unicodedata.normalize("NFKC", str(text)).strip().casefold()
+        spellings[plain].add(text)
+    twins = sorted(sorted(group) for group in spellings.values() if len(group) > 1 and group - seen)
+    if twins:
         warn(
             f"{name!r} has separate categories that differ only in letter case, outer spaces or "
             f"Unicode form: {listing(twins, 3)}. Merge them with "
@@ -102,6 +107,17 @@ def warn_of_twins(name: str, values: Iterable[str], known: Iterable[str] = ()) -
         )
 
 
-def _cells(column: pd.Series) -> TextColumn:
-    codes, texts = pd.factorize(column.astype(object).where(column.notna(), "").map(str))
-    return TextColumn(str(column.name), codes, [text.strip() for text in texts], line_of=int)
+def _text_column(column: pd.Series) -> TextColumn:
+    as_text = column.astype(object).where(column.notna(), "").map(str)
+    codes, distinct = pd.factorize(as_text)
+    texts = [text.strip() for text in distinct]
+    return TextColumn(str(column.name), codes, texts, line_of=lambda row: row)
+
+
+def _is_zero_padded(text: str) -> bool:
+    """Whether a text is a code such as 007, and so no number."""
+    return text.startswith("0") and text[1:].isdigit()
+
+
+def _some_words(cells: TextColumn) -> str:
+    return listing(np.array(cells.texts)[cells.words], 3)

@@ -14,6 +14,7 @@ from costfront.datasets import Dataset, make_preprocessor
 from costfront.datasets.preprocess import as_text
 from costfront.datasets.readers.shared.column_roles import find_column
 
+# Each method, and the keys that only it takes.
 _OWN_KEYS = {"standard": (), "none": (), "one-hot": ("cross",), "substrings": ("lengths",)}
 
 
@@ -21,20 +22,25 @@ def table_rows(data: Dataset, steps: Spec) -> tuple[Any, IntArray, Any]:
     """X, y and the unlabeled rows of a table."""
     method = check_choice("method", steps.get("method", "standard"), _OWN_KEYS)
     check_keys("key", steps, ("method", "unlabeled_every", *_OWN_KEYS[method]))
-    X, y, U = data.X, data.y, data.X_unlabeled
-    if (hidden := _hidden(len(y), steps)).any():
-        X, y, U = X[~hidden], y[~hidden], pd.concat([U, X[hidden]])
+    X = data.X
+    y = data.y
+    unlabeled = data.X_unlabeled
+    hidden = _hidden_labels(len(y), steps)
+    if hidden.any():
+        unlabeled = pd.concat([unlabeled, X[hidden]])
+        X = X[~hidden]
+        y = y[~hidden]
+
     if method == "none":
-        return X, y, U
+        return X, y, unlabeled
     if method == "standard":
         preprocessor = make_preprocessor()
-        return preprocessor.fit_transform(X), y, preprocessor.transform(U)
-    table = pd.concat([X, U]) if len(U) else X
-    if method == "one-hot":
-        rows = _one_hot(table, steps.get("cross"))
-    else:
-        rows = _substrings(table, steps.get("lengths"))
-    return (rows[: len(y)], y, rows[len(y) :]) if len(U) else (rows, y, None)
+        return preprocessor.fit_transform(X), y, preprocessor.transform(unlabeled)
+    if len(unlabeled) == 0:
+        return _sparse_rows(X, steps), y, None
+    # Encoded together, so that both parts get the same columns.
+    rows = _sparse_rows(pd.concat([X, unlabeled]), steps)
+    return rows[: len(y)], y, rows[len(y) :]
 
 
 def libsvm_rows(X: sparse.csr_array, y: IntArray, steps: Spec) -> tuple[Any, IntArray, Any]:
@@ -45,14 +51,23 @@ def libsvm_rows(X: sparse.csr_array, y: IntArray, steps: Spec) -> tuple[Any, Int
             f"method = {steps['method']!r} is for tables. A LIBSVM file is used as it is, so that "
             "it stays sparse. Delete the key."
         )
-    hidden = _hidden(len(y), steps)
-    return (X[~hidden], y[~hidden], X[hidden]) if hidden.any() else (X, y, None)
+    hidden = _hidden_labels(len(y), steps)
+    if not hidden.any():
+        return X, y, None
+    return X[~hidden], y[~hidden], X[hidden]
 
 
-def _hidden(n: int, steps: Spec) -> BoolArray:
+def _sparse_rows(table: pd.DataFrame, steps: Spec) -> sparse.csr_array:
+    if steps["method"] == "one-hot":
+        return _one_hot(table, steps.get("cross"))
+    return _substrings(table, steps.get("lengths"))
+
+
+def _hidden_labels(n: int, steps: Spec) -> BoolArray:
     hidden = np.zeros(n, dtype=bool)
     if "unlabeled_every" in steps:  # no random numbers, whose stream a NumPy release may change
-        hidden[:: check_count("unlabeled_every", steps["unlabeled_every"], 2)] = True
+        every = check_count("unlabeled_every", steps["unlabeled_every"], 2)
+        hidden[::every] = True
     return hidden
 
 
@@ -62,17 +77,23 @@ def _one_hot(table: pd.DataFrame, cross: Any) -> sparse.csr_array:
     if cross is not None:
         k = find_column("cross", cross, list(table.columns))
         others = codes[:k] + codes[k + 1 :]
-        codes += [_ranks(codes[k] * (other.max() + 1) + other) for other in others]
-    starts = np.cumsum([0, *(column.max() + 1 for column in codes)])
-    # liblinear takes only 32-bit indices.
-    index = np.int32 if len(table) * len(codes) < 2**31 else np.int64
-    indices = (np.column_stack(codes) + starts[:-1]).astype(index).ravel()
-    pointers = np.arange(0, len(indices) + 1, len(codes), dtype=index)
-    return sparse.csr_array((np.ones(len(indices)), indices, pointers), (len(table), starts[-1]))
+        for other in others:
+            pairs = codes[k] * (other.max() + 1) + other
+            codes.append(_ranks(pairs))
+
+    # Each feature has a block of columns, and each row has a single 1 in each block.
+    block_sizes = [column.max() + 1 for column in codes]
+    block_starts = np.cumsum([0, *block_sizes[:-1]])
+    n_ones = len(table) * len(codes)
+    index_type = np.int32 if n_ones < 2**31 else np.int64  # liblinear takes only 32 bits
+    columns = (np.column_stack(codes) + block_starts).astype(index_type).ravel()
+    row_starts = np.arange(0, n_ones + 1, len(codes), dtype=index_type)
+    return sparse.csr_array((np.ones(n_ones), columns, row_starts), (len(table), sum(block_sizes)))
 
 
 def _ranks(values: Any) -> IntArray:
-    return np.asarray(pd.factorize(values, sort=True, use_na_sentinel=False)[0], dtype=np.int64)
+    codes, _ = pd.factorize(values, sort=True, use_na_sentinel=False)
+    return np.asarray(codes, dtype=np.int64)
 
 
 def _substrings(table: pd.DataFrame, lengths: Any) -> sparse.csr_array:

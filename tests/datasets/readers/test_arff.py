@@ -1,5 +1,6 @@
 import pytest
 
+from costfront import TooLargeError
 from costfront.datasets import read_dataset
 
 HEAD = "% a note\n@RELATION r\n@ATTRIBUTE 'ship age' NUMERIC\n@attribute flag {a, 'b, c'}\n"
@@ -60,7 +61,7 @@ def test_a_bad_row_is_reported_with_its_line(read, row, message):
 
 def test_a_sparse_file_that_would_not_fit_is_refused(read):
     head = "".join(f"@attribute a{k} real\n" for k in range(20_000))
-    with pytest.raises(ValueError, match="which is the limit"):
+    with pytest.raises(TooLargeError, match="which is the limit"):
         read(f"{head}@data\n" + "{}\n" * 20_000)
 
 
