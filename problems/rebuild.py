@@ -23,7 +23,8 @@ import costfront as cf
 from costfront.catalog import read_spec
 from costfront.catalog.fronts import attach_front, store_front
 from costfront.catalog.kinds import Recipe, coslap_arguments
-from costfront.moba.binary.roc import Cuts
+from costfront.moba.binary.roc import Roc
+from costfront.moba.binary.space import one_line
 from costfront.moba.core.indicators import MAX_EXACT_OBJECTIVES, hypervolume
 
 SLOW_SECONDS = 0.5  # so that a front that is not stored takes under a second on slower machines too
@@ -77,12 +78,14 @@ def optimum_record(problem: Any, best: Any, path: Path, spec: dict[str, Any]) ->
 
 def moba_record(problem: Any, path: Path, spec: dict[str, Any]) -> dict[str, Any]:
     """The scores' quality, the caps and the exact front."""
-    cuts, rows = Cuts.build(problem.scores, problem.y, 1), len(problem.y)
+    rows = len(problem.y)
+    line, _ = one_line(problem.scores, problem.y, 1)
+    roc = Roc.of(line)
     return {
         "rows": rows,
         "positive_share": round(problem.n_pos / rows, 4),
-        "distinct_scores": len(cuts.values),
-        "auc": round(cuts.auc(), 4),
+        "distinct_scores": roc.last,
+        "auc": round(roc.auc(), 4),
         "max_reject_pos": problem.max_reject_pos,
         "max_reject_neg": problem.max_reject_neg,
     } | front_record(problem)
@@ -155,7 +158,8 @@ def rebuild_front(problem: Any, path: Path, check: bool) -> list[str]:
     """Store the exact front if it is slow or was stored before, or say what is wrong with it."""
     start = time.process_time()
     exact = problem.exact_front()
-    slow, stored = time.process_time() - start > SLOW_SECONDS, path.with_suffix(".npz").exists()
+    slow = time.process_time() - start > SLOW_SECONDS
+    stored = path.with_suffix(".npz").exists()
     if not check and (slow or stored):
         store_front(problem, path)
     elif stored:
@@ -170,7 +174,8 @@ def rebuild_front(problem: Any, path: Path, check: bool) -> list[str]:
 
 def rebuild_record(problem: Any, path: Path, spec: dict[str, Any], check: bool) -> list[str]:
     """Write the record, or list its entries that differ."""
-    record, old = RECORDS[spec["kind"]](problem, path, spec), spec["record"]
+    record = RECORDS[spec["kind"]](problem, path, spec)
+    old = spec["record"]
     if check:
         return [
             f"{key} is recorded as {old.get(key)}, but is {record.get(key)}"
@@ -204,7 +209,8 @@ def toml_value(value: Any) -> str:
 
 def rebuild(path: Path, scores: bool, check: bool) -> list[str]:
     """Rebuild one instance. With `check`, write nothing and return the mismatches."""
-    spec, faults = read_spec(path), []
+    spec = read_spec(path)
+    faults = []
     if spec["scoring"]:
         missing = not (path.parent / spec["data"]["file"]).exists()
         if missing and check:

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 from costfront._checks import check_number, check_share
 from costfront.decisions.costs import Costs
 from costfront.decisions.rule import Rule
-from costfront.moba.binary.roc import Cuts
+from costfront.moba.binary.roc import Roc
+from costfront.moba.binary.space import one_line, rule_at
 from costfront.moba.limits.caps import allowed_count
 from costfront.moba.single.cheapest import cheapest_within
 
@@ -50,18 +51,22 @@ def bounded_abstention(
     """
     cap = check_share("max_reject", max_reject)
     cost_ratio = check_number("cost_ratio", cost_ratio, 0, 1e100, strict=True)
-    cuts = Cuts.build(scores, y, pos_label)
-    below, n = cuts.pos + cuts.neg, cuts.n_pos + cuts.n_neg
-    limit = min(allowed_count(cap, n), n - 1)
-    reach = cuts.reach(n, n, limit)
+    line, labels = one_line(scores, y, pos_label)
+    roc = Roc.of(line)
+    n = roc.n_pos + roc.n_neg
+    reach = roc.reach(n, n, min(allowed_count(cap, n), n - 1))
 
     # Dinkelbach's method: price a rejection at the best ratio so far, and find the cheapest rule.
     # Its ratio is lower, unless that one was the least.
-    least, price, pair = np.inf, max(cost_ratio, 1.0), (0, 0)
+    least = np.inf
+    best = (0, 0)
+    price = max(cost_ratio, 1.0)
     while True:
-        costs = Costs(fn=cost_ratio, fp=1, rp=price, rn=price)
-        i, j = cheapest_within(cuts, costs, reach)
-        ratio = (cost_ratio * cuts.pos[i] + (cuts.n_neg - cuts.neg[j])) / (n - below[j] + below[i])
+        pair = cheapest_within(roc, Costs(fn=cost_ratio, fp=1, rp=price, rn=price), reach)
+        c = roc.confusion(*pair)
+        ratio = (cost_ratio * c.fn + c.fp) / (n - c.rp - c.rn)
+        if ratio <= least:
+            best = pair
         if ratio >= least:
-            return cuts.rule(*((i, j) if ratio == least else pair))
-        least, price, pair = ratio, ratio, (i, j)
+            return rule_at(line, best, labels)
+        least = price = ratio

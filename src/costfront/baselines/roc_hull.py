@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import isotonic_regression
 
 from costfront._typing import IntArray
 from costfront.decisions.costs import Costs, check_costs
 from costfront.decisions.rule import Rule
-from costfront.moba.binary.roc import Cuts
+from costfront.moba.binary.roc import Roc
+from costfront.moba.binary.space import one_line, rule_at
 from costfront.moba.single.cheapest import cheapest_pair
 
 
@@ -68,22 +68,20 @@ def tortorella(scores: ArrayLike, y: ArrayLike, costs: Costs, *, pos_label: Any 
     >>> cf.baselines.tortorella(scores, y, cf.Costs(fp=1, fn=1, rp=0.2, rn=0.2))
     Rule(t1=2.5, t2=6.5)
     """
-    c, cuts = check_costs(costs), Cuts.build(scores, y, pos_label)
+    c = check_costs(costs)
+    line, labels = one_line(scores, y, pos_label)
+    roc = Roc.of(line)
     if not (c.tp < c.rp < c.fn and c.tn < c.rn < c.fp):
-        return cuts.rule(*cheapest_pair(cuts, (cuts.n_pos, cuts.n_neg), c))
-    hull = _hull(cuts)
+        return rule_at(line, cheapest_pair(roc, (roc.n_pos, roc.n_neg), c), labels)
+    hull = roc.hull()
 
     def touches(per_positive: float, per_negative: float) -> IntArray:
-        cost = per_positive * cuts.pos[hull] - per_negative * cuts.neg[hull]
+        cost = per_positive * roc.pos[hull] - per_negative * roc.neg[hull]
         return hull[cost == cost.min()]
 
-    i, j = touches(c.fn - c.rp, c.rn - c.tn)[-1], touches(c.rp - c.tp, c.fp - c.rn)[0]
-    if i >= j or not reject_condition(c):
-        i = j = touches(c.fn - c.tp, c.fp - c.tn)[0]
-    return cuts.rule(i, j)
-
-
-def _hull(cuts: Cuts) -> IntArray:
-    """The cuts at the hull's vertices: between them, the share of positives rises."""
-    sizes = np.diff(cuts.pos + cuts.neg)
-    return isotonic_regression(np.diff(cuts.pos) / sizes, weights=sizes).blocks
+    # Where a line touches along an edge, take the end that rejects least.
+    lower = touches(c.fn - c.rp, c.rn - c.tn)[-1]
+    upper = touches(c.rp - c.tp, c.fp - c.rn)[0]
+    if lower >= upper or not reject_condition(c):
+        lower = upper = touches(c.fn - c.tp, c.fp - c.tn)[0]
+    return rule_at(line, (lower, upper), labels)

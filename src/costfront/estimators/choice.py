@@ -11,7 +11,8 @@ from costfront.decisions.confusion import Metric, merit
 from costfront.decisions.costs import Costs
 from costfront.decisions.grouped import GroupedRule
 from costfront.decisions.rule import Rule
-from costfront.moba.binary.roc import Cuts
+from costfront.moba.binary.roc import Roc
+from costfront.moba.binary.space import one_line
 from costfront.moba.grouped.front import GroupedFront
 from costfront.moba.grouped.problem import GroupedMOBAProblem
 from costfront.moba.limits.error_rates import ErrorLimits
@@ -22,8 +23,9 @@ def error_limits(confidence: Any, max_fnr: Any, max_fpr: Any) -> dict[str, float
     """The arguments that limit a rule's errors. They get half the risk, and the caps the rest."""
     if not ErrorLimits.build(max_fnr, max_fpr).given:
         return {}
-    half = None if confidence is None else (1 + check_confidence(confidence)) / 2
-    return {"max_fnr": max_fnr, "max_fpr": max_fpr, "confidence": half}
+    if confidence is not None:
+        confidence = (1 + check_confidence(confidence)) / 2
+    return {"max_fnr": max_fnr, "max_fpr": max_fpr, "confidence": confidence}
 
 
 @dataclass(frozen=True)
@@ -70,9 +72,9 @@ class Choice:
 
     def cut(self, problem: MOBAProblem, rule: Rule) -> float:
         """The best single threshold from t1 to t2."""
-        cuts = Cuts.build(problem.scores, problem.y, problem.pos_label)
-        low, high = cuts.locate(np.array([rule.t1, rule.t2]))
+        line, _ = one_line(problem.scores, problem.y, problem.pos_label)
+        ((low, high),) = line.locate(np.array([[rule.t1, rule.t2]]))
         band = np.arange(low, high + 1)
-        values = merit(cuts.confusion(band, band), self.select)
+        values = merit(Roc.of(line).confusion(band, band), self.select)
         tied = band[values == values.max()]
-        return float(cuts.thresholds(tied[len(tied) // 2]))
+        return float(line.thresholds(tied[len(tied) // 2]))

@@ -1,15 +1,25 @@
 """What inspecting the highest scores first would find."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from costfront._checks import check_share
-from costfront.moba.binary.roc import Cuts
+from costfront.moba.binary.roc import Roc
+from costfront.moba.binary.space import one_line
 from costfront.plots.style import add_legend, new_axes, staggered_style
+
+_FAINT: dict[str, Any] = {"color": "0.5", "linewidth": 1}
+
+
+class _Curve(NamedTuple):
+    name: Any
+    inspected: Any
+    found: Any
+    style: dict[str, Any]
 
 
 def gains(
@@ -49,25 +59,32 @@ def gains(
     models = scores if isinstance(scores, Mapping) else {"by score": scores}
     if not models:
         raise ValueError("scores is an empty dict. Pass one model's scores or more.")
-    share = None if capacity is None else check_share("capacity", capacity)
-    curves: list[tuple[Any, Any, Any, dict[str, Any]]] = []  # name, inspected, found, style
+    if capacity is not None:
+        capacity = check_share("capacity", capacity)
+
+    curves = []
     for k, (name, values) in enumerate(models.items()):
-        cuts = Cuts.build(values, y, pos_label)
-        n, found = cuts.n_pos + cuts.n_neg, cuts.n_pos - cuts.pos[::-1]
-        style = staggered_style(k, len(models))
-        curves.append((name, found + cuts.n_neg - cuts.neg[::-1], found, style))
-    faint: dict[str, Any] = {"color": "0.5", "linewidth": 1}
-    curves.append(("at random", [0, n], [0, cuts.n_pos], faint | {"linestyle": "--"}))
-    curves.append(("at best", [0, cuts.n_pos, n], [0, cuts.n_pos, cuts.n_pos], faint))
-    ax = new_axes(ax, "cases inspected", f"positives found (class {cuts.labels.positive})")
-    lines = [ax.plot(inspected, found, **style)[0] for _, inspected, found, style in curves]
-    names = [str(name) for name, *_ in curves]
-    if share is not None:
-        count = round(share * n)
-        names = [f"{name}: {np.interp(count, x, found):,.0f}" for name, x, found, _ in curves]
-        lines.append(ax.axvline(count, color="black", linestyle=":"))
-        names.append(f"capacity of {count:,}")
-    add_legend(ax, lines, names, "lower right")
-    if share is not None and (legend := ax.get_legend()):
+        line, labels = one_line(values, y, pos_label)
+        # Read from the top, the curve's negatives are the positives that have been found.
+        from_top = Roc.of(line).mirrored()
+        inspected = from_top.pos + from_top.neg
+        curves.append(_Curve(name, inspected, from_top.neg, staggered_style(k, len(models))))
+    n_pos, n_neg = line.class_sizes
+    n = n_pos + n_neg
+    curves.append(_Curve("at random", [0, n], [0, n_pos], _FAINT | {"linestyle": "--"}))
+    curves.append(_Curve("at best", [0, n_pos, n], [0, n_pos, n_pos], _FAINT))
+
+    ax = new_axes(ax, "cases inspected", f"positives found (class {labels.positive})")
+    handles = [ax.plot(curve.inspected, curve.found, **curve.style)[0] for curve in curves]
+    if capacity is None:
+        add_legend(ax, handles, [str(curve.name) for curve in curves], "lower right")
+        return ax
+
+    count = round(capacity * n)
+    names = [f"{c.name}: {np.interp(count, c.inspected, c.found):,.0f}" for c in curves]
+    handles.append(ax.axvline(count, color="black", linestyle=":"))
+    names.append(f"capacity of {count:,}")
+    add_legend(ax, handles, names, "lower right")
+    if legend := ax.get_legend():
         legend.set_title("found within capacity", prop=legend.prop)
     return ax

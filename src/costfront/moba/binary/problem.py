@@ -1,6 +1,5 @@
-"""What the problems with two classes share: a pair of cuts on each line."""
+"""What the problems with a positive and a negative class share."""
 
-from collections.abc import Sequence
 from typing import Any, Generic
 
 import numpy as np
@@ -8,68 +7,50 @@ import numpy as np
 from costfront._checks import check_share
 from costfront._conditions import BackwardsScoresWarning, warn
 from costfront._typing import FloatArray, IntArray
-from costfront.decisions.confusion import Confusion
 from costfront.decisions.costs import Costs, check_costs
-from costfront.moba.binary.roc import Cuts
+from costfront.decisions.labels import Labels
+from costfront.moba.binary.front import describe_caps
+from costfront.moba.binary.roc import Roc
+from costfront.moba.binary.space import PairSpace
 from costfront.moba.core.front import RuleType
-from costfront.moba.core.lines import Line, error_rate
+from costfront.moba.core.lines import Lines
 from costfront.moba.core.problem import AbstentionProblem, FrontType
-from costfront.moba.core.space import RuleSpace
-from costfront.moba.limits.caps import Limits
+from costfront.moba.limits.caps import Caps
 from costfront.moba.limits.error_rates import ErrorLimits
-from costfront.moba.single.front import describe_caps
-
-
-class PairSpace(RuleSpace):
-    """The counts of all lines are pooled. Class 0 is the positive one."""
-
-    cuts_per_line = 2
-
-    def __init__(self, groups: Sequence[Cuts], limits: Limits) -> None:
-        self.groups = groups
-        lines = [Line(c.values, np.column_stack([c.pos, c.neg]), c.ends()) for c in groups]
-        super().__init__(lines, limits)
-
-    def confusion(self, cuts: IntArray) -> Confusion:
-        (fn, tn), (pos, neg) = (self.count_below(side).T for side in self.bands(cuts))
-        n_pos, n_neg = self.limits.class_sizes
-        return Confusion(tp=n_pos - pos, fn=fn, rp=pos - fn, fp=n_neg - neg, tn=tn, rn=neg - tn)
-
-    def objectives(self, cuts: IntArray) -> FloatArray:
-        c = self.confusion(cuts)
-        return np.column_stack([error_rate(c.fp, c.tn), error_rate(c.fn, c.tp)])
 
 
 class BinaryProblem(AbstentionProblem[FrontType], Generic[FrontType, RuleType]):
-    """A member of the family with a positive and a negative class."""
+    """A MOBA problem whose variables are pairs of thresholds."""
 
+    paired = True
     _space: PairSpace
+    _labels: Labels
 
     # The settings are read-only, since the exact front is cached.
     @property
     def max_reject_pos(self) -> float:
         """The share of the positives that may be rejected."""
-        return self._space.limits.caps[0]
+        return self._space.caps.class_shares[0]
 
     @property
     def max_reject_neg(self) -> float:
         """The share of the negatives that may be rejected."""
-        return self._space.limits.caps[1]
+        return self._space.caps.class_shares[1]
 
     @property
     def pos_label(self) -> Any:
         """The label of the positive class."""
-        return self._space.groups[0].labels.positive
+        return self._labels.positive
 
     @property
     def n_pos(self) -> int:
         """The number of positives."""
-        return int(self._space.limits.class_sizes[0])
+        return int(self._space.caps.class_sizes[0])
 
     @property
     def n_neg(self) -> int:
         """The number of negatives."""
-        return int(self._space.limits.class_sizes[1])
+        return int(self._space.caps.class_sizes[1])
 
     @property
     def class_sizes(self) -> tuple[int, ...]:
@@ -79,12 +60,14 @@ class BinaryProblem(AbstentionProblem[FrontType], Generic[FrontType, RuleType]):
     @property
     def scores(self) -> FloatArray:
         """The scores in rising order; with groups, group by group."""
-        return np.concatenate([group.rows()[0] for group in self._space.groups])
+        cuts, _ = self._space.lines.rows()
+        return self._space.lines.next_score[cuts]
 
     @property
     def y(self) -> Any:
         """The label of each of `scores`."""
-        return np.concatenate([group.rows()[1] for group in self._space.groups])
+        _, classes = self._space.lines.rows()
+        return np.array(self._labels[::-1])[classes]
 
     def cheapest(
         self,
@@ -111,10 +94,11 @@ class BinaryProblem(AbstentionProblem[FrontType], Generic[FrontType, RuleType]):
 
         Raises
         ------
-        ValueError
-            If no rule meets the limits; the message gives the best that can be met. Also if a
-            grouped problem is past the size that the manual states, which with limits is that of
-            `exact_front`. `solve().cheapest(costs)` still works there.
+        UnmetLimitsError
+            If no rule meets the limits. The message gives the best that can be met.
+        TooLargeError
+            If a grouped problem is past the size that the manual states, which with limits is
+            that of `exact_front`. `solve().cheapest(costs)` still works there.
 
         Examples
         --------
@@ -136,32 +120,34 @@ class BinaryProblem(AbstentionProblem[FrontType], Generic[FrontType, RuleType]):
 
     def _front_fields(self, cuts: IntArray) -> dict[str, Any]:
         return {
-            "thresholds": self._space.thresholds(cuts),
+            "thresholds": self._space.lines.thresholds(cuts),
             "confusion": self._space.confusion(cuts),
             "max_reject_pos": self.max_reject_pos,
             "max_reject_neg": self.max_reject_neg,
             "max_reject": self.max_reject,
-            "labels": self._space.groups[0].labels,
+            "labels": self._labels,
         }
 
     def _describe(self) -> str:
         return f"{self.n_pos} positives, {self.n_neg} negatives, {describe_caps(self)}"
 
 
-def binary_limits(
-    cuts: Cuts, pos: float, neg: float, total: float | None, confidence: float | None = None
-) -> Limits:
+def binary_caps(
+    lines: Lines, pos: float, neg: float, total: float | None, confidence: float | None = None
+) -> Caps:
     """Check the caps of the two classes, and count what they allow."""
-    caps = check_share("max_reject_pos", pos), check_share("max_reject_neg", neg)
-    return Limits.build(caps, (cuts.n_pos, cuts.n_neg), total, confidence)
+    shares = check_share("max_reject_pos", pos), check_share("max_reject_neg", neg)
+    return Caps.build(shares, lines.class_sizes, total, confidence)
 
 
-def warn_if_backwards(cuts: Cuts) -> None:
+def warn_if_backwards(roc: Roc, labels: Labels) -> None:
     """Warn where negatives outrank positives by more than chance explains."""
-    noise = np.sqrt((cuts.n_pos + cuts.n_neg + 1) / (12 * cuts.n_pos * cuts.n_neg))
-    if (auc := cuts.auc()) < 0.5 - min(3 * noise, 0.1):
+    auc = roc.auc()
+    # The standard deviation of the AUC of scores that say nothing (Mann and Whitney).
+    noise = np.sqrt((roc.n_pos + roc.n_neg + 1) / (12 * roc.n_pos * roc.n_neg))
+    if auc < 0.5 - min(3 * noise, 0.1):
         warn(
             f"The scores rank the classes backwards (ROC AUC {auc:.2f} for the positive class "
-            f"{cuts.labels.positive!r}). pos_label may be wrong, or the scores need negating.",
+            f"{labels.positive!r}). pos_label may be wrong, or the scores need negating.",
             BackwardsScoresWarning,
         )

@@ -18,14 +18,17 @@ from pymoo.optimize import minimize
 from costfront._checks import check_count
 from costfront._conditions import restoring_filters
 from costfront._typing import FloatArray
+from costfront.moba.core.forms import Quantiles
 
 
 class SortThresholds(Repair):
     """Swaps a pair of thresholds that has t1 > t2."""
 
     def _do(self, problem: Problem, X: FloatArray, **kwargs: Any) -> FloatArray:
-        if getattr(getattr(problem, "problem", problem), "paired", problem.n_var == 2):
-            X = np.sort(X.reshape(len(X), problem.n_var // 2, 2)).reshape(X.shape)
+        behind_form = getattr(problem, "problem", problem)
+        if getattr(behind_form, "paired", problem.n_var == 2):
+            pairs = X.reshape(len(X), problem.n_var // 2, 2)
+            X = np.sort(pairs).reshape(X.shape)
         return np.clip(X, problem.xl, problem.xu)
 
 
@@ -85,29 +88,28 @@ def check_algorithm(algorithm: Any) -> Algorithm:
     return algorithm
 
 
-def convert_start(algorithm: Any, form: Any) -> Any:
+def convert_start(algorithm: Any, form: Problem) -> Any:
     """The algorithm, or a copy whose given start is in the form's variables and not yet scored."""
     start = getattr(getattr(algorithm, "initialization", None), "sampling", None)
-    if not isinstance(start, np.ndarray):
+    if not isinstance(start, np.ndarray):  # a Population is one too
         return algorithm
-    X = thresholds = start
-    if isinstance(start, Population):
-        X = thresholds = start.get("X")
-        if all(member.get("thresholds") is not None for member in start):
-            thresholds = start.get("thresholds")
     algorithm = copy.deepcopy(algorithm)
-    if not hasattr(form, "quantiles"):
-        X = thresholds
-    elif X is thresholds or not np.array_equal(form.thresholds(X), thresholds):
-        X = form.quantiles(thresholds)
-    algorithm.initialization.sampling = np.array(X, dtype=np.float64)
+    algorithm.initialization.sampling = np.array(_in_variables(start, form), dtype=np.float64)
     return algorithm
 
 
-def last_points(algorithm: Algorithm) -> FloatArray:
-    """The last population, and whatever else the algorithm holds as its optimum."""
-    held = (algorithm.pop, algorithm.opt)
-    return np.array([member.X for members in held if members is not None for member in members])
+def _in_variables(start: Any, form: Problem) -> Any:
+    """A start holds thresholds, or is the population of a run that noted them beside its own X."""
+    thresholds = start
+    if isinstance(start, Population):
+        thresholds = start.get("X")
+        if all(member.get("thresholds") is not None for member in start):
+            thresholds = start.get("thresholds")
+            if np.array_equal(form.thresholds(start.get("X")), thresholds):  # from this very form
+                return start.get("X")
+    if isinstance(form, Quantiles):
+        return form.quantiles(thresholds)
+    return thresholds
 
 
 def run(problem: Problem, algorithm: Any, termination: Any, **options: Any) -> Result:

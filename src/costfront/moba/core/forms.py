@@ -17,12 +17,21 @@ from costfront.moba.core.space import RuleSpace
 def check_points(X: ArrayLike | None, n_var: int) -> FloatArray:
     """A row per point. pymoo gives None where no point is feasible."""
     check_numbers(X, "X")
-    points = np.empty((0, n_var)) if X is None else np.atleast_2d(np.asarray(X, dtype=np.float64))
+    if X is None:
+        return np.empty((0, n_var))
+    points = np.atleast_2d(np.asarray(X, dtype=np.float64))
     if points.shape[1:] != (n_var,) and points.size:
         raise ValueError(
             f"X must have a row of {n_var} variables per point, got shape {points.shape}."
         )
     return points.reshape(-1, n_var)
+
+
+def shaped_like(X: Any, rows: FloatArray) -> FloatArray:
+    """The one row alone, where X was one point."""
+    if np.ndim(X) == 1 and len(rows):
+        return rows[0]
+    return rows
 
 
 class Form(Stored, Problem):
@@ -32,7 +41,8 @@ class Form(Stored, Problem):
 
     def __init__(self, problem: Any, space: RuleSpace, **shape: Any) -> None:
         super().__init__(n_var=problem.n_var, n_obj=problem.n_obj, vtype=float, **shape)
-        self.problem, self._space = problem, space
+        self.problem = problem
+        self._space = space
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self  # pymoo's history would copy the scores in every generation
@@ -79,32 +89,35 @@ class Quantiles(Form):
     has_caps: ClassVar[bool] = True
 
     def __init__(self, problem: Any, space: RuleSpace) -> None:
-        n_caps = len(space.limits.counts) if self.has_caps else 0
+        n_caps = len(space.caps.counts) if self.has_caps else 0
         super().__init__(problem, space, xl=0.0, xu=1.0, n_ieq_constr=n_caps)
 
     def thresholds(self, X: ArrayLike | None) -> FloatArray:
         """The thresholds of each point."""
-        thresholds = self._space.thresholds(self._cuts(X))
-        return thresholds[0] if np.ndim(X) == 1 and len(thresholds) else thresholds  # type: ignore[arg-type]
+        return shaped_like(X, self._space.lines.thresholds(self._cuts(X)))
 
     def quantiles(self, thresholds: ArrayLike) -> FloatArray:
         """The point for each row of thresholds."""
-        return self._space.quantiles(self._space.locate(check_points(thresholds, self.n_var)))
+        lines = self._space.lines
+        return lines.quantiles(lines.locate(check_points(thresholds, self.n_var)))
 
     def pareto_set(self, *args: Any, **kwargs: Any) -> FloatArray | None:
         """The exact front's variables, row for row with `pareto_front`."""
         thresholds = self.problem.pareto_set()
-        return None if thresholds is None else self.quantiles(thresholds)
+        if thresholds is None:
+            return None
+        return self.quantiles(thresholds)
 
     def _cuts(self, X: ArrayLike | None) -> IntArray:
         return self._space.at_quantiles(check_points(X, self.n_var))
 
     def _evaluate(self, X: FloatArray, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
-        space, cuts = self._space, self._cuts(X)
-        out["F"] = space.objectives(cuts)
-        out["thresholds"] = space.thresholds(cuts)  # so that a population can start another run
+        cuts = self._cuts(X)
+        out["F"] = self._space.objectives(cuts)
+        # With these, a population can start a run in another form.
+        out["thresholds"] = self._space.lines.thresholds(cuts)
         if self.has_caps:
-            out["G"] = space.limits.excess(space.rejected(cuts))
+            out["G"] = self._space.excess(cuts)
 
 
 class Ranks(Quantiles):

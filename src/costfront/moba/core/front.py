@@ -19,7 +19,7 @@ RuleType = TypeVar("RuleType")
 
 
 class BaseFront(Stored, Generic[RuleType]):
-    """What the fronts of the whole family share. Each kind is a frozen dataclass."""
+    """What the fronts of all MOBA problems share. Each kind is a frozen dataclass."""
 
     thresholds: FloatArray
     confusion: Any
@@ -119,4 +119,6 @@ class BaseFront(Stored, Generic[RuleType]):
         return thresholds.join(self._measures(confusion))
 
     def _over_total(self, confusion: Any) -> Any:
-        return confusion.reject_rate > (1 if self.max_reject is None else self.max_reject)
+        """Whether each rule breaks the cap on all rejections."""
+        cap = 1 if self.max_reject is None else self.max_reject
+        return confusion.reject_rate > cap

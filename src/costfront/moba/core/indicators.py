@@ -12,6 +12,7 @@ from costfront._typing import FloatArray, IntArray
 # directions, which is repeatable and never rates a dominated set higher.
 MAX_EXACT_OBJECTIVES = 5
 _DIRECTIONS = 2**13
+_REFERENCE = 1.1  # of a study's hypervolume, where the exact front spans 0 to 1
 
 
 def efficient(F: FloatArray, *ties: Any) -> IntArray:
@@ -19,13 +20,16 @@ def efficient(F: FloatArray, *ties: Any) -> IntArray:
     if F.shape[1] == 1:
         F = np.c_[F, F]  # moocore needs two
     rows = np.flatnonzero(moocore.is_nondominated(F, keep_weakly=True))
-    rows = rows[np.lexsort([*(tie[rows] for tie in ties[::-1]), *F[rows].T[::-1]])]
-    return rows[np.r_[True, np.diff(F[rows], axis=0).any(axis=1)]]
+    keys = [*F[rows].T, *(tie[rows] for tie in ties)]
+    rows = rows[np.lexsort(keys[::-1])]
+    is_new = np.r_[True, np.diff(F[rows], axis=0).any(axis=1)]
+    return rows[is_new]
 
 
 def hypervolume(F: FloatArray, reference: float = 1.0) -> float:
     """The volume that the rows dominate, up to `reference` in every objective."""
-    F, corner = F[(reference > F).all(axis=1)], np.full(F.shape[1], reference)
+    F = F[(reference > F).all(axis=1)]
+    corner = np.full(F.shape[1], reference)
     if not F.size:
         return 0.0
     if F.shape[1] == 1:
@@ -45,13 +49,14 @@ class Yardstick:
     def __init__(self, exact: FloatArray, least_width: Any = 0.0, complete: bool = False) -> None:
         self.most = 1.0 if complete else np.inf
         width = np.maximum(np.ptp(exact, axis=0), least_width)
-        self.ideal, self.unit = exact.min(axis=0), np.where(width > 0, width, 1.0)
+        self.ideal = exact.min(axis=0)
+        self.unit = np.where(width > 0, width, 1.0)
         self.exact = self._scaled(exact)
-        self.volume = hypervolume(self.exact, 1.1)
+        self.volume = hypervolume(self.exact, _REFERENCE)
 
     def hv_ratio(self, F: FloatArray) -> float:
         """The share of the exact front's hypervolume that F reaches, up to 1.1."""
-        return min(hypervolume(self._scaled(F), 1.1) / self.volume, self.most)
+        return min(hypervolume(self._scaled(F), _REFERENCE) / self.volume, self.most)
 
     def igd_plus(self, F: FloatArray) -> float:
         """The mean distance by which the exact front's points are better than F's nearest."""

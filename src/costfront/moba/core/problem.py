@@ -1,55 +1,45 @@
-"""What the three MOBA problems share."""
+"""The interface of every MOBA problem."""
 
 from __future__ import annotations
 
-import copy
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from pymoo.core.problem import Problem
 
 from costfront._checks import check_choice
-from costfront._conditions import (
-    BackwardsScoresWarning,
-    NoFeasiblePointWarning,
-    SmallSampleWarning,
-    TooLargeError,
-    restoring_filters,
-    warn,
-)
-from costfront._stored import Stored
+from costfront._conditions import NoFeasiblePointWarning, TooLargeError, warn
 from costfront._typing import FloatArray, IntArray
-from costfront.moba.core.algorithms import convert_start, last_points, run
-from costfront.moba.core.forms import FORMS, Quantiles, check_points
+from costfront.moba.core.forms import FORMS, check_points, shaped_like
 from costfront.moba.core.front import BaseFront
 from costfront.moba.core.indicators import hypervolume
-from costfront.moba.core.search import Archive
+from costfront.moba.core.search import search
 from costfront.moba.core.space import RuleSpace
+from costfront.moba.core.stored import StoredProblem
 
 FrontType = TypeVar("FrontType", bound=BaseFront)
 
 
-class AbstentionProblem(Stored, Problem, Generic[FrontType]):
+class AbstentionProblem(StoredProblem, Generic[FrontType]):
     """A pymoo problem whose variables are the thresholds of a rule that may abstain.
 
-    A member of the family gives its `RuleSpace`, makes its kind of front in `_front`, and
-    gives back its constructor's arguments in `_arguments`, which are what a pickle holds.
+    Each kind of problem gives its `RuleSpace`, makes its kind of front in `_front`, and gives back
+    its constructor's arguments in `_arguments`, which are what a pickle holds.
     """
 
-    _rebuild: Callable[..., None]  # the member's __init__, which a subclass cannot have replaced
+    #: Whether the variables are pairs (t1, t2).
+    paired = False
 
     def __init__(self, space: RuleSpace) -> None:
         self._space = space
-        low, high = space.bounds()
-        n_pairs = len(space.lines) * (space.cuts_per_line - 1)
+        low, high = np.repeat(space.lines.bounds(), space.cuts_per_line, axis=0).T
         super().__init__(
             n_var=space.n_var,
-            n_obj=len(space.limits.class_sizes),
-            n_ieq_constr=len(space.limits.counts) + n_pairs,
+            n_obj=len(space.caps.class_sizes),
+            n_ieq_constr=space.n_constraints,
             xl=low,
             xu=high,
             vtype=float,
@@ -58,28 +48,20 @@ class AbstentionProblem(Stored, Problem, Generic[FrontType]):
     def _front(self, cuts: IntArray) -> FrontType:
         raise NotImplementedError
 
-    def _arguments(self) -> dict[str, Any]:
-        raise NotImplementedError
-
     @property
     def max_reject(self) -> float | None:
         """The share of all examples that may be rejected, where there is such a cap."""
-        return self._space.limits.max_reject
+        return self._space.caps.max_reject
 
     @property
     def allowed_rejections(self) -> tuple[int, ...]:
         """How many of each class a rule may reject, and with `max_reject` how many in all."""
-        return tuple(self._space.limits.counts.tolist())
+        return tuple(self._space.caps.counts.tolist())
 
     @property
     def class_sizes(self) -> tuple[int, ...]:
         """The examples that each objective is a rate of."""
-        return tuple(self._space.limits.class_sizes.tolist())
-
-    @property
-    def paired(self) -> bool:
-        """Whether the variables are pairs (t1, t2)."""
-        return self._space.cuts_per_line == 2
+        return tuple(self._space.caps.class_sizes.tolist())
 
     def solve(
         self,
@@ -126,13 +108,11 @@ class AbstentionProblem(Stored, Problem, Generic[FrontType]):
         # What is not given here is left to the algorithm object, as in `minimize`.
         given = {"seed": seed, "callback": callback, "save_history": save_history or None}
         options = {name: value for name, value in given.items() if value is not None}
-        task = self.form(form)
-        archive = Archive(self._space) if isinstance(task, Quantiles) else None
-        task.callback = archive
-        result = run(task, convert_start(algorithm, task), termination, verbose=verbose, **options)
-        task.callback = None
-        found = last_points(result.algorithm) if archive is None else archive.thresholds()
-        return replace(self.front(found), history=list(result.history or ()))  # type: ignore[type-var]
+        thresholds, history = search(
+            self.form(form), self._space, algorithm, termination, verbose=verbose, **options
+        )
+        front: Any = self.front(thresholds)
+        return replace(front, history=history)
 
     def form(self, name: str) -> Problem:
         """This problem as a plain pymoo `Problem`, for any optimiser.
@@ -176,8 +156,7 @@ class AbstentionProblem(Stored, Problem, Generic[FrontType]):
         ndarray
             Of the shape of X, or with no rows for None.
         """
-        points = check_points(X, self.n_var).copy()
-        return points[0] if np.ndim(X) == 1 and len(points) else points  # type: ignore[arg-type]
+        return shaped_like(X, check_points(X, self.n_var).copy())
 
     def exact_front(self) -> FrontType:
         """The true Pareto front: the rules within the caps that no other such rule dominates.
@@ -191,7 +170,7 @@ class AbstentionProblem(Stored, Problem, Generic[FrontType]):
 
         Raises
         ------
-        ValueError
+        TooLargeError
             If the problem is past the size that the manual states. It can still be searched.
 
         Examples
@@ -220,8 +199,10 @@ class AbstentionProblem(Stored, Problem, Generic[FrontType]):
             If no point is feasible (pymoo then gives None), it warns and holds only rules that
             reject nothing.
         """
-        space, points = self._space, check_points(X, self.n_var)
-        cuts = space.locate(points[(space.score(points)[1] <= 0).all(axis=1)])
+        space = self._space
+        points = check_points(X, self.n_var)
+        _, G = space.score(points)
+        cuts = space.lines.locate(points[(G <= 0).all(axis=1)])
         if not len(cuts):
             warn(
                 "No point is feasible, so the front holds only rules that reject nothing. "
@@ -248,10 +229,13 @@ class AbstentionProblem(Stored, Problem, Generic[FrontType]):
         """
         if not isinstance(front, BaseFront):
             raise TypeError("Expected a Front. problem.front(X) makes one from thresholds.")
-        exact, found = self.exact_front().F, self.front(front.thresholds).F
+        exact = self.exact_front().F
+        found = self.front(front.thresholds).F
         live = (exact < 1).any(axis=0)  # a class that is never right would leave no volume at all
         best = hypervolume(exact[:, live])
-        return max(1 - hypervolume(found[:, live]) / best, 0.0) if best else 0.0
+        if not best:
+            return 0.0
+        return max(1 - hypervolume(found[:, live]) / best, 0.0)
 
     def pareto_front(self, *args: Any, **kwargs: Any) -> Any:
         """The exact front's objectives, as pymoo's indicators and plots take them.
@@ -266,7 +250,9 @@ class AbstentionProblem(Stored, Problem, Generic[FrontType]):
         ndarray of shape (n_rules, n_obj), or None
             None where `exact_front` refuses.
         """
-        return None if isinstance(self._exact, str) else self._space.objectives(self._exact)
+        if isinstance(self._exact, str):
+            return None
+        return self._space.objectives(self._exact)
 
     def pareto_set(self, *args: Any, **kwargs: Any) -> Any:
         """The exact front's thresholds, row for row with `pareto_front`.
@@ -281,7 +267,9 @@ class AbstentionProblem(Stored, Problem, Generic[FrontType]):
         ndarray of shape (n_rules, n_var), or None
             None where `exact_front` refuses.
         """
-        return None if isinstance(self._exact, str) else self._space.thresholds(self._exact)
+        if isinstance(self._exact, str):
+            return None
+        return self._space.lines.thresholds(self._exact)
 
     def _evaluate(self, X: FloatArray, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
         out["F"], out["G"] = self._space.score(check_points(X, self.n_var))
@@ -297,28 +285,7 @@ class AbstentionProblem(Stored, Problem, Generic[FrontType]):
     def __str__(self) -> str:
         return repr(self)
 
-    def __copy__(self) -> Self:
-        twin = object.__new__(type(self))
-        twin.__dict__.update(vars(self))
-        return twin
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        # pymoo's history copies the problem in every generation. The scores never change.
-        twin = copy.copy(self)
-        twin.xl, twin.xu = np.array(self.xl), np.array(self.xu)
-        return twin
-
-    def _state(self) -> dict[str, Any]:
-        derived = {"_space", "_exact", "cache", "elementwise_func", "elementwise_runner"}
-        others = {name: value for name, value in vars(self).items() if name not in derived}
-        return {"arguments": self._arguments(), "attributes": others}
-
-    def _restore(self, state: dict[str, Any]) -> None:
-        with restoring_filters(BackwardsScoresWarning, SmallSampleWarning):  # given once already
-            self._rebuild(**state["arguments"])
-        self.__dict__.update(state["attributes"])
-
 
 def adopt_exact_front(problem: AbstentionProblem[Any], thresholds: FloatArray) -> None:
     """Give a problem an exact front that was computed earlier for the same scores and caps."""
-    problem.__dict__["_exact"] = problem._space.locate(thresholds)
+    problem.__dict__["_exact"] = problem._space.lines.locate(thresholds)

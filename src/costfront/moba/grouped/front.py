@@ -3,18 +3,16 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from costfront._tables import check_aligned
 from costfront._typing import FloatArray
-from costfront.decisions.confusion import Confusion
 from costfront.decisions.grouped import GroupedRule, find_groups
 from costfront.decisions.labels import labeled_scores
-from costfront.moba.binary.roc import Cuts
+from costfront.moba.binary.front import BinaryFront
+from costfront.moba.binary.space import binary_lines, pooled_confusion
 from costfront.moba.limits.error_rates import ErrorLimits
-from costfront.moba.single.front import BinaryFront
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,14 +61,10 @@ class GroupedFront(BinaryFront[GroupedRule]):
             As from `Front.evaluate`.
         """
         check_aligned(scores=scores, groups=groups)
-        values, positive, labels = labeled_scores(scores, y, pos_label, self.labels)
+        values, positive, _ = labeled_scores(scores, y, pos_label, self.labels)
         codes = find_groups(groups, len(values), self.groups)
-        counts = np.zeros((6, len(self)), dtype=np.int64)
-        for k, rows in pd.Series(codes).groupby(codes).indices.items():
-            cuts = Cuts.sort(values[rows], positive[rows], labels)
-            pairs = cuts.locate(self.thresholds[:, 2 * k : 2 * k + 2])
-            counts += list(vars(cuts.confusion(*pairs.T)).values())
-        return self._checked_table(Confusion(*counts))
+        lines = binary_lines(values, positive, codes, len(self.groups))
+        return self._checked_table(pooled_confusion(lines, lines.locate(self.thresholds)))
 
     def _check_errors(self, errors: ErrorLimits) -> ErrorLimits:
         return errors.for_groups()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,27 +13,33 @@ from costfront._typing import IntArray
 from costfront.decisions.costs import Costs
 from costfront.decisions.grouped import GroupedRule
 from costfront.decisions.labels import labeled_scores, sorted_labels
-from costfront.moba.binary.problem import BinaryProblem, PairSpace, binary_limits, warn_if_backwards
-from costfront.moba.binary.roc import Cuts
+from costfront.moba.binary.problem import BinaryProblem, binary_caps, warn_if_backwards
+from costfront.moba.binary.roc import Roc
+from costfront.moba.binary.space import PairSpace, binary_lines
+from costfront.moba.core.lines import Lines
 from costfront.moba.grouped.exact import cheapest_pairs, cheapest_pairs_within, front_pairs
 from costfront.moba.grouped.front import GroupedFront
-from costfront.moba.limits.caps import Limits
+from costfront.moba.limits.caps import Caps
 from costfront.moba.limits.error_rates import ErrorLimits
 
 
 class GroupedSpace(PairSpace):
     """A line for each group."""
 
-    def __init__(self, groups: Sequence[Cuts], limits: Limits, names: NDArray[Any]) -> None:
-        super().__init__(groups, limits)
+    def __init__(self, lines: Lines, caps: Caps, names: NDArray[Any]) -> None:
+        super().__init__(lines, caps)
         self.names = names
 
+    @cached_property
+    def rocs(self) -> list[Roc]:
+        return [Roc.of(self.lines, group) for group in range(len(self.lines))]
+
     def exact(self) -> IntArray:
-        return self.efficient(self.numbered(front_pairs(self.groups, self.limits)))
+        return self.efficient(self.numbered(front_pairs(self.rocs, self.caps)))
 
     def numbered(self, pairs: IntArray) -> IntArray:
         """Rows of cuts in the one sequence, from each group's own cuts."""
-        return (pairs + self.first[:, None]).reshape(len(pairs), -1)
+        return (pairs + self.lines.first[:, None]).reshape(len(pairs), -1)
 
 
 class GroupedMOBAProblem(BinaryProblem[GroupedFront, GroupedRule]):
@@ -83,16 +89,12 @@ class GroupedMOBAProblem(BinaryProblem[GroupedFront, GroupedRule]):
         pos_label: Any = None,
     ) -> None:
         check_aligned(scores=scores, groups=groups)
-        values, positive, labels = labeled_scores(scores, y, pos_label)
+        values, positive, self._labels = labeled_scores(scores, y, pos_label)
         codes, names = sorted_labels(groups, len(values), "groups")
-        pooled = Cuts.sort(values, positive, labels)
-        limits = binary_limits(pooled, max_reject_pos, max_reject_neg, max_reject)
-        warn_if_backwards(pooled)
-        members = np.split(np.argsort(codes), np.cumsum(np.bincount(codes))[:-1])
-        lines = [Cuts.sort(values[rows], positive[rows], labels) for rows in members]
-        super().__init__(GroupedSpace(lines, limits, names))
-
-    _rebuild = __init__
+        lines = binary_lines(values, positive, codes, len(names))
+        caps = binary_caps(lines, max_reject_pos, max_reject_neg, max_reject)
+        warn_if_backwards(Roc.of(binary_lines(values, positive)), self._labels)
+        super().__init__(GroupedSpace(lines, caps, names))
 
     @property
     def groups(self) -> NDArray[Any]:
@@ -102,18 +104,19 @@ class GroupedMOBAProblem(BinaryProblem[GroupedFront, GroupedRule]):
     @property
     def row_groups(self) -> NDArray[Any]:
         """The group of each of `scores`."""
-        return np.repeat(self.groups, [c.n_pos + c.n_neg for c in self._space.groups])
+        lines = self._space.lines
+        return np.repeat(self.groups, lines.below[lines.last].sum(axis=1))
 
     def __repr__(self) -> str:
         groups = "1 group" if len(self.groups) == 1 else f"{len(self.groups)} groups"
         return f"GroupedMOBAProblem({groups}, {self._describe()})"
 
     def _cheapest(self, costs: Costs, errors: ErrorLimits) -> GroupedRule:
-        groups, limits = self._space.groups, self._space.limits
+        space = self._space
         if errors.for_groups().given:
-            pairs = cheapest_pairs_within(groups, limits, costs, errors)
+            pairs = cheapest_pairs_within(space.rocs, space.caps, costs, errors)
         else:
-            pairs = cheapest_pairs(groups, limits, costs)
+            pairs = cheapest_pairs(space.rocs, space.caps, costs)
         if not len(pairs):
             raise errors.refusal("feasible rule", self.exact_front().confusion)
         return self._front(self._space.numbered(pairs))[0]

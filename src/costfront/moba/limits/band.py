@@ -18,6 +18,7 @@ from costfront._typing import FloatArray, IntArray
 
 _CALIBRATED_UP_TO = 10**5  # scores. Past that a union bound costs less than 0.005 in the share.
 _LEAST_RISK = 1e-6  # that the calibration can tell from its own rounding
+_LEVEL_TOLERANCE = 0.01  # in the logarithm of the quantile's level
 
 
 @lru_cache(maxsize=16)
@@ -34,12 +35,15 @@ def upper_band(m: int, risk: float) -> FloatArray:
         return betainccinv(counts + 1, m - counts, np.exp(log_level))
 
     def excess(log_level: float) -> float:
-        return float(np.log(max(1 - _coverage(m, counts, bounds(log_level)), 1e-300) / risk))
+        true_risk = 1 - _coverage(m, counts, bounds(log_level))
+        return float(np.log(max(true_risk, 1e-300) / risk))
 
     level = np.log(risk / len(counts))  # the union bound, which is always safe
     if 1 < m <= _CALIBRATED_UP_TO and risk >= _LEAST_RISK and excess(level) < 0:
-        level = max(brentq(excess, level, np.log(risk), xtol=0.01) - 0.02, level)
-    return read_only(np.append(bounds(level)[counts.searchsorted(np.arange(m))], 1.0))
+        root = brentq(excess, level, np.log(risk), xtol=_LEVEL_TOLERANCE)
+        level = max(root - 2 * _LEVEL_TOLERANCE, level)  # on the safe side of the root
+    next_count = counts.searchsorted(np.arange(m))
+    return read_only(np.append(bounds(level)[next_count], 1.0))
 
 
 def _coverage(m: int, counts: IntArray, bounds: FloatArray) -> float:
@@ -49,11 +53,16 @@ def _coverage(m: int, counts: IntArray, bounds: FloatArray) -> float:
     points so far goes from bound to bound by a convolution. Cutting off its far tail can only
     make the answer smaller.
     """
-    chances, least, width = np.ones(1), 0, int(7 * np.sqrt(m)) + 40
+    # chances[k] is that of `least` + k points so far, with every bound so far met.
+    chances = np.ones(1)
+    least = 0
+    tail = int(7 * np.sqrt(m)) + 40
     for count, rate in zip(counts.tolist(), m * np.diff(bounds, prepend=0), strict=True):
         arrivals = _poisson(np.arange(int(rate + 8 * np.sqrt(rate)) + 20), rate)
-        chances = np.convolve(chances, arrivals)[count + 1 - least :][: min(width, m - count)]
+        enough = np.convolve(chances, arrivals)[count + 1 - least :]
+        chances = enough[: min(tail, m - count)]
         least = count + 1
+    # The points that are still missing arrive above the last bound.
     rest = _poisson(m - least - np.arange(len(chances)), m * (1 - bounds[-1]))
     return float(chances @ rest / _poisson(np.array(m), m))
 

@@ -14,10 +14,10 @@ from costfront._typing import BoolArray, FloatArray, IntArray
 
 
 @dataclass(frozen=True, eq=False)
-class Limits:
+class Caps:
     """A problem's caps. `counts` has an entry per class, and one more for `max_reject`."""
 
-    caps: tuple[float, ...]
+    class_shares: tuple[float, ...]
     max_reject: float | None
     confidence: float | None
     class_sizes: IntArray
@@ -25,28 +25,36 @@ class Limits:
 
     @classmethod
     def build(
-        cls, caps: Sequence[float], sizes: Any, max_reject: Any, confidence: Any = None
+        cls,
+        class_shares: Sequence[float],
+        class_sizes: IntArray,
+        max_reject: Any,
+        confidence: Any = None,
     ) -> Self:
         """Count what checked caps of the classes, and an unchecked cap on all, allow."""
-        shares, of = list(caps), [int(size) for size in sizes]
+        shares = list(class_shares)
+        sizes = class_sizes.tolist()
         if max_reject is not None:
             max_reject = check_share("max_reject", max_reject)
-            shares, of = [*shares, max_reject], [*of, sum(of)]
+            shares.append(max_reject)
+            sizes.append(sum(sizes))
         if confidence is None:
-            counts = list(map(allowed_count, shares, of))
+            counts = list(map(allowed_count, shares, sizes))
         else:
             confidence = check_confidence(confidence)
-            counts = confident_counts(shares, of, confidence)
-        return cls(tuple(caps), max_reject, confidence, np.array(sizes), np.array(counts))
+            counts = confident_counts(shares, sizes, confidence)
+        return cls(tuple(class_shares), max_reject, confidence, class_sizes, np.array(counts))
 
     @property
     def total(self) -> int:
         """How many examples may be rejected in all."""
-        return int(self.counts.sum() if self.max_reject is None else self.counts[-1])
+        if self.max_reject is None:
+            return int(self.counts.sum())
+        return int(self.counts[-1])
 
     def per_class(self) -> list[int]:
         """How many of each class may be rejected, under all the caps."""
-        return np.minimum(self.counts[: len(self.caps)], self.total).tolist()
+        return np.minimum(self.counts[: len(self.class_shares)], self.total).tolist()
 
     def usage(self, rejected: IntArray) -> IntArray:
         """What counts against each cap, from the rejections of each class."""
@@ -61,9 +69,13 @@ class Limits:
     def excess(self, rejected: IntArray) -> FloatArray:
         """Each reject rate less its cap, which is at most 0 exactly where `allows`."""
         sizes = self.usage(self.class_sizes)
-        asked = self.caps if self.max_reject is None else (*self.caps, self.max_reject)
-        caps = np.array(asked) if self.confidence is None else self.counts / sizes
-        return self.usage(rejected) / sizes - caps
+        if self.confidence is not None:
+            shares = self.counts / sizes
+        elif self.max_reject is None:
+            shares = np.array(self.class_shares)
+        else:
+            shares = np.array([*self.class_shares, self.max_reject])
+        return self.usage(rejected) / sizes - shares
 
 
 def allowed_count(cap: float, size: int) -> int:
@@ -78,7 +90,8 @@ def confident_counts(caps: Sequence[float], sizes: Sequence[int], confidence: fl
     """
     risk = (1 - confidence) / len(caps)
     counts = [_confident_count(cap, size, risk) for cap, size in zip(caps, sizes, strict=True)]
-    if min(counts) >= 0 and max(counts[:2]) > 0 and all(counts[2:]):
+    can_reject = max(counts[:2]) > 0 and all(counts[2:])
+    if min(counts) >= 0 and can_reject:
         return counts
     if min(caps) > 0:
         names = "positives", "negatives", "examples in all"

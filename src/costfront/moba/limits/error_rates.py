@@ -32,7 +32,9 @@ class ErrorLimits:
                 "confidence applies to max_fnr and max_fpr here, and neither is given. For the "
                 "caps on rejections, pass it to MOBAProblem."
             )
-        return cls(given, None if confidence is None else check_confidence(confidence))
+        if confidence is not None:
+            confidence = check_confidence(confidence)
+        return cls(given, confidence)
 
     def for_groups(self) -> Self:
         """Refuse a promise that does not cover a pair of thresholds per group."""
@@ -45,13 +47,15 @@ class ErrorLimits:
 
     def bound(self, name: str, c: Confusion) -> FloatArray:
         """Each rule's fnr or fpr, or with `confidence` the most that its true rate can be."""
-        wrong, rejected, right = (c.fn, c.rp, c.tp) if name == "fnr" else (c.fp, c.rn, c.tn)
+        outcomes = {"fnr": (c.fn, c.rp, c.tp), "fpr": (c.fp, c.rn, c.tn)}
+        wrong, rejected, right = outcomes[name]
         if self.confidence is None or not len(wrong):
             return rate(wrong, wrong + right, 1.0)
         size = int(wrong[0] + rejected[0] + right[0])
         band = upper_band(size, (1 - self.confidence) / len(self.given))
         # Counted from a class's wrong end, its errors come first, then its rejections.
-        most_wrong, least_right = band[wrong], 1 - band[wrong + rejected]
+        most_wrong = band[wrong]
+        least_right = 1 - band[wrong + rejected]
         return most_wrong / (most_wrong + least_right)
 
     def meets(self, name: str, c: Confusion) -> BoolArray:
@@ -66,22 +70,31 @@ class ErrorLimits:
 
     def refusal(self, which: str, c: Confusion) -> UnmetLimitsError:
         """The error for rules of which none qualifies, with the best that they can promise."""
+        asked = " and ".join(f"max_{name}={limit:g}" for name, limit in self.given.items())
+        remedy = "Relax the limits"
+        if self.confidence is not None:
+            asked += f" with confidence={self.confidence:g}"
+            remedy += ", add examples or lower the confidence"
+        offers = ", or ".join(self._offers(c))
+        return UnmetLimitsError(
+            f"No {which} meets {asked}. The best that can be promised is {offers}. {remedy}."
+        )
+
+    def _offers(self, c: Confusion) -> list[str]:
+        """The least changes to the limits that some rule would meet."""
         offers = []
         for name, other in (("fnr", "fpr"), ("fpr", "fnr")):
-            if name in self.given and (within := self.meets(other, c)).any():
-                beside = f" with max_{other} as it is" if other in self.given else ""
-                best = self.bound(name, c)[within].min()
-                offers.append(f"max_{name}={_rounded_up(best)}{beside}")
-        if not offers:  # neither limit can be met, even alone
-            best = np.maximum(self.bound("fnr", c), self.bound("fpr", c)).min()
-            offers.append(f"{_rounded_up(best)} for both")
-        asked = " and ".join(f"max_{name}={limit:g}" for name, limit in self.given.items())
-        sure = "" if self.confidence is None else f" with confidence={self.confidence:g}"
-        remedy = "" if self.confidence is None else ", add examples or lower the confidence"
-        return UnmetLimitsError(
-            f"No {which} meets {asked}{sure}. The best that can be promised is "
-            f"{', or '.join(offers)}. Relax the limits{remedy}."
-        )
+            within_other = self.meets(other, c)
+            if name in self.given and within_other.any():
+                offer = f"max_{name}={_rounded_up(self.bound(name, c)[within_other].min())}"
+                if other in self.given:
+                    offer += f" with max_{other} as it is"
+                offers.append(offer)
+        if offers:
+            return offers
+        # Neither limit can be met, even alone.
+        worse_rate = np.maximum(self.bound("fnr", c), self.bound("fpr", c))
+        return [f"{_rounded_up(worse_rate.min())} for both"]
 
 
 def _rounded_up(share: float) -> str:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
@@ -17,7 +16,7 @@ from costfront.decisions.multiclass import (
     find_classes,
 )
 from costfront.moba.core.front import BaseFront
-from costfront.moba.multiclass.exact import class_confusion, class_lines
+from costfront.moba.multiclass.space import class_confusion, class_lines
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -84,11 +83,7 @@ class MulticlassFront(BaseFront[MulticlassRule]):
         check_aligned(scores=scores, y=y)
         values = check_class_scores(scores, self.classes)
         lines = class_lines(values, find_classes(y, len(values), self.classes))
-        cuts = [
-            line.values.searchsorted(own, "right")
-            for line, own in zip(lines, self.thresholds.T, strict=True)
-        ]
-        confusion = class_confusion(lines, np.column_stack(cuts))
+        confusion = class_confusion(lines, lines.locate(self.thresholds))
         broken = (confusion.reject_rates > list(self.max_reject_class.values())).any(axis=1)
         return self._table(confusion).assign(cap_broken=broken | self._over_total(confusion))
 

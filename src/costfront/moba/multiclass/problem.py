@@ -15,9 +15,9 @@ from costfront._typing import FloatArray, IntArray
 from costfront.decisions.labels import sorted_labels
 from costfront.decisions.multiclass import check_class_scores
 from costfront.moba.core.problem import AbstentionProblem
-from costfront.moba.limits.caps import Limits
-from costfront.moba.multiclass.exact import ClassSpace, class_lines
+from costfront.moba.limits.caps import Caps
 from costfront.moba.multiclass.front import MulticlassFront
+from costfront.moba.multiclass.space import ClassSpace
 
 
 class MulticlassMOBAProblem(AbstentionProblem[MulticlassFront]):
@@ -60,7 +60,7 @@ class MulticlassMOBAProblem(AbstentionProblem[MulticlassFront]):
     [0, -1, 1, 2]
     """
 
-    _space: _ScoredSpace
+    _space: ClassSpace
 
     def __init__(
         self,
@@ -75,11 +75,9 @@ class MulticlassMOBAProblem(AbstentionProblem[MulticlassFront]):
         if len(classes) < 2:
             raise ValueError(f"y holds only one class, {listing(classes)}. It needs two or more.")
         values = read_only(check_class_scores(scores, classes))
-        limits = Limits.build(_class_caps(max_reject_class, classes), np.bincount(true), max_reject)
+        caps = Caps.build(_class_caps(max_reject_class, classes), np.bincount(true), max_reject)
         _warn_if_shuffled(values, true, classes)
-        super().__init__(_ScoredSpace(values, true, classes, limits))
-
-    _rebuild = __init__
+        super().__init__(ClassSpace(values, true, classes, caps))
 
     @property
     def classes(self) -> NDArray[Any]:
@@ -99,7 +97,7 @@ class MulticlassMOBAProblem(AbstentionProblem[MulticlassFront]):
     @property
     def max_reject_class(self) -> dict[Any, float]:
         """The share of each class that may be rejected, by label."""
-        return dict(zip(self.classes.tolist(), self._space.limits.caps, strict=True))
+        return dict(zip(self.classes.tolist(), self._space.caps.class_shares, strict=True))
 
     def __repr__(self) -> str:
         caps = self.max_reject_class
@@ -111,8 +109,13 @@ class MulticlassMOBAProblem(AbstentionProblem[MulticlassFront]):
         )
 
     def _front(self, cuts: IntArray) -> MulticlassFront:
-        found = self._space.thresholds(cuts), self._space.confusion(cuts)
-        return MulticlassFront(*found, self.classes, self.max_reject_class, self.max_reject)
+        return MulticlassFront(
+            thresholds=self._space.lines.thresholds(cuts),
+            confusion=self._space.confusion(cuts),
+            classes=self.classes,
+            max_reject_class=self.max_reject_class,
+            max_reject=self.max_reject,
+        )
 
     def _arguments(self) -> dict[str, Any]:
         return {
@@ -120,20 +123,11 @@ class MulticlassMOBAProblem(AbstentionProblem[MulticlassFront]):
         }
 
 
-class _ScoredSpace(ClassSpace):
-    """The space, with the rows that it was made from."""
-
-    def __init__(
-        self, scores: FloatArray, true: IntArray, classes: NDArray[Any], limits: Limits
-    ) -> None:
-        super().__init__(class_lines(scores, true), limits)
-        self.scores, self.true, self.classes = scores, true, classes
-
-
 def _class_caps(caps: Any, classes: NDArray[Any]) -> list[float]:
     if not hasattr(caps, "items"):
         return [check_share("max_reject_class", caps)] * len(classes)
-    given, labels = dict(caps.items()), classes.tolist()
+    given = dict(caps.items())
+    labels = classes.tolist()
     if set(given) != set(labels):
         raise ValueError(
             f"max_reject_class has caps for {listing(given)}, but the classes are "
@@ -143,8 +137,10 @@ def _class_caps(caps: Any, classes: NDArray[Any]) -> list[float]:
 
 
 def _warn_if_shuffled(scores: FloatArray, true: IntArray, classes: NDArray[Any]) -> None:
-    sizes, chance = np.bincount(true), 1 / len(classes)
+    sizes = np.bincount(true)
+    chance = 1 / len(classes)
     recall = (np.bincount(true, scores.argmax(axis=1) == true) / sizes).mean()
+    # The standard deviation of that mean recall, for scores that say nothing.
     noise = np.sqrt((chance * (1 - chance) / sizes).sum()) * chance
     if recall < chance - 3 * noise:
         warn(

@@ -10,58 +10,68 @@ from numpy.typing import NDArray
 from costfront._typing import BoolArray, IntArray
 from costfront.decisions.confusion import Confusion
 from costfront.decisions.costs import Costs
-from costfront.moba.binary.roc import Cuts
+from costfront.moba.binary.roc import Roc
 from costfront.moba.limits.error_rates import ErrorLimits
 
 _ANY_ERRORS = ErrorLimits({})
 
 
 def cheapest_pair(
-    cuts: Cuts, limits: Sequence[int], costs: Costs, errors: ErrorLimits = _ANY_ERRORS
+    roc: Roc, allowed: Sequence[int], costs: Costs, errors: ErrorLimits = _ANY_ERRORS
 ) -> tuple[int, int]:
-    """The cuts of least expected cost within the limits of `Cuts.reach`, and those on errors."""
-    # A price that no saving can repay is a cap of 0. In the sums it would drown the other costs.
-    others = max(map(abs, (costs.tp, costs.tn, costs.fp, costs.fn, min(costs.rp, costs.rn, 0))))
-    most = 2 * (cuts.n_pos + cuts.n_neg) * others
-    frugal, cheap = list(limits), costs
-    if costs.rp > most:
-        frugal[0], cheap = 0, replace(cheap, rp=0)
-    if costs.rn > most:
-        frugal[1], cheap = 0, replace(cheap, rn=0)
+    """The cuts of least expected cost within the rejections `allowed`, and limits on errors."""
     # The limits on errors can need rejections at any price, but then of both classes: a band that
     # holds one class alone has no lower error rates than a single cut at one of its ends.
-    for counts, prices in ((frugal, cheap), (limits, costs)):
-        reach = cuts.reach(*counts)
-        first, last = _windows(cuts, reach, errors)
+    for counts, prices in (_without_dear_rejections(roc, allowed, costs), (allowed, costs)):
+        reach = roc.reach(*counts)
+        first, last = _windows(roc, reach, errors)
         if (first <= last).any():
-            return cheapest_within(cuts, prices, last, first)
-    raise errors.refusal("feasible rule", _near_misses(cuts, reach, errors))
+            return cheapest_within(roc, prices, last, first)
+    raise errors.refusal("feasible rule", _near_misses(roc, reach, errors))
 
 
-def _near_misses(cuts: Cuts, reach: IntArray, errors: ErrorLimits) -> Confusion:
+def _without_dear_rejections(
+    roc: Roc, allowed: Sequence[int], costs: Costs
+) -> tuple[Sequence[int], Costs]:
+    """A price that no saving can repay is a cap of 0. In the sums it would drown the others."""
+    others = (costs.tp, costs.tn, costs.fp, costs.fn, min(costs.rp, costs.rn, 0))
+    greatest_saving = 2 * (roc.n_pos + roc.n_neg) * max(map(abs, others))
+    counts = list(allowed)
+    if costs.rp > greatest_saving:
+        counts[0] = 0
+        costs = replace(costs, rp=0)
+    if costs.rn > greatest_saving:
+        counts[1] = 0
+        costs = replace(costs, rn=0)
+    return counts, costs
+
+
+def _near_misses(roc: Roc, reach: IntArray, errors: ErrorLimits) -> Confusion:
     """Feasible rules among which are those that need the least change to the limits on errors."""
     lower = np.arange(len(reach))
 
     def fnr_is_worse(upper: IntArray) -> BoolArray:
-        confusion = cuts.confusion(lower, upper)
+        confusion = roc.confusion(lower, upper)
         return errors.bound("fnr", confusion) >= errors.bound("fpr", confusion)
 
     crossing = _bisect(fnr_is_worse, lower, reach)
-    uppers = np.clip([*_windows(cuts, reach, errors), crossing - 1, crossing], lower, reach)
-    return cuts.confusion(np.tile(lower, len(uppers)), uppers.ravel())
+    first, last = _windows(roc, reach, errors)
+    uppers = np.clip([first, last, crossing - 1, crossing], lower, reach)
+    return roc.confusion(np.tile(lower, len(uppers)), uppers.ravel())
 
 
-def _windows(cuts: Cuts, reach: IntArray, errors: ErrorLimits) -> tuple[IntArray, IntArray]:
+def _windows(roc: Roc, reach: IntArray, errors: ErrorLimits) -> tuple[IntArray, IntArray]:
     """For each lower cut, the first and last upper cut that qualify.
 
     As the upper cut rises, fpr can only fall and fnr can only grow.
     """
-    first = lower = np.arange(len(reach))
+    lower = np.arange(len(reach))
+    first = lower
     last = reach
     if "fpr" in errors.given:
-        first = _bisect(lambda j: errors.meets("fpr", cuts.confusion(lower, j)), lower, reach)
+        first = _bisect(lambda j: errors.meets("fpr", roc.confusion(lower, j)), lower, reach)
     if "fnr" in errors.given:
-        last = _bisect(lambda j: ~errors.meets("fnr", cuts.confusion(lower, j)), lower, reach) - 1
+        last = _bisect(lambda j: ~errors.meets("fnr", roc.confusion(lower, j)), lower, reach) - 1
     return first, last
 
 
@@ -77,20 +87,24 @@ def _bisect(holds: Callable[[IntArray], BoolArray], low: IntArray, top: IntArray
 
 
 def cheapest_within(
-    cuts: Cuts, costs: Costs, last: IntArray, first: IntArray | None = None
+    roc: Roc, costs: Costs, last: IntArray, first: IntArray | None = None
 ) -> tuple[int, int]:
     """The cheapest i, j with first[i] ≤ j ≤ last[i]; of equal costs, that which rejects least."""
-    first = np.arange(len(last)) if first is None else first
+    if first is None:
+        first = np.arange(len(last))
     lower = np.flatnonzero(first <= last)
+
     # Each term is what a decision costs over rejecting the same examples.
-    f = ((costs.fn - costs.rp) * cuts.pos + (costs.tn - costs.rn) * cuts.neg)[lower]
-    g = (costs.tp - costs.rp) * (cuts.n_pos - cuts.pos)
-    g = g + (costs.fp - costs.rn) * (cuts.n_neg - cuts.neg)
+    f = (costs.fn - costs.rp) * roc.pos[lower] + (costs.tn - costs.rn) * roc.neg[lower]
+    g = (costs.tp - costs.rp) * (roc.n_pos - roc.pos)
+    g += (costs.fp - costs.rn) * (roc.n_neg - roc.neg)
     upper = _window_argmin(g, first[lower], last[lower])
     total = f + g[upper]
+
     best = total.argmin()
-    tied = np.flatnonzero(total <= total[best] + 1e-15 * (abs(f[best]) + abs(g[upper[best]])))
-    best = tied[cuts.rejected(lower[tied], upper[tied]).argmin()]
+    rounding = 1e-15 * (abs(f[best]) + abs(g[upper[best]]))
+    tied = np.flatnonzero(total <= total[best] + rounding)
+    best = tied[roc.rejected(lower[tied], upper[tied]).argmin()]
     return int(lower[best]), int(upper[best])
 
 
@@ -100,13 +114,18 @@ def _window_argmin(values: NDArray[Any], first: IntArray, last: IntArray) -> Int
     A window is the union of two runs whose length is a power of two, and the least of every such
     run follows from those of half its length.
     """
-    found, lengths = first.copy(), last - first + 1
-    # values[k], at where[k], is the least of `span` values from k onwards.
-    where, span = np.arange(len(values)), 1
+    found = first.copy()
+    lengths = last - first + 1
+    # least[k], at where[k], is the least of `span` values from k onwards.
+    least = values
+    where = np.arange(len(values))
+    span = 1
     while 2 * span <= lengths.max():
-        where = np.where(values[span:] < values[:-span], where[span:], where[:-span])
-        values, span = np.minimum(values[:-span], values[span:]), 2 * span
+        where = np.where(least[span:] < least[:-span], where[span:], where[:-span])
+        least = np.minimum(least[:-span], least[span:])
+        span *= 2
         windows = np.flatnonzero((span <= lengths) & (lengths < 2 * span))
-        left, right = first[windows], last[windows] - span + 1
-        found[windows] = where[np.where(values[right] < values[left], right, left)]
+        left = first[windows]
+        right = last[windows] - span + 1
+        found[windows] = where[np.where(least[right] < least[left], right, left)]
     return found

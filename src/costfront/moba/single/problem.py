@@ -12,8 +12,9 @@ from pymoo.core.problem import Problem
 from costfront._typing import IntArray
 from costfront.decisions.costs import Costs
 from costfront.decisions.rule import Rule
-from costfront.moba.binary.problem import BinaryProblem, PairSpace, binary_limits, warn_if_backwards
-from costfront.moba.binary.roc import Cuts
+from costfront.moba.binary.problem import BinaryProblem, binary_caps, warn_if_backwards
+from costfront.moba.binary.roc import Roc
+from costfront.moba.binary.space import PairSpace, one_line, rule_at
 from costfront.moba.limits.error_rates import ErrorLimits
 from costfront.moba.single import release_0_1
 from costfront.moba.single.cheapest import cheapest_pair
@@ -24,15 +25,20 @@ from costfront.moba.single.front import Front
 class SingleSpace(PairSpace):
     """One line, on which the caps come down to a furthest upper cut for each lower one."""
 
+    @cached_property
+    def roc(self) -> Roc:
+        return Roc.of(self.lines)
+
     def exact(self) -> IntArray:
-        return np.column_stack(exact_pairs(self.groups[0], self._reach))
+        return np.column_stack(exact_pairs(self.roc, self._reach))
 
     def narrow(self, cuts: IntArray) -> IntArray:
-        return np.column_stack([cuts[:, 0], np.minimum(cuts[:, 1], self._reach[cuts[:, 0]])])
+        lower, upper = cuts.T
+        return np.column_stack([lower, np.minimum(upper, self._reach[lower])])
 
     @cached_property
     def _reach(self) -> IntArray:
-        return self.groups[0].reach(*self.limits.counts)
+        return self.roc.reach(*self.caps.counts)
 
 
 class MOBAProblem(BinaryProblem[Front, Rule]):
@@ -77,6 +83,8 @@ class MOBAProblem(BinaryProblem[Front, Rule]):
     [[4.5, 6.5], [4.5, 4.5], [2.5, 4.5]]
     """
 
+    _space: SingleSpace
+
     def __init__(
         self,
         scores: ArrayLike,
@@ -88,17 +96,15 @@ class MOBAProblem(BinaryProblem[Front, Rule]):
         pos_label: Any = None,
         confidence: float | None = None,
     ) -> None:
-        cuts = Cuts.build(scores, y, pos_label)
-        limits = binary_limits(cuts, max_reject_pos, max_reject_neg, max_reject, confidence)
-        warn_if_backwards(cuts)
-        super().__init__(SingleSpace([cuts], limits))
-
-    _rebuild = __init__
+        line, self._labels = one_line(scores, y, pos_label)
+        caps = binary_caps(line, max_reject_pos, max_reject_neg, max_reject, confidence)
+        super().__init__(SingleSpace(line, caps))
+        warn_if_backwards(self._space.roc, self._labels)
 
     @property
     def confidence(self) -> float | None:
         """The probability with which the caps hold on new data, if one was asked for."""
-        return self._space.limits.confidence
+        return self._space.caps.confidence
 
     def __repr__(self) -> str:
         confidence = "" if self.confidence is None else f", confidence={self.confidence:g}"
@@ -115,8 +121,8 @@ class MOBAProblem(BinaryProblem[Front, Rule]):
         return self.form("unconstrained")
 
     def _cheapest(self, costs: Costs, errors: ErrorLimits) -> Rule:
-        cuts = self._space.groups[0]
-        return cuts.rule(*cheapest_pair(cuts, self.allowed_rejections, costs, errors))
+        pair = cheapest_pair(self._space.roc, self.allowed_rejections, costs, errors)
+        return rule_at(self._space.lines, pair, self._labels)
 
     def _front(self, cuts: IntArray) -> Front:
         return Front(**self._front_fields(cuts))
@@ -125,4 +131,6 @@ class MOBAProblem(BinaryProblem[Front, Rule]):
         return super()._arguments() | {"confidence": self.confidence}
 
     def _restore(self, state: dict[str, Any]) -> None:
-        super()._restore(release_0_1.upgrade(state) if "_cuts" in state else state)
+        if "_cuts" in state:
+            state = release_0_1.upgrade(state)
+        super()._restore(state)

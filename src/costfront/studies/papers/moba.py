@@ -22,7 +22,7 @@ from costfront.baselines import bounded_abstention, reject_condition, tortorella
 from costfront.datasets import Dataset, make_preprocessor
 from costfront.decisions.costs import Costs
 from costfront.estimators.twinsvm import TwinSVM
-from costfront.moba.binary.roc import Cuts
+from costfront.moba.binary.space import one_line, pooled_confusion
 from costfront.moba.single.front import Front
 from costfront.moba.single.problem import MOBAProblem
 from costfront.studies.papers.cost_models import COST_MODELS, draw_costs
@@ -31,6 +31,7 @@ from costfront.studies.papers.splits import check_data, over_splits, split_rows
 _CAPS = tuple(percent / 100 for percent in range(1, 30, 2))
 _METRICS = ("accuracy", "balanced_accuracy", "gmean")
 _OUTCOMES = ["lower", "higher", "identical", "inactive"]
+_SAME_COST = 1e-9
 
 Scored = tuple[FloatArray, IntArray]
 
@@ -166,14 +167,18 @@ def _compare_costs(
     data: Dataset, seed: int, *, matrices: dict[str, list[Costs]], n_gen: int, scorer: Any
 ) -> pd.DataFrame:
     validation, test = _held_out_scores(data, seed, scorer)
-    by_caps, inactive = defaultdict(list), Counter[str]()
+
+    # Matrices that give the same caps share their fronts.
+    by_caps = defaultdict(list)
+    inactive = Counter[str]()
     for model, drawn in matrices.items():
         for costs in drawn:
             if not reject_condition(costs):
                 inactive[model] += 1
                 continue
             rule = tortorella(*validation, costs)
-            rates, to_beat = rule.evaluate(*validation), rule.evaluate(*test).expected_cost(costs)
+            rates = rule.evaluate(*validation)
+            to_beat = rule.evaluate(*test).expected_cost(costs)
             by_caps[rates.rpr, rates.rnr].append((model, costs, to_beat))
 
     counts = {
@@ -182,18 +187,24 @@ def _compare_costs(
         for search in ("nsga2", "exact")
         for part in ("validation", "test")
     }
-    test_cuts = Cuts.build(*test)
+    test_line, _ = one_line(*test)
     for caps, cases in by_caps.items():
         for search, front in _fronts(validation, caps, n_gen, seed).items():
-            on_test = test_cuts.confusion(*test_cuts.locate(front.thresholds).T)
+            on_test = pooled_confusion(test_line, test_line.locate(front.thresholds))
             for model, costs, to_beat in cases:
                 excess = on_test.expected_cost(costs) - to_beat
                 picked = front.confusion.expected_cost(costs).argmin()
-                for part, more in (("validation", excess[picked]), ("test", excess.min())):
-                    outcome = "lower" if more < -1e-9 else "higher" if more > 1e-9 else "identical"
-                    counts[model, search, part][outcome] += 1
+                counts[model, search, "validation"][_outcome(excess[picked])] += 1
+                counts[model, search, "test"][_outcome(excess.min())] += 1
     rows = [(*key, *(count[name] for name in _OUTCOMES)) for key, count in counts.items()]
     return pd.DataFrame(rows, columns=["cost_model", "search", "picked_on", *_OUTCOMES])
+
+
+def _outcome(excess: float) -> str:
+    """How MOBA's cost compares with Tortorella's."""
+    if abs(excess) <= _SAME_COST:
+        return "identical"
+    return "lower" if excess < 0 else "higher"
 
 
 def _trace_curves(

@@ -1,0 +1,44 @@
+"""How a MOBA problem is copied and pickled."""
+
+import copy
+from typing import Any, Self
+
+import numpy as np
+from pymoo.core.problem import Problem
+
+from costfront._conditions import BackwardsScoresWarning, SmallSampleWarning, restoring_filters
+from costfront._stored import Stored
+
+# What the constructor makes again, ours and pymoo's.
+_DERIVED = {"_space", "_labels", "_exact", "cache", "elementwise_func", "elementwise_runner"}
+
+
+class StoredProblem(Stored, Problem):
+    """A pymoo problem whose copies share its scores, and which pickles as its arguments."""
+
+    def _arguments(self) -> dict[str, Any]:
+        """The arguments for the `__init__` of the class that defines this method."""
+        raise NotImplementedError
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        twin.__dict__.update(vars(self))
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        # pymoo's history copies the problem in every generation. The scores never change.
+        twin = copy.copy(self)
+        twin.xl = np.array(self.xl)
+        twin.xu = np.array(self.xu)
+        return twin
+
+    def _state(self) -> dict[str, Any]:
+        others = {name: value for name, value in vars(self).items() if name not in _DERIVED}
+        return {"arguments": self._arguments(), "attributes": others}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        # A user's subclass may have a constructor with other arguments.
+        owner: Any = next(base for base in type(self).__mro__ if "_arguments" in vars(base))
+        with restoring_filters(BackwardsScoresWarning, SmallSampleWarning):  # given once already
+            owner.__init__(self, **state["arguments"])
+        self.__dict__.update(state["attributes"])
