@@ -39,7 +39,7 @@ def hypervolume(F: FloatArray, reference: float = 1.0) -> float:
     return float(moocore.hv_approx(F, ref=corner, nsamples=_DIRECTIONS, method="DZ2019-HW"))
 
 
-class Yardstick:
+class ReferenceFront:
     """An exact front, scaled to span the unit cube, against which other points are measured.
 
     An objective in which the front is narrower than `least_width` is scaled by that instead.

@@ -11,7 +11,7 @@ from pymoo.core.problem import Problem
 from costfront._checks import check_choice, check_count, check_flag
 from costfront.moba.binary.problem import BinaryProblem
 from costfront.moba.core.forms import FORMS, Form
-from costfront.moba.core.indicators import Yardstick
+from costfront.moba.core.indicators import ReferenceFront
 from costfront.moba.core.problem import AbstentionProblem
 from costfront.studies.algorithms.protocol import AlgorithmProtocol, ProblemWithFront
 from costfront.studies.runner.cache import CachePath
@@ -129,7 +129,7 @@ def _with_front(name: str, problem: Problem) -> ProblemWithFront:
         if front is None:
             original.exact_front()  # raises, with the reason
         one_error = 1 / np.array(original.class_sizes)
-        return ProblemWithFront(problem, Yardstick(front, one_error, complete=True))
+        return ProblemWithFront(problem, ReferenceFront(front, one_error, complete=True))
 
     if front is None or not np.size(front):
         raise ValueError(
@@ -137,7 +137,7 @@ def _with_front(name: str, problem: Problem) -> ProblemWithFront:
             "Give its class a method _calc_pareto_front."
         )
     front = np.reshape(front, (-1, problem.n_obj)).astype(float)
-    return ProblemWithFront(problem, Yardstick(front))
+    return ProblemWithFront(problem, ReferenceFront(front))
 
 
 def _front_as_json(problem: Problem) -> str:

@@ -14,7 +14,7 @@ from pymoo.termination.max_gen import MaximumGenerationTermination
 
 from costfront._conditions import restoring_filters
 from costfront.moba.core.algorithms import convert_start, run
-from costfront.moba.core.indicators import Yardstick
+from costfront.moba.core.indicators import ReferenceFront
 from costfront.moba.core.problem import AbstentionProblem
 from costfront.studies.algorithms.archive import Checkpoint, RunArchive
 from costfront.studies.algorithms.task import BudgetedProblem
@@ -27,7 +27,7 @@ class ProblemWithFront(NamedTuple):
     """A problem with its front, which is found once and not in every worker."""
 
     problem: Problem
-    yardstick: Yardstick
+    reference: ReferenceFront
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class AlgorithmProtocol:
                     )
             seconds = clock.read()
         return [
-            {"n_evals": budget, "solve_time": seconds} | self._score(given.yardstick, checkpoint)
+            {"n_evals": budget, "solve_time": seconds} | self._score(given.reference, checkpoint)
             for budget, checkpoint in zip(self.budgets, archive.checkpoints(), strict=True)
         ]
 
@@ -78,13 +78,13 @@ class AlgorithmProtocol:
         options = {"seed": seed} | method.options
         return partial(_spend_budget, task, algorithm, archive, **options)
 
-    def _score(self, yardstick: Yardstick, checkpoint: Checkpoint) -> Row:
+    def _score(self, reference: ReferenceFront, checkpoint: Checkpoint) -> Row:
         F = checkpoint.F
-        row: Row = {"hv_ratio": yardstick.hv_ratio(F), "igd_plus": yardstick.igd_plus(F)}
+        row: Row = {"hv_ratio": reference.hv_ratio(F), "igd_plus": reference.igd_plus(F)}
         if self.keep_fronts:
             row["F"] = F
             row["feasible_share"] = checkpoint.feasible_share
-            row["recall"] = yardstick.recall(F)
+            row["recall"] = reference.recall(F)
         return row
 
 
