@@ -67,11 +67,14 @@ class NoPlaneWarning(CostfrontWarning):
     """A twin SVM left a class without its plane."""
 
 
+_OURS = ("costfront", "cvxpy")  # cvxpy calls our solve method on the user's behalf
+
+
 def warn(message: str, category: type[CostfrontWarning] = CostfrontWarning) -> None:
     """Warn at the first caller outside costfront."""
     frame = inspect.currentframe()
     level = 1
-    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "costfront":
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in _OURS:
         frame = frame.f_back
         level += 1
     warnings.warn(message, category, stacklevel=level)

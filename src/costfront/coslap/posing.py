@@ -3,7 +3,7 @@
 import numpy as np
 
 from costfront._typing import FloatArray
-from costfront.coslap.graph.lazy_graph import Graph
+from costfront.coslap.graph.lazy_graph import LazyGraph
 from costfront.coslap.objective.function import Objective
 from costfront.coslap.objective.loss import Loss
 from costfront.coslap.objective.penalty import Quadratic, Separable
@@ -12,7 +12,11 @@ from costfront.coslap.settings import Settings
 
 
 def pose(
-    rows: Rows, y: FloatArray, sample_weight: FloatArray | None, graph: Graph, settings: Settings
+    rows: Rows,
+    y: FloatArray,
+    sample_weight: FloatArray | None,
+    graph: LazyGraph,
+    settings: Settings,
 ) -> Objective:
     """Eq. 14, with the L1 term and the bounds. The graph is built only if λ_G > 0."""
     weights = np.where(y > 0, settings.phi / rows.n, (1 - settings.phi) / rows.n)

@@ -19,7 +19,7 @@ from costfront._tables import check_aligned
 from costfront._typing import FloatArray, Matrix
 from costfront.coslap.answers import dual_floor, objective_and_gap, to_solution
 from costfront.coslap.formulation import formulate
-from costfront.coslap.graph.lazy_graph import Graph
+from costfront.coslap.graph.lazy_graph import LazyGraph
 from costfront.coslap.inputs import (
     check_batch,
     check_matrix,
@@ -131,7 +131,7 @@ class CosLapLRProblem(Stored):
     n_variables: int
     feature_names: tuple[Any, ...] | None
     _f: Objective
-    _graph: Graph
+    _graph: LazyGraph
 
     def __init__(
         self,
@@ -163,7 +163,7 @@ class CosLapLRProblem(Stored):
         check_aligned(X=X, y=y, sample_weight=sample_weight)
         positive, labels = encode_labels(y, n, pos_label)
         weights = check_weights(sample_weight, positive)
-        graph = Graph.plan(
+        graph = LazyGraph.plan(
             labeled, unlabeled, laplacian, n_neighbors=n_neighbors, gamma=gamma, neighbors=neighbors
         )
 

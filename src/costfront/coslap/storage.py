@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from costfront._checks import read_only
-from costfront.coslap.graph.lazy_graph import Graph
+from costfront.coslap.graph.lazy_graph import LazyGraph
 from costfront.coslap.matrices import own_copy
 
 
@@ -14,7 +14,7 @@ def restored_attributes(state: dict[str, Any]) -> dict[str, Any]:
     if "graph_matrix" in state:
         state = _from_release_0_1(state)
     X = own_copy(state.pop("X"))
-    attributes = {"X": X, "_graph": Graph.from_arrays(X, **state.pop("graph"))}
+    attributes = {"X": X, "_graph": LazyGraph.from_arrays(X, **state.pop("graph"))}
     for name, value in state.items():
         attributes[name] = read_only(value) if isinstance(value, np.ndarray) else value
     return attributes

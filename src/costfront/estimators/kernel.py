@@ -11,7 +11,7 @@ from costfront._conditions import TooLargeError
 from costfront._tables import check_aligned
 from costfront._typing import BoolArray, FloatArray, Matrix
 from costfront.coslap.graph.edges import knn_edges
-from costfront.coslap.graph.lazy_graph import stack
+from costfront.coslap.graph.lazy_graph import stack_nodes
 from costfront.coslap.inputs import check_matrix, check_setting, check_unlabeled, column_names
 from costfront.coslap.problem import CosLapLRProblem
 from costfront.coslap.settings import check_weights, is_word, resolve_phi
@@ -120,7 +120,7 @@ class KernelCosLapLR(LogisticClassifier):
     ) -> CosLapLRProblem:
         rows = check_matrix(X)
         unlabeled = check_unlabeled(X_unlabeled, rows.shape[1], column_names(X), check_matrix)
-        nodes = stack(rows, unlabeled)
+        nodes = stack_nodes(rows, unlabeled)
         n_labeled = len(positive)
         check_aligned(X=X, sample_weight=sample_weight)
         weights = check_weights(sample_weight, positive)

@@ -3,7 +3,6 @@
 This is the method that cvxpy calls. It decides whether the steps suit, and reports their outcome.
 """
 
-import warnings
 from time import perf_counter
 from typing import Any
 
@@ -11,7 +10,7 @@ import cvxpy as cp
 from cvxpy.problems.problem import SolverStats
 from cvxpy.transforms.partial_optimize import PartialProblem
 
-from costfront._conditions import CostfrontWarning
+from costfront._conditions import warn
 from costfront.coslap.cvxpy_internals import QuietProblem, set_solver_stats
 from costfront.coslap.extension.audit import is_beaten
 from costfront.coslap.extension.iteration import iterate
@@ -20,7 +19,6 @@ from costfront.coslap.extension.objective_terms import ObjectiveTerms, split_obj
 NAME = "costfront.newton"
 
 _MAX_VARIABLES = 3000  # under the logistic terms: the model is a dense matrix over them
-_USERS_LINE = 3  # the stack level above this method and cvxpy's `Problem.solve`
 
 
 def proximal_newton(problem: cp.Problem, solver: Any = None, **options: Any) -> float:
@@ -54,11 +52,9 @@ def proximal_newton(problem: cp.Problem, solver: Any = None, **options: Any) -> 
         problem.solution.status = cp.OPTIMAL_INACCURATE
         problem.unpack(problem.solution)  # the public way to set `problem.status`
         if not isinstance(problem, QuietProblem):
-            warnings.warn(
+            warn(
                 "Solution may be inaccurate: the solver called its point optimal, but a lower one "
                 "exists. Scale the data, tighten the solver's tolerances, or try another solver.",
-                CostfrontWarning,
-                stacklevel=_USERS_LINE,
             )
     return problem.value
 

@@ -20,7 +20,7 @@ _LEAST_TRACE = 1e-200  # whose reciprocal, times λ_H, is still far from overflo
 
 
 @dataclass
-class Graph:
+class LazyGraph:
     """The graph term, and until it is built the unlabeled rows and the settings of the search."""
 
     rows: Matrix
@@ -36,7 +36,7 @@ class Graph:
             return cls(rows, search | {"unlabeled": unlabeled.copy(), "neighbors": neighbors})
         if search["neighbors"] is not None:
             raise ValueError("laplacian and neighbors both give the graph. Pass one of them.")
-        return cls(rows, term=given_term(stack(rows, unlabeled), laplacian))
+        return cls(rows, term=given_term(stack_nodes(rows, unlabeled), laplacian))
 
     @classmethod
     def from_arrays(cls, rows: Matrix, term: dict[str, Any] | None, **others: Any) -> Self:
@@ -54,7 +54,7 @@ class Graph:
         """XᵀLX, searching for the neighbours on the first call."""
         search = self.search  # read once, since another thread may finish the search
         if search is not None:
-            nodes = stack(self.rows, search["unlabeled"])
+            nodes = stack_nodes(self.rows, search["unlabeled"])
             k = search["n_neighbors"]
             edges = knn_edges(nodes, k, search["neighbors"])
             self.unweighted_trace = float(edges.distance @ edges.distance)
@@ -79,7 +79,7 @@ def trace_ratio(trace: float, d: int, unweighted_trace: float) -> float:
     return 0.0
 
 
-def stack(rows: Matrix, unlabeled: Matrix) -> Matrix:
+def stack_nodes(rows: Matrix, unlabeled: Matrix) -> Matrix:
     """The graph's nodes, which are sparse if either part is."""
     if not unlabeled.shape[0]:
         return rows
