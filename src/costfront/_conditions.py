@@ -1,10 +1,11 @@
 """Our errors and warnings. Code tells them apart by their class, never by their words."""
 
 import inspect
-import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
+
+from costfront._shared_state import SharedRestore
 
 
 class TooLargeError(ValueError):
@@ -80,29 +81,13 @@ def warn(message: str, category: type[CostfrontWarning] = CostfrontWarning) -> N
     warnings.warn(message, category, stacklevel=level)
 
 
-_lock = threading.Lock()
-_saved_filters = ExitStack()
-_n_holders = 0
+_FILTERS = SharedRestore(warnings.catch_warnings)
 
 
 @contextmanager
 def restoring_filters(*ignored: type[Warning]) -> Iterator[None]:
-    """Put the warning filters back afterwards, and meanwhile ignore warnings of these classes.
-
-    With `catch_warnings` alone, overlapping threads restore each other's changes. Here the first
-    thread to enter saves the filters and the last to leave restores them.
-    """
-    global _n_holders
-    with _lock:
-        if not _n_holders:
-            _saved_filters.enter_context(warnings.catch_warnings())
-        _n_holders += 1
+    """Put the warning filters back afterwards, and meanwhile ignore warnings of these classes."""
+    with _FILTERS.held():
         for category in ignored:
             warnings.simplefilter("ignore", category)
-    try:
         yield
-    finally:
-        with _lock:
-            _n_holders -= 1
-            if not _n_holders:
-                _saved_filters.close()

@@ -13,13 +13,13 @@ from pymoo.core.problem import Problem
 from pymoo.termination.max_gen import MaximumGenerationTermination
 
 from costfront._conditions import restoring_filters
+from costfront._method import BudgetSpent, Method
 from costfront.moba.core.algorithms import convert_start, run
 from costfront.moba.core.indicators import ReferenceFront
 from costfront.moba.core.problem import AbstentionProblem
 from costfront.studies.algorithms.archive import Checkpoint, RunArchive
 from costfront.studies.algorithms.task import BudgetedProblem
-from costfront.studies.runner.clock import BudgetSpent, Clock
-from costfront.studies.runner.method import Method
+from costfront.studies.runner.clock import Clock
 from costfront.studies.runner.runs import Row
 
 

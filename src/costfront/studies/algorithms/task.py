@@ -6,11 +6,12 @@ from typing import Any, Self
 import numpy as np
 from pymoo.core.problem import Problem
 
+from costfront._method import BudgetSpent
 from costfront._typing import BoolArray
 from costfront.moba.core.forms import Form, Unconstrained
 from costfront.moba.core.problem import AbstentionProblem
 from costfront.studies.algorithms.archive import RunArchive
-from costfront.studies.runner.clock import BudgetSpent, Clock
+from costfront.studies.runner.clock import Clock
 
 _EQUALITY_TOL = 1e-4  # pymoo's tolerance for an equality constraint
 

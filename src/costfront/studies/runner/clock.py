@@ -12,10 +12,6 @@ _ALARM_FACTOR = 1.5
 _ALARM_SPARE_SECONDS = 1
 
 
-class BudgetSpent(BaseException):
-    """Ends a run. It is no `Exception`, so that a method's own `except Exception` lets it pass."""
-
-
 def no_alarm(seconds: float | None) -> None:
     """The alarm of a run in the user's own process, which must never be ended."""
 

@@ -11,9 +11,9 @@ import pandas as pd
 from pymoo.core.problem import Problem
 
 from costfront._checks import check_count
+from costfront._method import Method, as_method, has_options
 from costfront.catalog import get_problem
 from costfront.coslap.solvers.registry import solver_name
-from costfront.studies.runner.method import Method, as_method, has_options
 
 
 def label_methods(what: str, items: Any) -> dict[str, Method]:

@@ -12,12 +12,12 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 from threadpoolctl import ThreadpoolController
 
 from costfront._checks import check_number
+from costfront._method import Method, seeding_globals
 from costfront._parallel import run_tasks
 from costfront.studies.runner.cache import CachePath, RunCache, read_rows, write_rows
 from costfront.studies.runner.clock import Alarm, Clock, no_alarm
 from costfront.studies.runner.fingerprint import fingerprint
 from costfront.studies.runner.isolation import RunDiedError, call_isolated, close_processes
-from costfront.studies.runner.method import Method
 from costfront.studies.runner.pickling import PickledOnce
 
 Row = dict[str, Any]
@@ -113,7 +113,7 @@ def _attempt(
         loaded_problem = problem.load()
         loaded_method = method.load()
         clock = Clock(study.time_limit, alarm)
-        with _thread_pools(len(sys.modules)).limit(limits=1):
+        with _thread_pools(len(sys.modules)).limit(limits=1), seeding_globals(seed):
             rows = study.protocol.run(loaded_problem, loaded_method, seed, clock)
     except KeyboardInterrupt:
         raise

@@ -6,11 +6,11 @@ from typing import Any, ClassVar
 import cvxpy as cp
 import numpy as np
 
+from costfront._method import BudgetSpent, Method
 from costfront.coslap.metering import prepare_gap
 from costfront.coslap.problem import CosLapLRProblem
 from costfront.coslap.solvers.registry import find_solver
-from costfront.studies.runner.clock import BudgetSpent, Clock
-from costfront.studies.runner.method import Method
+from costfront.studies.runner.clock import Clock
 from costfront.studies.runner.runs import Row
 from costfront.studies.solvers.trace import Tracer
 

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 from cvxpy import SolverError
 
+from costfront._method import BudgetSpent
 from costfront._typing import FloatArray
 from costfront.coslap.metering import accept_point, metered
 from costfront.coslap.objective.function import Meter
 from costfront.coslap.problem import CosLapLRProblem
-from costfront.studies.runner.clock import BudgetSpent, Clock
+from costfront.studies.runner.clock import Clock
 from costfront.studies.runner.runs import Row
 
 _KEEP_ALL_UP_TO = 300

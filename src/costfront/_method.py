@@ -1,13 +1,24 @@
-"""A solver or an algorithm, and the arguments that a study passes to it."""
+"""A solver or an algorithm, as a study, `solve` and the estimators all call it."""
 
 import copy
 import inspect
 import pickle
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
+
+import numpy as np
+
+from costfront._shared_state import SharedRestore
+
+
+class BudgetSpent(BaseException):
+    """Ends a run. It is no `Exception`, so that a method's own `except Exception` lets it pass."""
 
 
 class Method(NamedTuple):
-    """What a study compares."""
+    """A solver or an algorithm, with the user's options for it."""
 
     optimizer: Any  # a solver's name, a function or a pymoo algorithm
     options: dict[str, Any]  # the user's
@@ -54,6 +65,35 @@ def as_method(item: Any) -> Method:
             parameter.name for parameter in free if parameter.default is parameter.empty
         ),
     )
+
+
+@contextmanager
+def seeding_globals(seed: int | None) -> Iterator[None]:
+    """Seed `random` and `np.random` for a method that draws from them, and put both back after.
+
+    Threads share the two, so runs in threads repeat only if they use generators of their own.
+    """
+    if seed is None:
+        yield
+        return
+    with _GENERATORS.held():
+        random.seed(int(seed))
+        np.random.seed(seed % 2**32)  # noqa: NPY002
+        yield
+
+
+@contextmanager
+def _restoring_generators() -> Iterator[None]:
+    pythons = random.getstate()
+    numpys = np.random.get_state(legacy=False)  # noqa: NPY002
+    try:
+        yield
+    finally:
+        random.setstate(pythons)
+        np.random.set_state(numpys)  # noqa: NPY002
+
+
+_GENERATORS = SharedRestore(_restoring_generators)
 
 
 def _copy_if_possible(value: Any) -> Any:
