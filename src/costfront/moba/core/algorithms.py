@@ -14,6 +14,7 @@ from pymoo.core.result import Result
 from pymoo.operators.crossover.sbx import SBX
 from pymoo.operators.mutation.pm import PM
 from pymoo.optimize import minimize
+from pymoo.util.misc import termination_from_tuple
 
 from costfront._checks import check_count
 from costfront._conditions import restoring_filters
@@ -79,13 +80,23 @@ def check_algorithm(algorithm: Any) -> Algorithm:
     if algorithm is None:
         return paper_nsga2()
     if not isinstance(algorithm, Algorithm):
-        raise TypeError(f"Expected a pymoo algorithm object, such as NSGA2(), got {algorithm!r}.")
+        raise TypeError(
+            "Expected a pymoo algorithm object, such as NSGA2(), or a function "
+            f"algorithm(task, seed). Got {algorithm!r}."
+        )
     if algorithm.problem is not None:
         raise ValueError(
             "This algorithm is already set up for a problem, and pymoo would go on with that one. "
             "Pass a new algorithm object."
         )
     return algorithm
+
+
+def check_termination(termination: Any) -> Any:
+    """Return one of pymoo's objects, or None for its default."""
+    if isinstance(termination, Real):
+        raise TypeError(f'termination needs a unit: ("n_gen", {termination}) or ("n_eval", ...).')
+    return termination_from_tuple(termination)
 
 
 def convert_start(algorithm: Any, form: Problem) -> Any:
@@ -114,8 +125,7 @@ def _in_variables(start: Any, form: Problem) -> Any:
 
 def run(problem: Problem, algorithm: Any, termination: Any, **options: Any) -> Result:
     """pymoo's `minimize`, on a copy of the algorithm."""
-    if isinstance(termination, Real):
-        raise TypeError(f'termination needs a unit: ("n_gen", {termination}) or ("n_eval", ...).')
+    termination = check_termination(termination)
     # Some algorithms switch all warnings off for good, or divide by a front's zero width.
     with restoring_filters(), np.errstate(divide="ignore", invalid="ignore"):
         return minimize(problem, check_algorithm(algorithm), termination, **options)

@@ -130,9 +130,16 @@ class Ranks(Quantiles):
         return self._space.narrow(super()._cuts(X))
 
 
+def _plain(problem: Any, space: RuleSpace) -> Problem:
+    """The problem itself, marked so that a study does not put it in another form."""
+    twin = copy.copy(problem)
+    twin.form_name = "plain"
+    return twin
+
+
 FORMS: dict[str, Callable[[Any, RuleSpace], Problem]] = {
     "ranks": Ranks,
     "quantiles": Quantiles,
-    "plain": lambda problem, space: copy.copy(problem),
+    "plain": _plain,
     "unconstrained": Unconstrained,
 }

@@ -16,7 +16,7 @@ from costfront._typing import FloatArray, IntArray
 from costfront.moba.core.forms import FORMS, check_points, shaped_like
 from costfront.moba.core.front import BaseFront
 from costfront.moba.core.indicators import hypervolume
-from costfront.moba.core.search import search
+from costfront.moba.core.search import PAPERS_TERMINATION, search
 from costfront.moba.core.space import RuleSpace
 from costfront.moba.core.stored import StoredProblem
 
@@ -32,6 +32,8 @@ class AbstentionProblem(StoredProblem, Generic[FrontType]):
 
     #: Whether the variables are pairs (t1, t2).
     paired = False
+    #: "plain" on what `form("plain")` returns, and otherwise None.
+    form_name: str | None = None
 
     def __init__(self, space: RuleSpace) -> None:
         self._space = space
@@ -66,7 +68,7 @@ class AbstentionProblem(StoredProblem, Generic[FrontType]):
     def solve(
         self,
         algorithm: Any = None,
-        termination: Any = ("n_gen", 100),
+        termination: Any = PAPERS_TERMINATION,
         *,
         seed: int | None = None,
         form: str = "ranks",
@@ -74,15 +76,18 @@ class AbstentionProblem(StoredProblem, Generic[FrontType]):
         save_history: bool = False,
         verbose: bool = False,
     ) -> FrontType:
-        """Search for the Pareto front with a pymoo algorithm. `gap` says how near it came.
+        """Search for the Pareto front with any algorithm. `gap` says how near it came.
 
         Parameters
         ----------
-        algorithm : pymoo algorithm, optional
+        algorithm : pymoo algorithm, function or tuple, optional
             By default `paper_nsga2()`. A copy is run, and your object is left as it was.
             A starting population, `sampling=array`, holds thresholds in every form.
+            As in a study, it may also be a function `algorithm(task, seed)`, or a pair of an
+            algorithm and a dict of its options.
         termination : tuple or pymoo termination
             When to stop, as in `pymoo.optimize.minimize`: ("n_gen", 100) or ("n_eval", 2000).
+            A function has no generations. Unless "n_eval" is given, it gets 2,000 evaluations.
         seed : int, optional
             The same seed gives the same front.
         form : {"ranks", "quantiles", "plain", "unconstrained"}
@@ -93,8 +98,8 @@ class AbstentionProblem(StoredProblem, Generic[FrontType]):
         Returns
         -------
         Front, GroupedFront or MulticlassFront
-            With "ranks" and "quantiles", the best of all points tried. With the other two, as in
-            the paper, the best of the last population.
+            The best of all points tried. In the forms "plain" and "unconstrained", a pymoo
+            algorithm gives the best of its last population, as in the paper.
 
         Examples
         --------
@@ -108,9 +113,9 @@ class AbstentionProblem(StoredProblem, Generic[FrontType]):
         # What is not given here is left to the algorithm object, as in `minimize`.
         given = {"seed": seed, "callback": callback, "save_history": save_history or None}
         options = {name: value for name, value in given.items() if value is not None}
-        thresholds, history = search(
-            self.form(form), self._space, algorithm, termination, verbose=verbose, **options
-        )
+        if verbose:
+            options["verbose"] = verbose
+        thresholds, history = search(self.form(form), self._space, algorithm, termination, options)
         front: Any = self.front(thresholds)
         return replace(front, history=history)
 
@@ -200,9 +205,7 @@ class AbstentionProblem(StoredProblem, Generic[FrontType]):
             reject nothing.
         """
         space = self._space
-        points = check_points(X, self.n_var)
-        _, G = space.score(points)
-        cuts = space.lines.locate(points[(G <= 0).all(axis=1)])
+        cuts = space.feasible(check_points(X, self.n_var))
         if not len(cuts):
             warn(
                 "No point is feasible, so the front holds only rules that reject nothing. "

@@ -55,6 +55,11 @@ class RuleSpace(ABC):
         cuts = self.lines.locate(thresholds)
         return self.objectives(cuts), self.excess(cuts)
 
+    def feasible(self, thresholds: FloatArray) -> IntArray:
+        """The rules of those rows of thresholds that meet every constraint."""
+        _, G = self.score(thresholds)
+        return self.lines.locate(thresholds[(G <= 0).all(axis=1)])
+
     def rejected(self, cuts: IntArray) -> IntArray:
         """How many of each class each rule rejects."""
         start, end = self.bands(cuts)
@@ -92,6 +97,8 @@ class RuleSpace(ABC):
 
     def efficient(self, cuts: IntArray) -> IntArray:
         """The non-dominated rules in sorted order. Of equal ones, that which rejects least."""
+        if not len(cuts):
+            return cuts
         n_rejected = self.rejected(cuts).sum(axis=1)
         return cuts[efficient(self.objectives(cuts), n_rejected, cuts.sum(axis=1))]
 

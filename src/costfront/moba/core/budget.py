@@ -1,0 +1,113 @@
+"""A search with a budget of evaluations, for studies and for `solve` alike."""
+
+import copy
+from contextlib import suppress
+from typing import Any, Self
+
+import numpy as np
+from pymoo.core.algorithm import Algorithm
+from pymoo.core.problem import Problem
+from pymoo.termination.max_gen import MaximumGenerationTermination
+
+from costfront._conditions import restoring_filters
+from costfront._method import BudgetSpent, Method
+from costfront.moba.core.algorithms import run
+
+
+class BudgetedProblem(Problem):
+    """A pymoo problem with a budget of `n_evals` evaluations. It is otherwise the one it wraps.
+
+    A subclass keeps what it needs of the evaluations, in `_record`.
+    """
+
+    def __init__(self, inner: Problem, n_evals: int) -> None:
+        self._inner = inner
+        self._remaining = n_evals
+        shape = ("n_var", "n_obj", "n_ieq_constr", "n_eq_constr", "vtype", "requires_kwargs")
+        super().__init__(**{name: getattr(inner, name) for name in shape})
+        # Copies, so that an algorithm cannot move the bounds that it is judged by.
+        self.xl = copy.copy(inner.xl)
+        self.xu = copy.copy(inner.xu)
+        self.n_evals = n_evals
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self._inner, name)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self  # a copy would have a budget of its own
+
+    def __getstate__(self) -> Any:
+        raise TypeError("Evaluations in another process cannot be counted. Use the study's n_jobs.")
+
+    def name(self) -> str:
+        return self._inner.name()
+
+    def pareto_front(self, *args: Any, **kwargs: Any) -> Any:
+        return self._inner.pareto_front(*args, **kwargs)
+
+    def pareto_set(self, *args: Any, **kwargs: Any) -> Any:
+        return self._inner.pareto_set(*args, **kwargs)
+
+    def evaluate(self, X: Any, *args: Any, **kwargs: Any) -> Any:
+        """As in pymoo, and one point or several may be any sequence, as other libraries pass."""
+        if not isinstance(X, np.ndarray | dict):
+            X = np.array(X)
+        return super().evaluate(X, *args, **kwargs)
+
+    def _evaluate(self, X: Any, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
+        if not self._remaining:
+            raise BudgetSpent
+        counted = X[: self._remaining]
+        asked = sorted({"F", "G", "H", *out})
+        out |= self._inner.evaluate(
+            counted, *args, return_values_of=asked, return_as_dictionary=True, **kwargs
+        )
+        self._remaining -= len(counted)
+        self._record(counted, out)
+        if len(counted) < len(X):
+            raise BudgetSpent
+
+    def _record(self, X: Any, out: dict[str, Any]) -> None:
+        raise NotImplementedError
+
+
+def is_function(algorithm: Any) -> bool:
+    """Whether it is an `algorithm(task, seed)`, and not one of pymoo's objects or classes."""
+    return callable(algorithm) and not isinstance(algorithm, type)
+
+
+def spend_budget(task: BudgetedProblem, method: Method, seed: int | None) -> None:
+    """Run a function or a pymoo algorithm until it ends or has used all of its evaluations."""
+    with suppress(BudgetSpent), restoring_filters():
+        if is_function(method.optimizer):
+            _call_function(task, method, seed)
+        else:
+            _run_algorithm(task, method.optimizer, {"seed": seed} | method.options)
+
+
+def _call_function(task: BudgetedProblem, method: Method, seed: int | None) -> None:
+    returned = method.optimizer(task, **method.options_with(seed=seed))
+    if isinstance(returned, Algorithm) and task._remaining == task.n_evals:
+        raise TypeError(
+            "The function returned a pymoo algorithm without running it. Run it with "
+            "pymoo.optimize.minimize(task, algorithm, ('n_eval', task.n_evals), seed=seed)"
+        )
+
+
+def _run_algorithm(task: BudgetedProblem, algorithm: Any, options: dict[str, Any]) -> None:
+    termination = options.pop("termination", None)
+    if termination is not None:  # the task still ends the run, if its budget is spent first
+        run(task, algorithm, termination, **options)
+        return
+    ended = run(task, algorithm, ("n_eval", task.n_evals), **options).algorithm
+    if not isinstance(ended.termination, MaximumGenerationTermination):
+        return
+    # RVEA turns the budget into generations, and too few of them.
+    while task._remaining and not ended.termination.force_termination:
+        before = task._remaining
+        with np.errstate(divide="ignore", invalid="ignore"):
+            ended.next()
+        if task._remaining == before:
+            break
