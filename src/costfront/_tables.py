@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from costfront._checks import listing
 from costfront._conditions import warn
@@ -24,6 +25,12 @@ def check_unmasked(values: Any, name: str) -> None:
             f"{name} is a masked array with {count:,} masked entries. Drop those rows, or fill "
             "them with .filled(value)."
         )
+
+
+def check_dense(values: Any, name: str) -> None:
+    """Refuse a sparse matrix, which NumPy would take for a single object."""
+    if sparse.issparse(values):
+        raise ValueError(f"{name} is a sparse matrix. Pass {name}.toarray().")
 
 
 def check_numbers(values: Any, name: str) -> None:
@@ -74,6 +81,6 @@ def check_aligned(**tables: Any) -> None:
 
 
 def _is_reordering(a: pd.Index, b: pd.Index) -> bool:
-    if len(a) != len(b) or a.equals(b):
+    if len(a) != len(b) or a.nlevels != b.nlevels or a.equals(b):
         return False
     return bool(a.isin(b).all() and b.isin(a).all())

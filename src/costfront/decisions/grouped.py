@@ -1,17 +1,19 @@
 """The rule with a pair of thresholds for each group."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+from pandas.api.types import is_list_like
 
 from costfront._checks import listing, read_only
 from costfront._tables import check_aligned
 from costfront._typing import FloatArray, IntArray
 from costfront.decisions.confusion import Confusion
-from costfront.decisions.labels import Labels, check_scores, label_column
+from costfront.decisions.labels import Labels, label_column, one_or_more_scores
 from costfront.decisions.rule import BaseRule, Rule, count_decisions, decisions_between
 
 
@@ -41,7 +43,7 @@ class GroupedRule(BaseRule):
     labels: Labels | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
-        groups = np.array(self.groups)
+        groups = np.array(as_groups(self.groups))
         thresholds = np.array(self.thresholds, dtype=np.float64)
         if thresholds.shape != (len(groups), 2) or not pd.Index(groups).is_unique:
             raise ValueError(
@@ -61,7 +63,7 @@ class GroupedRule(BaseRule):
         return f"GroupedRule(thresholds for {listing(self.groups, 5)})"
 
     def __getitem__(self, group: Any) -> Rule:
-        (position,) = find_groups([group], 1, self.groups)
+        (position,) = find_groups(_objects([group]), 1, self.groups)
         t1, t2 = self.thresholds[position]
         return Rule(t1, t2, labels=self.labels)
 
@@ -97,11 +99,7 @@ class GroupedRule(BaseRule):
         [1, -1, 0]
         """
         check_aligned(scores=scores, groups=groups)
-        values = check_scores(np.atleast_1d(scores))
-        row_groups = [groups] if np.isscalar(groups) else groups
-        codes = find_groups(row_groups, len(values), self.groups)
-        t1, t2 = self.thresholds[codes].T
-        return decisions_between(values, t1, t2)
+        return self._decide(scores, groups)
 
     def evaluate(
         self, scores: ArrayLike, y: ArrayLike, groups: ArrayLike, *, pos_label: Any = None
@@ -120,13 +118,35 @@ class GroupedRule(BaseRule):
         Confusion
             Pooled over the groups.
         """
-        check_aligned(scores=scores, y=y)
-        return count_decisions(self.decide(scores, groups), y, pos_label, self.labels)
+        check_aligned(scores=scores, y=y, groups=groups)
+        return count_decisions(self._decide(scores, groups), y, pos_label, self.labels)
+
+    def _decide(self, scores: ArrayLike, groups: Any) -> NDArray[np.int8]:
+        values = one_or_more_scores(scores)
+        is_one_tuple = isinstance(groups, tuple) and len(values) == 1 and len(groups) > 1
+        if is_one_tuple or not is_list_like(groups):
+            groups = _objects([groups])
+        codes = find_groups(groups, len(values), self.groups)
+        t1, t2 = self.thresholds[codes].T
+        return decisions_between(values, t1, t2)
+
+
+def as_groups(groups: Any) -> Any:
+    """Keep each tuple of a list as one group's name. NumPy would spread it over columns."""
+    if not isinstance(groups, list | tuple):
+        return groups
+    if any(isinstance(group, tuple) and len(group) > 1 for group in groups):
+        return _objects(groups)
+    return groups
+
+
+def _objects(items: Sequence[Any]) -> NDArray[Any]:
+    return np.fromiter(items, dtype=object, count=len(items))
 
 
 def find_groups(groups: Any, n_rows: int, known: NDArray[Any]) -> IntArray:
     """Each row's position among the known groups."""
-    values = label_column(groups, n_rows, "groups")
+    values = label_column(as_groups(groups), n_rows, "groups")
     codes = pd.Index(known, dtype=object).get_indexer(pd.Index(values, dtype=object))
     unseen = codes < 0
     if unseen.any():

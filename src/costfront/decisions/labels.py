@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from costfront._checks import listing, read_only
 from costfront._conditions import NotBinaryError, warn
-from costfront._tables import check_aligned, check_numbers, check_unmasked
+from costfront._tables import check_aligned, check_dense, check_numbers, check_unmasked
 from costfront._typing import BoolArray, FloatArray, IntArray
 
 
@@ -57,6 +57,7 @@ def as_array(values: Any) -> NDArray[Any]:
 def label_column(y: ArrayLike, n_rows: int, name: str = "y") -> NDArray[Any]:
     """One label for each row, with none missing."""
     check_unmasked(y, name)
+    check_dense(y, name)
     values = as_array(y)
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0]
@@ -158,11 +159,18 @@ def _choose_positive(values: NDArray[Any], labels: Labels, pos_label: Any) -> La
     )
 
 
+def one_or_more_scores(scores: ArrayLike) -> FloatArray:
+    """As `check_scores`, where a single number stands for one row."""
+    check_dense(scores, "scores")
+    return check_scores(np.atleast_1d(scores))
+
+
 def check_scores(scores: ArrayLike) -> FloatArray:
     """Return scores as one float64 column, with infinities as the largest finite numbers.
 
     That keeps their order and leaves room for a threshold of -inf below every score.
     """
+    check_dense(scores, "scores")
     check_numbers(scores, "scores")
     if np.iscomplexobj(scores):
         raise ValueError("scores must be real numbers, not complex ones.")

@@ -12,7 +12,7 @@ from costfront._stored import Stored
 from costfront._tables import check_aligned
 from costfront._typing import FloatArray
 from costfront.decisions.confusion import Confusion
-from costfront.decisions.labels import Labels, check_scores, encode_labels
+from costfront.decisions.labels import Labels, encode_labels, one_or_more_scores
 
 
 class BaseRule(Stored):
@@ -96,7 +96,7 @@ class Rule(BaseRule):
         >>> cf.Rule(0.3, 0.7).decide([0.1, 0.5, 0.9]).tolist()
         [-1, 0, 1]
         """
-        values = check_scores(np.atleast_1d(scores))
+        values = one_or_more_scores(scores)
         return decisions_between(values, self.t1, self.t2)
 
     def evaluate(self, scores: ArrayLike, y: ArrayLike, *, pos_label: Any = None) -> Confusion:

@@ -29,12 +29,29 @@ class Classifier(Stored, ClassifierMixin, BaseEstimator):
                 state.setdefault(name, parameter.default)
         super()._restore(state)
 
-    def _read_target(self, X: Any, y: Any) -> NDArray[Any]:
+    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The accuracy of `predict`.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, n_features)
+        y : array-like of shape (n,)
+            The true labels.
+        sample_weight : array-like of shape (n,), optional
+            Each row's weight in the mean.
+
+        Returns
+        -------
+        float
+        """
+        check_aligned(X=X, y=y, sample_weight=sample_weight)
+        return super().score(X, y, sample_weight=sample_weight)
+
+    def _read_target(self, y: Any) -> NDArray[Any]:
         if y is None:
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
-        check_aligned(X=X, y=y)
         check_unmasked(y, "y")
         # Converting takes a twentieth of a small fit, and such an array needs none.
         ready = type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind != "c"
@@ -74,7 +91,7 @@ class BinaryClassifier(Classifier):
 
     def _read_labels(self, X: Any, y: Any, pos_label: Any) -> tuple[BoolArray, Labels]:
         """Set `classes_`, and give the positive rows and the two labels."""
-        column = self._read_target(X, y)
+        column = self._read_target(y)
         given = y if isinstance(y, list) else column  # The column has made a list's NaN into text.
         positive, labels = encode_labels(given, count_rows(X), pos_label)
         one_of_each = column[[positive.argmin(), positive.argmax()]]

@@ -6,6 +6,7 @@ import math
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 from scipy.special import expit, logit
@@ -77,9 +78,9 @@ class LogisticClassifier(BinaryClassifier):
         shape: Any = getattr(X, "shape", ())
         if len(shape) != 2 or 0 in shape:  # Any other fault of X is found when it is read.
             shape = check_matrix(X).shape
-        # A table X is compared with both of these later, and one warning is enough.
-        if sample_weight is not None and not hasattr(X, "iloc"):
-            check_aligned(y=y, sample_weight=sample_weight)
+        check_aligned(X=X, y=y, sample_weight=sample_weight)
+        if isinstance(sample_weight, pd.Series):  # The problem would warn of its index again.
+            sample_weight = sample_weight.to_numpy()
         positive, labels = self._read_labels(X, y, self.pos_label)
 
         problem = self._problem(X, positive, sample_weight, X_unlabeled)

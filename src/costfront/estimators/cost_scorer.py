@@ -1,13 +1,15 @@
 """A scikit-learn scorer that prices rejections and errors."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 import numpy as np
+from sklearn import get_config
 from sklearn.pipeline import Pipeline
+from sklearn.utils.metadata_routing import MetadataRequest
 
 from costfront._stored import Stored
-from costfront._tables import check_aligned
+from costfront._tables import check_aligned, check_numbers
 from costfront.decisions.costs import Costs, check_costs
 from costfront.decisions.labels import Labels, encode_labels
 from costfront.estimators.multiclass import MulticlassMOBAClassifier
@@ -28,7 +30,8 @@ def cost_scorer(costs: Costs) -> "CostScorer":
     callable
         `scorer(classifier, X, y)`, for any classifier whose `decide` gives +1, -1 or 0 for reject.
         It may be the last step of a `Pipeline`, or the winner of a search. The positive class is
-        its `pos_label_`, or else the greater label.
+        its `pos_label_`, or else the greater label. It takes `sample_weight`. With metadata
+        routing on, ask for that by `set_score_request`, as for scikit-learn's own scorers.
 
     Examples
     --------
@@ -49,6 +52,42 @@ class CostScorer(Stored):
     """What `cost_scorer` returns. It is a class so that a fitted search can be pickled."""
 
     costs: Costs
+    weight_request: bool | str | None = field(default=None, repr=False, compare=False)
+
+    def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
+        """Say whether metadata routing is to pass weights to this scorer.
+
+        Parameters
+        ----------
+        sample_weight : bool, str or None
+            True takes them and False leaves them. A name takes the argument of that name.
+            With None, as at first, weights are an error.
+
+        Returns
+        -------
+        self
+        """
+        if not get_config()["enable_metadata_routing"]:
+            raise RuntimeError(
+                "set_score_request needs metadata routing. Turn it on with "
+                "sklearn.set_config(enable_metadata_routing=True)."
+            )
+        _request(sample_weight)  # refuses any other value
+        object.__setattr__(self, "weight_request", sample_weight)  # in place, as in scikit-learn
+        return self
+
+    def get_metadata_routing(self) -> MetadataRequest:
+        """What this scorer asks of scikit-learn's metadata routing.
+
+        Returns
+        -------
+        MetadataRequest
+        """
+        return _request(self.weight_request)
+
+    def _accept_sample_weight(self) -> bool:
+        """Without routing, a search that is given weights asks this of each of several scorers."""
+        return True
 
     def __call__(self, classifier: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
         check_aligned(X=X, y=y, sample_weight=sample_weight)
@@ -75,7 +114,14 @@ class CostScorer(Stored):
         return -float(np.average(paid, weights=sample_weight))
 
 
+def _request(alias: bool | str | None) -> MetadataRequest:
+    request = MetadataRequest(owner="cost_scorer")
+    request.score.add_request(param="sample_weight", alias=alias)
+    return request
+
+
 def _check_weights(sample_weight: Any, n: int) -> Any:
+    check_numbers(sample_weight, "sample_weight")
     weights = np.asarray(sample_weight, dtype=np.float64)
     if weights.shape != (n,) or not (weights.min() >= 0 and 0 < weights.sum() < np.inf):
         raise ValueError(

@@ -21,23 +21,25 @@ def split_rows(
     X: Any,
     target: NDArray[Any],
     strata: NDArray[Any],
+    counted: IntArray,
     random: np.random.RandomState,
     split_params: dict[str, Any],
 ) -> tuple[IntArray, IntArray]:
-    """The training rows and the held-out rows, each with examples of every class."""
-    class_sizes = np.bincount(strata)
+    """The training and the held-out rows among the counted, each with examples of every class."""
+    class_sizes = np.bincount(strata[counted])
     n_classes = len(class_sizes)
 
     def too_few(code: Any) -> ValueError:
+        label = target[counted][strata[counted] == code][:1]
         return ValueError(
-            f"The class {listing(target[strata == code][:1])} has {class_sizes[code]} examples, "
+            f"The class {listing(label)} has {class_sizes[code]} examples, "
             f"and cv={cv!r} leaves a part without it. Hold out another share, or add examples."
         )
 
     if isinstance(cv, Real) and not isinstance(cv, Integral):
         share = check_number("cv", cv, 0, 1, strict=True, hint="It is the share held out.")
-        n_held_out = np.ceil(share * len(strata))
-        n_train = len(strata) - n_held_out
+        n_held_out = np.ceil(share * len(counted))
+        n_train = len(counted) - n_held_out
         # scikit-learn refuses these too, but names no remedy.
         if class_sizes.min() < 2 or min(n_held_out, n_train) < n_classes:
             raise too_few(class_sizes.argmin())
@@ -45,18 +47,28 @@ def split_rows(
     else:
         splitter = check_cv(cv, strata, classifier=True)
 
-    splits = splitter.split(X, strata, **split_params)
-    parts = next(splits)
+    if isinstance(cv, Real):  # The split is ours, so it is drawn as if the others were not there.
+        params = take_params(split_params, counted, len(strata))
+        splits = splitter.split(counted, strata[counted], **params)
+        train, held_out = (counted[part] for part in next(splits))
+    else:  # A user's splitter may name rows by their position in X.
+        splits = splitter.split(X, strata, **split_params)
+        train, held_out = (_among(counted, part, len(strata)) for part in next(splits))
     if next(splits, None) is not None:
         warn(
             "Thresholds belong to one fitted model, so only the first split of cv is used. "
             "Pass a share, such as cv=0.25, or a splitter with one split."
         )
-    for part in parts:
+    for part in (train, held_out):
         sizes_in_part = np.bincount(strata[part], minlength=n_classes)
         if not sizes_in_part.all():
             raise too_few(sizes_in_part.argmin())
-    return parts
+    return train, held_out
+
+
+def _among(counted: IntArray, part: Any, n_rows: int) -> IntArray:
+    rows = np.arange(n_rows)[part]  # from a mask or a list, too
+    return rows[np.isin(rows, counted)]
 
 
 def take_rows(table: Any, rows: IntArray) -> Any:
@@ -66,11 +78,13 @@ def take_rows(table: Any, rows: IntArray) -> Any:
 
 def take_params(params: dict[str, Any], rows: IntArray, n_rows: int) -> dict[str, Any]:
     """The arguments of a `fit` on some of the rows. Those with an entry per row are cut to them."""
-    taken = dict(params)
-    for name, value in params.items():
-        if _is_per_row(name, value, n_rows):
-            taken[name] = take_rows(value, rows)
-    return taken
+    taken = {name: take_rows(value, rows) for name, value in per_row(params, n_rows).items()}
+    return params | taken
+
+
+def per_row(params: dict[str, Any], n_rows: int) -> dict[str, Any]:
+    """The arguments of a `fit` that have an entry for each row."""
+    return {name: value for name, value in params.items() if _is_per_row(name, value, n_rows)}
 
 
 def _is_per_row(name: str, value: Any, n_rows: int) -> bool:

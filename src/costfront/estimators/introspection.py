@@ -1,13 +1,16 @@
-"""Looking inside a user's estimator, however it is wrapped: its positive class and its scores."""
+"""Looking inside a user's estimator, however wrapped: its positive class, weights and scores."""
 
 from collections.abc import Iterator
 from typing import Any
 
+from sklearn import get_config
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import BaggingClassifier, StackingClassifier, VotingClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+from sklearn.utils.metadata_routing import MetadataRequest, get_routing_for_object
 
 from costfront.estimators.base import BinaryClassifier
 
@@ -46,6 +49,29 @@ def with_label(estimator: Any, label: Any, is_rarer: bool) -> Any:
             # The label's spelling is lost there, but our classifiers can find it by its rarity.
             labeled.set_params(**{name: "minority"})
     return labeled
+
+
+def weights_among(params: dict[str, Any], estimator: Any) -> dict[str, Any]:
+    """The arguments of `fit` that are sample weights: as such, for a step, or under an alias."""
+    names = {"sample_weight"}
+    if get_config()["enable_metadata_routing"]:
+        names.update(_weight_aliases(get_routing_for_object(estimator)))
+    return {name: value for name, value in params.items() if name.rpartition("__")[2] in names}
+
+
+def _weight_aliases(routing: Any) -> Iterator[str]:
+    if not isinstance(routing, MetadataRequest):
+        for _, route in routing:
+            yield from _weight_aliases(route.router)
+        return
+    alias = routing.fit.requests.get("sample_weight")
+    if isinstance(alias, str):
+        yield alias
+
+
+def fits_on_pairs(estimator: Any) -> bool:
+    """Whether `fit` needs a square matrix of kernel values or distances."""
+    return not isinstance(estimator, FrozenEstimator) and get_tags(estimator).input_tags.pairwise
 
 
 def scores_pairs(estimator: Any) -> bool:

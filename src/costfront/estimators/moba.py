@@ -51,8 +51,8 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
     select : str, callable or Costs
         A metric, as in `Front.best`. `Costs` takes the cheapest of all feasible rules; where
         the groups make that too large a task, it warns and takes the cheapest that was found.
-    algorithm : None, "exact" or a pymoo algorithm
-        None is the paper's NSGA-II.
+    algorithm : None, "exact", a pymoo algorithm, a function or (algorithm, options)
+        None is the paper's NSGA-II. The last three are as in `MOBAProblem.solve`.
     response_method : {"auto", "predict_proba", "decision_function"}
         Where the scores come from. "auto" takes the first of the two that there is.
     random_state : int or RandomState, optional

@@ -15,9 +15,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from costfront._checks import check_choice
 from costfront._conditions import TooLargeError
-from costfront._tables import check_unmasked
+from costfront._method import as_method
+from costfront._tables import check_aligned, check_unmasked
 from costfront.estimators.base import Classifier
-from costfront.estimators.holdout import split_rows, take_params, take_rows
+from costfront.estimators.holdout import per_row, split_rows, take_params, take_rows
+from costfront.estimators.introspection import fits_on_pairs, weights_among
+from costfront.estimators.weights import counted_rows
 from costfront.moba.core.problem import AbstentionProblem, FrontType
 
 _RESPONSE_METHODS = ("predict_proba", "decision_function")  # in order of preference
@@ -73,7 +76,8 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
         **fit_params
             For the scorer. Those with an entry per row are split like X, except `X_unlabeled`,
             which is always passed whole. `groups` goes to the splitter. With metadata routing on,
-            each goes to whichever of the two requests it.
+            each goes to whichever of the two requests it. A row whose `sample_weight` is 0 is left
+            out of the whole fit. Other unequal weights reach the scorer alone, with a warning.
 
         Returns
         -------
@@ -86,18 +90,28 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
         check_unmasked(X, "X")
         (X,) = indexable(X)
         target, strata = self._read(X, y)
+        check_aligned(X=X, y=y, **per_row(fit_params, len(target)))
         random = self.random_state
         if not isinstance(random, np.random.RandomState):
             random = np.random.RandomState(random)
 
-        if isinstance(self.cv, str):
-            self._adopt_scorer(fit_params)
+        prefit = isinstance(self.cv, str)
+        weights = weights_among(fit_params, self.estimator)
+        counted = counted_rows(weights, target, scorer_is_fitted=prefit)
+        if len(counted) < len(target):  # Without the others, another class may be the minority.
+            _, strata[counted] = self._read(take_rows(X, counted), target[counted])
+
+        if prefit:
+            self._adopt_scorer([name for name in fit_params if name not in weights])
+            held_out = counted
         else:
+            self._check_divisible()
             to_scorer, to_splitter = self._route(fit_params)
-            train, held_out = split_rows(self.cv, X, target, strata, random, to_splitter)
+            train, held_out = split_rows(self.cv, X, target, strata, counted, random, to_splitter)
             train_params = take_params(to_scorer, train, len(target))
-            self.estimator_ = self._new_scorer(target)
+            self.estimator_ = self._new_scorer(target[counted])
             self.estimator_.fit(take_rows(X, train), target[train], **train_params)
+        if not prefit or len(held_out) < len(target):  # A fitted scorer's X need not be indexable.
             X = take_rows(X, held_out)
             target = target[held_out]
 
@@ -147,11 +161,19 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
                 return method
         raise TypeError(f"{self.estimator!r} gives no scores: it needs {' or '.join(wanted)}.")
 
-    def _adopt_scorer(self, params: dict[str, Any]) -> None:
+    def _check_divisible(self) -> None:
+        if fits_on_pairs(self.estimator):
+            raise ValueError(
+                "The estimator takes a precomputed kernel or distances, whose columns are the "
+                "training rows, so X cannot be split by rows. Fit it on some rows yourself, and "
+                'pass cv="prefit" with the matrix of the other rows against those.'
+            )
+
+    def _adopt_scorer(self, unused: list[str]) -> None:
         check_choice("cv", self.cv, ["prefit"])
         check_is_fitted(self.estimator)
-        if params:
-            raise ValueError(f'With cv="prefit" nothing is fitted. Drop {", ".join(params)}.')
+        if unused:
+            raise ValueError(f'With cv="prefit" nothing is fitted. Drop {", ".join(unused)}.')
         self.estimator_ = self.estimator
 
     def _response(self, X: Any) -> NDArray[Any]:
@@ -172,7 +194,8 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
                 return problem.exact_front()
             except TooLargeError as error:
                 raise TooLargeError(f"{error} For that, pass algorithm=None.") from error
-        seed = getattr(self.algorithm, "seed", None)
+        method = as_method(self.algorithm)
+        seed = method.options.get("seed", getattr(method.optimizer, "seed", None))
         if seed is None:
             seed = int(random.randint(_MAX_SEED))
         return problem.solve(self.algorithm, seed=seed)

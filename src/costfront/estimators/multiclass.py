@@ -145,7 +145,7 @@ class MulticlassMOBAClassifier(AbstainingClassifier):
         return self.classes_[highest]
 
     def _read(self, X: Any, y: Any) -> tuple[NDArray[Any], NDArray[Any]]:
-        column = self._read_target(X, y)
+        column = self._read_target(y)
         given = y if isinstance(y, list) else column  # The column has made a list's NaN into text.
         codes, found = sorted_labels(given, count_rows(X))
         if len(found) < 2:

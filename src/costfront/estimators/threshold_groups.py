@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.types import is_list_like
 from scipy import sparse
 
 from costfront._checks import listing
@@ -56,6 +57,12 @@ class PairPerGroup:
     by: Any
 
     def check(self, X: Any, confidence: float | None) -> None:
+        if is_list_like(self.by) and not isinstance(self.by, tuple):  # A tuple can be a name.
+            raise ValueError(
+                f"by is a {type(self.by).__name__}, but it must name one column of X. Put the "
+                'groups in X and pass that column\'s name, as in by="port", or its position in an '
+                "array."
+            )
         if confidence is not None:
             raise ValueError(
                 f"confidence={confidence!r} cannot be used with by={self.by!r}: its bound covers "

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from costfront._checks import check_choice, check_number, listing
 from costfront._conditions import NoPlaneWarning, TooLargeError, warn
+from costfront._tables import check_aligned
 from costfront._typing import FloatArray
 from costfront.coslap.inputs import check_features
 from costfront.estimators.base import BinaryClassifier
@@ -97,6 +98,7 @@ class TwinSVM(BinaryClassifier):
         """
         kernel = check_choice("kernel", self.kernel, ("linear", "rbf"))
         rows = check_features(X)
+        check_aligned(X=X, y=y)
         # The model is the same whichever class is positive, so any choice will do.
         positive, labels = self._read_labels(X, y, "minority")
         second = self._in_second_class(positive, labels)

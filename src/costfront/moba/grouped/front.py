@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from costfront._tables import check_aligned
 from costfront._typing import FloatArray
 from costfront.decisions.grouped import GroupedRule, find_groups
-from costfront.decisions.labels import labeled_scores
+from costfront.decisions.labels import check_scores, encode_labels
 from costfront.moba.binary.front import BinaryFront
 from costfront.moba.binary.space import binary_lines, pooled_confusion
 from costfront.moba.limits.error_rates import ErrorLimits
@@ -60,8 +60,9 @@ class GroupedFront(BinaryFront[GroupedRule]):
         DataFrame
             As from `Front.evaluate`.
         """
-        check_aligned(scores=scores, groups=groups)
-        values, positive, _ = labeled_scores(scores, y, pos_label, self.labels)
+        check_aligned(scores=scores, y=y, groups=groups)
+        values = check_scores(scores)
+        positive, _ = encode_labels(y, len(values), pos_label, self.labels)
         codes = find_groups(groups, len(values), self.groups)
         lines = binary_lines(values, positive, codes, len(self.groups))
         return self._checked_table(pooled_confusion(lines, lines.locate(self.thresholds)))

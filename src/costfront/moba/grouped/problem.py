@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from costfront._tables import check_aligned
 from costfront._typing import IntArray
 from costfront.decisions.costs import Costs
-from costfront.decisions.grouped import GroupedRule
-from costfront.decisions.labels import labeled_scores, sorted_labels
+from costfront.decisions.grouped import GroupedRule, as_groups
+from costfront.decisions.labels import check_scores, encode_labels, sorted_labels
 from costfront.moba.binary.problem import BinaryProblem, binary_caps, warn_if_backwards
 from costfront.moba.binary.roc import Roc
 from costfront.moba.binary.space import PairSpace, binary_lines
@@ -53,7 +53,7 @@ class GroupedMOBAProblem(BinaryProblem[GroupedFront, GroupedRule]):
     scores, y, max_reject_pos, max_reject_neg, max_reject, pos_label
         As in `MOBAProblem`.
     groups : array-like of shape (n,)
-        Each row's group. A group may have one row, or rows of one class.
+        Each row's group, which may be a tuple. A group may have one row, or rows of one class.
 
     Attributes
     ----------
@@ -88,9 +88,10 @@ class GroupedMOBAProblem(BinaryProblem[GroupedFront, GroupedRule]):
         max_reject: float | None = None,
         pos_label: Any = None,
     ) -> None:
-        check_aligned(scores=scores, groups=groups)
-        values, positive, self._labels = labeled_scores(scores, y, pos_label)
-        codes, names = sorted_labels(groups, len(values), "groups")
+        check_aligned(scores=scores, y=y, groups=groups)
+        values = check_scores(scores)
+        positive, self._labels = encode_labels(y, len(values), pos_label)
+        codes, names = sorted_labels(as_groups(groups), len(values), "groups")
         lines = binary_lines(values, positive, codes, len(names))
         caps = binary_caps(lines, max_reject_pos, max_reject_neg, max_reject)
         warn_if_backwards(Roc.of(binary_lines(values, positive)), self._labels)
