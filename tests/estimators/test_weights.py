@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import sklearn
 from sklearn.exceptions import UnsetMetadataPassedError
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, PredefinedSplit, cross_validate
 from sklearn.pipeline import Pipeline
@@ -68,6 +69,13 @@ def test_unequal_weights_are_warned_of(kind, route):
     where = "are not used" if route == "prefit" else "reach the scorer alone"
     with pytest.warns(cf.CostfrontWarning, match=f"{name} {where}"):
         model.fit(X, y, **{name: UNEQUAL})
+
+
+def test_a_frozen_scorer_is_not_said_to_take_weights():
+    model, y, _ = build("binary", "prefit")
+    model.set_params(estimator=FrozenEstimator(model.estimator), cv=0.5)
+    with pytest.warns(cf.CostfrontWarning, match="are not used"):
+        model.fit(X, y, sample_weight=UNEQUAL)
 
 
 def test_weightless_rows_do_not_outvote_the_others():

@@ -8,7 +8,6 @@ import numpy as np
 
 from costfront._checks import check_choice, check_count, check_number
 from costfront._conditions import TooLargeError
-from costfront._tables import check_aligned
 from costfront._typing import BoolArray, FloatArray, Matrix
 from costfront.coslap.graph.edges import knn_edges
 from costfront.coslap.graph.lazy_graph import stack_nodes
@@ -122,7 +121,6 @@ class KernelCosLapLR(LogisticClassifier):
         unlabeled = check_unlabeled(X_unlabeled, rows.shape[1], column_names(X), check_matrix)
         nodes = stack_nodes(rows, unlabeled)
         n_labeled = len(positive)
-        check_aligned(X=X, sample_weight=sample_weight)
         weights = check_weights(sample_weight, positive)
         phi = resolve_phi(self.phi, positive, weights)
         self._check_settings()

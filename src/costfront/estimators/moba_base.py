@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn import get_config
 from sklearn.base import MetaEstimatorMixin, clone
+from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags, get_tags, indexable
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.validation import check_is_fitted
@@ -97,7 +98,8 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
 
         prefit = isinstance(self.cv, str)
         weights = weights_among(fit_params, self.estimator)
-        counted = counted_rows(weights, target, scorer_is_fitted=prefit)
+        frozen = isinstance(self.estimator, FrozenEstimator)
+        counted = counted_rows(weights, target, scorer_is_fitted=prefit or frozen)
         if len(counted) < len(target):  # Without the others, another class may be the minority.
             _, strata[counted] = self._read(take_rows(X, counted), target[counted])
 
