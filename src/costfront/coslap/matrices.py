@@ -11,6 +11,8 @@ BLOCK = 4096  # rows that stay in the cache
 NARROW = 64  # columns below which NumPy and BLAS are quicker on a column-major matrix
 
 _COPY_BLOCK = 1024  # rows that stay in the cache together with their copy
+_CENTRE_SAMPLE = 256  # rows, about, from which the centre is taken
+_FAR = 0.95  # A column is far from 0 where its squared mean is this share of its mean square.
 
 
 def own_copy(X: Matrix) -> Matrix:
@@ -39,6 +41,42 @@ def stored_entries(X: Matrix) -> FloatArray:
 def n_stored(X: Matrix) -> int:
     """How many numbers a matrix holds."""
     return int(X.nnz if sparse.issparse(X) else X.size)
+
+
+def far_centre(X: Matrix) -> FloatArray | None:
+    """A point that brings the columns far from 0 near to it, or None where there are none."""
+    if sparse.issparse(X):
+        return _sparse_centre(X)
+    return _dense_centre(X)
+
+
+def _dense_centre(X: FloatArray) -> FloatArray | None:
+    """The mean of a sample, or None where no column is far from 0."""
+    sample = X[:: max(X.shape[0] // _CENTRE_SAMPLE, 1)]
+    mean = sample.mean(axis=0)
+    mean_square = np.einsum("ij,ij->j", sample, sample) / len(sample)
+    return mean if (mean**2 > _FAR * mean_square).any() else None
+
+
+def _sparse_centre(X: Matrix) -> FloatArray | None:
+    """The mean of each column that is far from 0, and 0 for the others. None where none is far.
+
+    By Cauchy-Schwarz a share `_FAR` of such a column is stored already, so the rows stay sparse.
+    """
+    n = X.shape[0]
+    mean = X.sum(axis=0) / n
+    mean_square = X.power(2).sum(axis=0) / n
+    # A column of zeros and ones loses no digits, and centring it only costs steps.
+    far = (mean**2 > _FAR * mean_square) & (mean != mean_square)
+    return mean * far if far.any() else None
+
+
+def shift_rows(X: Matrix, centre: FloatArray) -> Matrix:
+    """Each row minus the centre. Sparse rows fill in only where the centre is not 0."""
+    if not sparse.issparse(X):
+        return X - centre
+    ones = sparse.csr_array(np.ones((X.shape[0], 1)))
+    return X - ones @ sparse.csr_array(centre[None, :])
 
 
 def weighted_gram(X: Matrix, weights: FloatArray) -> FloatArray:

@@ -10,10 +10,16 @@ import numpy as np
 from scipy import sparse
 
 from costfront._typing import FloatArray, IntArray, Matrix
-from costfront.coslap.matrices import BLOCK, NARROW, n_stored, stored_entries, weighted_gram
+from costfront.coslap.matrices import (
+    BLOCK,
+    NARROW,
+    far_centre,
+    n_stored,
+    shift_rows,
+    stored_entries,
+    weighted_gram,
+)
 
-_CENTRE_SAMPLE = 256  # rows, about, from which the centre is taken
-_FAR = 0.95  # A column is far from 0 where its squared mean is this share of its mean square.
 _SPLITTER = 2**27 + 1  # splits a double into two halves of 26 bits
 _MAX_SPLIT = 1e150  # Products of smaller numbers stay finite.
 
@@ -35,14 +41,11 @@ class Rows:
 
     @classmethod
     def build(cls, X: Matrix, has_intercept: bool) -> Rows:
-        """Centre dense rows where some column lies far from 0. Any centre near them will do."""
-        if has_intercept and not sparse.issparse(X):
-            sample = X[:: max(X.shape[0] // _CENTRE_SAMPLE, 1)]
-            centre = sample.sum(axis=0) / len(sample)
-            sum_of_squares = np.einsum("ij,ij->j", sample, sample)
-            if (centre**2 * len(sample) > _FAR * sum_of_squares).any():
-                return cls(X - centre, True, centre)
-        return cls(X, has_intercept)
+        """Centre the rows where some column lies far from 0. Any centre near them will do."""
+        centre = far_centre(X) if has_intercept else None
+        if centre is None:
+            return cls(X, has_intercept)
+        return cls(shift_rows(X, centre), True, centre)
 
     def centred(self, x: FloatArray) -> FloatArray:
         """w for the user's (β, b)."""
@@ -124,7 +127,7 @@ class Rows:
         size = np.abs(w[: self.d])
         from_intercept = abs(w[-1]) * weights.sum() * self.has_intercept
         # By Cauchy-Schwarz, which needs no pass over the rows.
-        rough = math.sqrt(weights @ weights) * self._norm * math.sqrt(size @ size)
+        rough = math.sqrt(weights @ weights) * self.norm * math.sqrt(size @ size)
         if rough <= negligible:
             return rough + from_intercept
         sharp = 0.0
@@ -134,7 +137,8 @@ class Rows:
         return float(sharp + from_intercept)
 
     @cached_property
-    def _norm(self) -> float:
+    def norm(self) -> float:
+        """The Frobenius norm of X."""
         entries = stored_entries(self.X)
         return math.sqrt(entries @ entries)
 

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from costfront._typing import FloatArray
+from costfront.coslap.objective.certificate import rounding
 from costfront.coslap.objective.function import Objective, Point
 from costfront.coslap.solvers.interface import Proposal
 from costfront.coslap.solvers.newton.proximal_steps import ProximalSteps
@@ -120,6 +121,9 @@ def _line_search(f: Objective, point: Point, target: FloatArray, decrement: floa
         trial = f.at(w)
         required = _SUFFICIENT_DECREASE * length * decrement
         if trial.value <= point.value * (1 + _ROUNDING) - required:
+            return trial
+        # Where columns far from 0 cancel, f is too coarse to judge a step that the slopes need.
+        if length == 1 and max(decrement, trial.value - point.value) <= rounding(f, point):
             return trial
         length /= 2
         w = point.w + length * (target - point.w)

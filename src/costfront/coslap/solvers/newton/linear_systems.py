@@ -65,7 +65,7 @@ def conjugate_gradients(
 def diagonal_solver(hessian: Hessian) -> Operator:
     """A preconditioner: the Hessian's diagonal, as it would be if the columns were centred.
 
-    Sparse columns cannot be centred, and they would otherwise all be tied to the intercept.
+    Most sparse columns cannot be centred, and would otherwise all be tied to the intercept.
     """
     diagonal = hessian.diagonal
     if not hessian.rows.has_intercept:

@@ -23,7 +23,11 @@ _PRODUCTS = 30  # with the Hessian, that a step is expected to need at least
 
 # Shares of the Hessian's diagonal that are added to it.
 _FIRST_DAMPING = 1e-2
-_LEAST_DAMPING = 1e-13
+_LEAST_DAMPING = 1e-15
+_RELIEF = 100  # divides the damping after a step that it held back
+
+_SLOPE_ROUNDING = 1e-13  # a generous bound, relative to the size of the slope's column
+_HARMLESS = 1e-7  # a share of the L1 weight
 
 _ROUGHEST = 0.1  # the share of its slope that a model's minimiser may keep
 _MAX_FACES = 100  # that the minimisation of one model visits
@@ -39,6 +43,7 @@ class ProximalSteps:
         self.separable = separable
         self.tol = tol
         self.first_size = 0.0  # of the slope
+        self.most_damping = _FIRST_DAMPING
         self.products = _PRODUCTS  # the most that a step has needed
 
     def error(self, point: Point, gradient: FloatArray) -> float:
@@ -69,16 +74,23 @@ class ProximalSteps:
             working = np.append(columns, working[d:])  # The intercept always takes part.
 
         # Damping that fades with the slope keeps steps finite where columns are collinear.
-        damping = max(_FIRST_DAMPING * remaining, _LEAST_DAMPING)
+        damping = max(min(_FIRST_DAMPING * remaining, self.most_damping), _LEAST_DAMPING)
         model = _DampedHessian(hessian, damping, budget=self.products)
         accuracy = min(_ROUGHEST, np.sqrt(remaining))
-        separable = self.separable.keep(working)
+        separable = _clear_of_rounding(self.separable.keep(working), model.diagonal)
         target = w.copy()
         target[working] = _minimise(model, separable, w[working], gradient[working], accuracy)
         self.products = max(self.products, model.products)
 
         change = gradient @ (target - w) + self.separable.l1 @ (np.abs(target) - np.abs(w))
-        return target, -float(change)
+        decrement = -float(change)
+
+        # Columns far from 0 are nearly parallel, so the curvature between them is a tiny share of
+        # the diagonal. Damping then holds back the steps, and the slope never fades.
+        move = (target - w)[working]
+        if model.extra @ move**2 > decrement / 2:
+            self.most_damping = damping / _RELIEF
+        return target, decrement
 
     def _working_set(self, coef: FloatArray, slope: FloatArray) -> IntArray:
         """The coefficients that are free to move, and about as many of the steepest others."""
@@ -130,6 +142,17 @@ class _DampedHessian:
             max_steps=MAX_CG_STEPS,
         )
         return step
+
+
+def _clear_of_rounding(separable: Separable, diagonal: FloatArray) -> Separable:
+    """Lower the L1 weight of each huge column by as much as its slope can be rounded.
+
+    Without a ridge term, the gap grows with the share by which any slope exceeds its weight. To
+    stay just below the weight costs next to nothing, since a huge column's coefficient is tiny.
+    """
+    margin = np.minimum(_SLOPE_ROUNDING * np.sqrt(diagonal), separable.l1 / 2)
+    margin[margin < _HARMLESS * separable.l1] = 0
+    return separable._replace(l1=separable.l1 - margin)
 
 
 def _minimise(

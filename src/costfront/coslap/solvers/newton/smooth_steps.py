@@ -20,6 +20,7 @@ from costfront.coslap.solvers.newton.linear_systems import (
 _DIRECT_PRICE = 3  # Below it, conjugate gradients cannot win.
 _SKETCH_PRICE = 200  # Below it, the factor of a sample is worth making.
 
+_SHORT_ROW = 30  # a length up to which the gradient alone tracks the gap closely enough
 _FEW_STEPS = 30  # of conjugate gradients, within which an old diagonal still serves
 _SHORT_STEP = 3e-3  # a promised decrease, relative to the objective
 _FAST_FALL = 100  # the ratio of one promised decrease to the next
@@ -48,7 +49,14 @@ class SmoothSteps:
 
     def error(self, point: Point, gradient: FloatArray) -> float:
         """‖∇f‖² / 4λ_H, which tracks the gap."""
-        return float(gradient @ gradient) / (4 * min(self.f.quadratic.lambda_h, 1))
+        rows = self.f.rows
+        squared = float(gradient @ gradient)
+        if rows.has_intercept:
+            # The gap's dual point balances the classes, which moves the other slopes by about the
+            # intercept's times a row's length.
+            row_length = rows.norm / np.sqrt(rows.n)
+            squared = max(squared, (gradient[-1] * row_length / _SHORT_ROW) ** 2)
+        return squared / (4 * min(self.f.quadratic.lambda_h, 1))
 
     def propose(
         self, point: Point, gradient: FloatArray, needed: float
