@@ -104,3 +104,11 @@ def test_declared_values_are_distinct(tmp_path, values):
 def test_row_weights_are_named(read, row):
     with pytest.raises(ValueError, match=r"line 8.*row weights"):
         read(f"{HEAD}1,a,yes\n{row}\n")
+
+
+@pytest.mark.parametrize("comment", [" % see {a, b}", "%}", " % it's {a} % or {b}"])
+def test_a_comment_after_nominal_values_may_hold_braces(read, comment):
+    head = f"@attribute f {{'x}} %', y}}{comment}\n@attribute c {{n,p}}{comment}\n@data\n"
+    data = read(head + "y,n\n'x} %',p\ny,n\n")
+    assert data.X["f"].cat.categories.tolist() == ["x} %", "y"]
+    assert data.y.tolist() == [0, 1, 0]

@@ -228,3 +228,30 @@ def test_minority_is_the_rarer_class_unless_it_is_a_label(read):
     assert read(text, pos_label="minority").y.tolist() == [0, 1, 1]
     with pytest.raises(ValueError, match="3 classes"):
         read("x,y\n1,a\n2,b\n3,c\n", pos_label="minority")
+
+
+@pytest.mark.parametrize("pos_label", [None, 1, "'1'"])
+def test_cells_in_single_quotes(read, pos_label):
+    data = read("'a','c'\n'3','1'\n'?','-1'\n'5','-1'\n'6','?'\n", pos_label=pos_label)
+    np.testing.assert_array_equal(data.X["a"], [3, np.nan, 5])
+    assert (data.y.tolist(), data.X_unlabeled["a"].tolist()) == ([1, 0, 0], [6])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a,c\n'x, y',1\n'z, w',0\n", "single quotes"),
+        ("'3','1'\n'4','0'\n'5','0'\n", "header=False"),
+        ("12," * 50_000, "no rows of data"),
+        ("a,c\n" + "x" * 140_000 + ",1\n", "longer than 131,072"),
+    ],
+    ids=["separator in quotes", "no header", "one long line", "one long cell"],
+)
+def test_quotes_and_long_lines_are_blamed_only_where_at_fault(read, text, message):
+    with pytest.raises(ValueError, match=message):
+        read(text)
+
+
+def test_apostrophes_are_not_quotes(read):
+    data = read("port,owner,c\n's-Gravendeel,Jones',1\nOslo,O'Hara,0\n")
+    assert data.X.iloc[0].tolist() == ["'s-Gravendeel", "Jones'"]

@@ -126,3 +126,10 @@ def test_read_dataset_advises_keeping_the_rows_sparse(tmp_path):
     with pytest.raises(ValueError, match="pass its sparse X straight") as raised:
         cf.datasets.read_dataset(tmp_path / "rows")
     assert "toarray" not in str(raised.value)
+
+
+@pytest.mark.parametrize(("name", "pack"), [("rows.txt", bytes), ("rows.gz", gzip.compress)])
+@pytest.mark.parametrize("n_empty", [0, 60])
+def test_a_byte_order_mark_and_rows_that_hold_a_label_alone(load, name, pack, n_empty):
+    problem = load(pack(("-1\n" * n_empty + text()).encode("utf-8-sig")), name=name)
+    np.testing.assert_array_equal(problem.X.toarray(), np.vstack([np.zeros((n_empty, 3)), ROWS]))

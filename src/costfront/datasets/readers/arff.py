@@ -27,8 +27,10 @@ _CELL = re.compile(rf",\s*+((?:{_QUOTED})(?=\s*+(?:,|$))|[^,]*+)")
 _TOKEN = re.compile(rf"{_QUOTED}|[^\s,]++")
 _ENTRY = re.compile(rf"(?:^|,)\s*+([0-9]{{1,18}})\s++({_QUOTED}|[^,]++)\s*+")
 _WEIGHT = re.compile(r"[\s,}]\{\s*[-+.\deE]+\s*\}$")
+# The values end at the first unquoted brace that only a comment follows.
+_NOMINAL = rf"\{{((?>(?<![^\s,{{])(?:{_QUOTED})|.)*?)\}}\s*+(?:%.*)?"
 # A name, then either {nominal, values} or a type.
-_ATTRIBUTE = re.compile(rf"({_QUOTED}|[^\s{{]++)\s*+(?:\{{(.*)\}}\s*(?:%.*)?|([a-z]++).*)", re.I)
+_ATTRIBUTE = re.compile(rf"({_QUOTED}|[^\s{{]++)\s*+(?:{_NOMINAL}|([a-z]++).*)", re.I)
 _KEYWORD = re.compile(r"@([a-z]*)\s*(.*)", re.I)
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _DECLARATION = re.compile(r"(?im)^[ \t]*+@(attribute|relation)\b")
@@ -116,7 +118,7 @@ def read_arff(text: str, request: ColumnRequest) -> tuple[pd.DataFrame, list[Tex
 
 
 def _is_a_cell(value: str, rows: list[NumberedLine]) -> bool:
-    return any(value in map(str.strip, line.split(",")) for _, line in rows)
+    return any(value in map(str.strip, _uncomment(line).split(",")) for _, line in rows)
 
 
 def _text_column(attribute: _Attribute, cells: Any, rows: list[NumberedLine]) -> TextColumn:

@@ -10,7 +10,6 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -19,7 +18,13 @@ import pandas as pd
 
 from costfront._conditions import restoring_filters
 from costfront._typing import BoolArray
-from costfront.datasets.readers.shared.cells import Notation, TextColumn, is_gap, is_number
+from costfront.datasets.readers.shared.cells import (
+    Notation,
+    TextColumn,
+    is_gap,
+    is_number,
+    unquoted,
+)
 from costfront.datasets.readers.shared.column_roles import ColumnRequest
 from costfront.datasets.readers.shared.text import lines_of
 
@@ -56,13 +61,25 @@ class Layout(NamedTuple):
     sample: list[Row]  # the first rows of data
 
     def check_width(self, row: Row) -> None:
-        """Refuse a row with too many or too few cells."""
-        if len(row.cells) != len(self.names):
+        """Refuse a row with too many or too few cells, or with a quoted cell cut in pieces."""
+        fits = len(row.cells) == len(self.names)
+        # A row that fits a header was not cut, and its quotes are apostrophes.
+        if not (fits and any(self.names)) and _quotes_span_cells(row.cells):
+            raise ValueError(
+                f"line {row.line}: single quotes cannot hold the separator {self.sep!r}. "
+                "Put such cells in double quotes."
+            )
+        if not fits:
             raise ValueError(
                 f"line {row.line} has {len(row.cells)} cells, but line {self.header_line} has "
                 f"{len(self.names)}. Give each row a cell per column, separated by {self.sep!r}; "
                 "quote cells that hold the separator, and delete notes."
             )
+
+
+def _quotes_span_cells(cells: list[str]) -> bool:
+    opening = next((k for k, cell in enumerate(cells) if cell.startswith("'")), len(cells))
+    return any(cell.endswith("'") for cell in cells[opening + 1 :])
 
 
 def read_delimited(
@@ -195,7 +212,7 @@ def _text_column(name: str, cells: pd.Series, text: str, layout: Layout) -> Text
         return next(islice(_data_rows(text, layout), row, None)).line
 
     codes, distinct = pd.factorize(cells)
-    texts = [cell.strip() for cell in distinct]
+    texts = [unquoted(cell.strip()) for cell in distinct]
     if codes.min() < 0:
         texts.append("")  # An empty cell has the code -1, which picks the last text.
     return TextColumn.merged(name, codes, texts, line_of=line_of, notation=layout.notation)
@@ -221,13 +238,17 @@ def _rows(text: str, sep: str) -> Iterator[Row]:
             if untrimmed == [_END_OF_FILE]:
                 return
             if untrimmed and untrimmed[-1].endswith(_END_OF_FILE):
-                raise csv.Error("the file ends inside it")
+                raise ValueError(f"line {line}: a cell does not end. Close its quote.")
             cells = list(map(str.strip, untrimmed))
             if any(cells):
-                yield Row(line, cells)
+                yield Row(line, list(map(unquoted, cells)))
             line = reader.line_num + 1
     except csv.Error as error:
-        raise ValueError(f"line {line}: a cell does not end ({error}). Close its quote.") from error
+        raise ValueError(
+            f"line {line}: a cell is longer than {csv.field_size_limit():,} characters, which is "
+            "the limit. Shorten it, or name the separator with sep=. Close its quote, if one "
+            "is open."
+        ) from error
 
 
 def _data_rows(text: str, layout: Layout) -> Iterator[Row]:
@@ -285,16 +306,20 @@ def _usual_width(sample: list[Row]) -> tuple[int, int]:
 
 def _find_separator(text: str) -> str:
     """The separator under which the most rows have the same width."""
-    agreeing = dict.fromkeys(_SEPARATORS, 0)
-    for sep in _SEPARATORS:
-        with suppress(ValueError):  # quotes pair up under the right separator only
-            _, agreeing[sep] = _usual_width(_first_rows(text, sep))
+    agreeing = {sep: _count_agreeing(text, sep) for sep in _SEPARATORS}
     best = max(agreeing, key=lambda sep: agreeing[sep])
-    if agreeing[best] > 1:
-        return best
     # Spaces come last, since the cells of any file may hold them.
-    _, agreeing_on_spaces = _usual_width(_first_rows(text, " "))
-    return " " if agreeing_on_spaces > 1 else best
+    if agreeing[best] <= 1 and _count_agreeing(text, " ") > 1:
+        return " "
+    return best
+
+
+def _count_agreeing(text: str, sep: str) -> int:
+    try:
+        _, n_rows = _usual_width(_first_rows(text, sep))
+    except ValueError:  # Under a wrong separator, quotes do not pair up and a line is one cell.
+        return 0
+    return n_rows
 
 
 def _count_titles_above_data(sample: list[Row]) -> int:

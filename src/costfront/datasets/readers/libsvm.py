@@ -1,10 +1,14 @@
 """LIBSVM's format: a label, then index:value for each non-zero."""
 
+import bz2
+import gzip
+import io
 import re
 import zlib
-from itertools import islice
+from collections.abc import Callable, Iterable
+from itertools import dropwhile, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 from scipy import sparse
@@ -15,27 +19,26 @@ from costfront._typing import FloatArray, IntArray
 from costfront.datasets.readers.shared.text import lines_of
 
 # A label, the entries (the first group), and a comment.
-_ROW = re.compile(r"\s*[-+.,\deE]+((?:\s+(?:\d+|qid):[-+.\deE]+)*)\s*(#.*)?\s*")
-_HEAD_CHARACTERS = 2**20
+_ROW = re.compile(r"\s*[-+.,\deE]+((?:\s+(?:\d+|qid):[-+.\deE]+)*+)\s*(#.*)?\s*")
+_NO_ENTRIES = re.compile(r"\s*+[-+.\deE]*+\s*+(#.*)?\s*")
+_UNPACKERS: dict[str, Callable[..., Any]] = {".bz2": bz2.open, ".gz": gzip.open}
 _HEAD_LINES = 50
 
 
 def is_libsvm(text: str) -> bool:
     """Whether the first lines are in LIBSVM's format."""
-    rows = _first_rows(text)
+    rows = _first_rows(lines_of(text))
     return all(rows) and any(row and row[1] for row in rows)
 
 
 def is_libsvm_file(path: Path) -> bool:
     """Whether a file starts in LIBSVM's format, or is compressed as only such files may be."""
-    if path.suffix in (".bz2", ".gz"):
+    if path.suffix in _UNPACKERS:
         return True
-    with path.open(encoding="utf-8-sig", errors="replace") as stream:
-        head = stream.read(_HEAD_CHARACTERS)
-    if len(head) == _HEAD_CHARACTERS:  # The last entry may be cut short.
-        head = head.rpartition(" ")[0]
+    with _open_text(path) as stream:
+        rows = _first_rows(stream)
     # The first row decides, so that a fault further down is reported as LIBSVM's.
-    for row in _first_rows(head + "\n"):
+    for row in rows:
         if row is None:
             return False
         if row[1]:  # A label alone could be any format.
@@ -51,7 +54,9 @@ def read_libsvm(
         n_features = check_count("n_features", n_features)
     base = "auto" if zero_based is None else check_flag("zero_based", zero_based)
     try:
-        X, labels = load_svmlight_file(str(path), n_features=n_features, zero_based=base)
+        with _open_text(path) as stream:
+            content = io.BytesIO(stream.read().encode())
+        X, labels = load_svmlight_file(content, n_features=n_features, zero_based=base)
     except FileNotFoundError:
         raise
     except (EOFError, OSError, OverflowError, ValueError, zlib.error) as error:
@@ -82,7 +87,12 @@ def mark_positives(labels: FloatArray, pos_label: Any) -> IntArray:
     return np.asarray(positive, dtype=np.int64)
 
 
-def _first_rows(text: str) -> list[re.Match[str] | None]:
-    """A match or None for each of the first lines that is neither blank nor a comment."""
-    lines = islice(lines_of(text), _HEAD_LINES)
+def _open_text(path: Path) -> TextIO:
+    opener = _UNPACKERS.get(path.suffix, open)
+    return opener(path, "rt", encoding="utf-8-sig", errors="replace")
+
+
+def _first_rows(lines: Iterable[str]) -> list[re.Match[str] | None]:
+    """A match or None for some rows, from the first that holds more than a label."""
+    lines = islice(dropwhile(_NO_ENTRIES.fullmatch, lines), _HEAD_LINES)
     return [_ROW.fullmatch(line) for line in lines if line.strip()[:1] not in ("", "#")]

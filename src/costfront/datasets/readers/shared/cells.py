@@ -64,6 +64,13 @@ def is_gap(text: str) -> bool:
     return text.casefold() in _NOT_A_NUMBER
 
 
+def unquoted(text: str) -> str:
+    """A cell without the single quotes in which Weka and some databases export it."""
+    if len(text) > 1 and text[0] == text[-1] == "'":
+        return text[1:-1].replace("''", "'").strip()
+    return text
+
+
 def label_key(text: str) -> LabelKey:
     """What two spellings of one label share: "Yes" and "YES", or "1" and "1.0"."""
     number = Notation().read(text.replace(",", "."))

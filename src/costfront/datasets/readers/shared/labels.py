@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from costfront._conditions import warn
 from costfront._typing import BoolArray
-from costfront.datasets.readers.shared.cells import MISSING, LabelKey, TextColumn, is_gap
+from costfront.datasets.readers.shared.cells import MISSING, LabelKey, TextColumn, is_gap, unquoted
 from costfront.datasets.readers.shared.column_roles import NO_LABELS
 
 UNLABELED = (*MISSING, "unlabeled", "unlabelled")
@@ -89,12 +89,18 @@ def _positive_key(target: TextColumn, keys: list[LabelKey], pos_label: Any) -> L
     """The class that `pos_label` names, or None where it asks for the rarer."""
     if pos_label is None:
         return None
-    text = str(pos_label)
-    if text not in target.declared:
-        text = text.strip()
-    (key,) = target.keys([text])
+    key = _key_of(pos_label, target)
     if key == "minority" and key not in keys:
         return None
+    return key
+
+
+def _key_of(label: Any, target: TextColumn) -> LabelKey:
+    """The value that the user names, who may spell it as the file does, quotes and all."""
+    text = str(label)
+    if text not in target.declared and text not in target.texts:
+        text = unquoted(text.strip())
+    (key,) = target.keys([text])
     return key
 
 
@@ -104,7 +110,7 @@ def _labeled_texts(
     """The texts that name a class."""
     if np.isscalar(unlabeled):
         unlabeled = [unlabeled]
-    user_marks = target.keys([str(mark) for mark in unlabeled or ()])
+    user_marks = [_key_of(mark, target) for mark in unlabeled or ()]
     marked_by_user = np.array([key in user_marks for key in keys])
     usual_mark = target.where(lambda text: text.casefold() in UNLABELED)
     # A header may declare "?" as a class.
