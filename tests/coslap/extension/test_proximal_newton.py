@@ -195,3 +195,22 @@ def test_a_beaten_point_is_called_inaccurate_at_the_users_line(monkeypatch):
     assert mine.status == mine.solution.status == "optimal_inaccurate"
     assert value == mine.value == objective.value
     assert coef.value.tolist() == [1] * 5
+
+
+def test_enforce_dpp_speaks_of_the_users_problem():
+    objective, coef = base()
+    weight = cp.Parameter(nonneg=True, value=0.1)
+    mine = cp.Problem(cp.Minimize(objective + weight * cp.norm1(coef)))
+    value = mine.solve(method=NEWTON, enforce_dpp=True)
+    assert mine.solver_stats.solver_name == NEWTON
+    assert value == plain(mine)
+
+    not_dpp = cp.Problem(cp.Minimize(objective + weight * weight * cp.norm1(coef)))
+    with pytest.raises(cp.error.DPPError):
+        not_dpp.solve(method=NEWTON, enforce_dpp=True)
+
+
+def test_options_by_position_and_a_solver_path():
+    mine = cp.Problem(cp.Minimize(base()[0]))
+    assert mine.solve("CLARABEL", False, method=NEWTON) == plain(mine)
+    assert mine.solve(method=NEWTON, solver_path=[("CLARABEL", {"max_iter": 99})]) == plain(mine)

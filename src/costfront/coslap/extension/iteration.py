@@ -37,7 +37,8 @@ def iterate(
     if not terms.remainder().is_convex() or not loss.c.any() or loss.is_nearly_singular():
         return None
     scaled = Rescaled(terms, loss, constraints)
-    options = options | {"ignore_dpp": True}  # each model is solved only once
+    # Each model is solved only once, and enforce_dpp speaks of the user's problem.
+    options = options | {"ignore_dpp": True, "enforce_dpp": False}
 
     v = np.zeros(scaled.variables.size)
     z = loss.offset
@@ -60,7 +61,7 @@ def iterate(
             model.solve(solver=solver, **options)
         except cp.SolverError:
             return None
-        if model.status == cp.INFEASIBLE and _conflict(constraints, solver):
+        if model.status == cp.INFEASIBLE and _conflict(constraints, solver, options):
             return scaled.in_given_units(model.solution), n_steps
         if model.status != cp.OPTIMAL:
             return None
@@ -85,13 +86,13 @@ def iterate(
     return None
 
 
-def _conflict(constraints: list[cp.Constraint], solver: Any) -> bool:
+def _conflict(constraints: list[cp.Constraint], solver: Any, options: dict[str, Any]) -> bool:
     """Whether the constraints alone are infeasible. A badly scaled model can only seem so."""
     if not constraints:
         return False
     alone = QuietProblem(cp.Minimize(0), constraints)
     with suppress(cp.SolverError):
-        alone.solve(solver=solver, ignore_dpp=True)
+        alone.solve(solver=solver, **options)
     return bool(alone.status == cp.INFEASIBLE)
 
 

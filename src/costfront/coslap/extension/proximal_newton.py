@@ -21,15 +21,15 @@ NAME = "costfront.newton"
 _MAX_VARIABLES = 3000  # under the logistic terms: the model is a dense matrix over them
 
 
-def proximal_newton(problem: cp.Problem, solver: Any = None, **options: Any) -> float:
+def proximal_newton(problem: cp.Problem, solver: Any = None, *args: Any, **options: Any) -> float:
     """Solve in place, as `problem.solve(solver, **options)` would, and return the value.
 
     `solver` (by default Clarabel) and the options apply to each step. A problem that the method
     does not suit, or does not finish, gets a plain solve: `solver_stats.solver_name` tells which.
     """
     started = perf_counter()
-    if not _is_ordinary(problem, options):
-        return problem.solve(solver=solver, **options)
+    if args or not _is_ordinary(problem, options) or _breaks_dpp(problem, options):
+        return problem.solve(solver, *args, **options)
     sign = 1 if isinstance(problem.objective, cp.Minimize) else -1
     terms = split_objective(sign * problem.objective.expr)
     if not _has_small_model(terms):
@@ -70,6 +70,13 @@ def _is_ordinary(problem: cp.Problem, options: dict[str, Any]) -> bool:
         and not any(leaf.is_complex() or leaf.ndim > 2 for leaf in leaves)
         and all(parameter.value is not None for parameter in problem.parameters())
     )
+
+
+def _breaks_dpp(problem: cp.Problem, options: dict[str, Any]) -> bool:
+    """Whether `enforce_dpp` asks for what cannot hold, which a plain solve then reports."""
+    if not options.get("enforce_dpp"):
+        return False
+    return bool(options.get("ignore_dpp")) or not problem.is_dpp()
 
 
 def _nests_a_problem(node: Any) -> bool:
