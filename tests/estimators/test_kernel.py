@@ -105,3 +105,21 @@ def test_a_bad_setting_is_named(name, value):
 def test_too_many_features_are_refused():
     with pytest.raises(cf.TooLargeError, match="Lower n_components"):
         fit(unlabeled=np.zeros((500_000, 2)))
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "laplacian"])
+@pytest.mark.parametrize("store", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("n_coded", [1, 60])
+def test_how_far_the_outliers_lie_changes_nothing(kernel, store, n_coded):
+    def scores(code):
+        rows = store(np.vstack([ROWS, np.c_[np.full(n_coded, code), ROWS[:n_coded, 1]]]))
+        model = cf.KernelCosLapLR(kernel).fit(rows, np.r_[LABELS, LABELS[:n_coded]])
+        assert model.score(rows[:200], LABELS) == 1
+        return model.decision_function(rows)
+
+    assert_allclose(scores(99999999), scores(999), atol=1e-3)
+
+
+def test_sparse_rows_far_from_the_origin():
+    model = fit(sparse.csr_array(X + 1e8), sparse.csr_array(U + 1e8))
+    assert_allclose(model.decision_function(NEW + 1e8), fit().decision_function(NEW), atol=1e-3)

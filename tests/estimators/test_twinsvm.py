@@ -62,3 +62,16 @@ def test_a_flat_plane_warns_and_leaves_no_solver_noise_in_the_scores():
             for how in ({}, {"solver": "SCS", "solver_options": {"eps": 1e-10}})
         ]
     assert_allclose(*scores, atol=1e-3)
+
+
+def test_the_kernel_is_the_same_far_from_the_origin():
+    near = cf.TwinSVM(kernel="rbf").fit(X, y).decision_function(X)
+    far = cf.TwinSVM(kernel="rbf").fit(X + 1e8, y).decision_function(X + 1e8)
+    assert_allclose(far, near, atol=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore:The class")
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_a_column_whose_offset_shapes_the_model_is_reported(kernel):
+    with pytest.warns(cf.CostfrontWarning, match="Centre"):
+        cf.TwinSVM(kernel=kernel).fit(np.add(X, [2000, 0]), y)

@@ -27,7 +27,7 @@ class KernelCosLapLR(LogisticClassifier):
     """CosLapLR on kernel features, for learning a curved boundary from few labels.
 
     Some rows, labeled or not, are drawn as landmarks. A row's features are its kernel values at
-    them, whitened by scikit-learn's `Nystroem`. The graph joins neighbours among the original
+    them, whitened as in scikit-learn's `Nystroem`. The graph joins neighbours among the original
     rows, and a `CosLapLRProblem` on the features keeps their scores close. The "auto" settings
     follow the data's scale, but the columns should have comparable units.
 

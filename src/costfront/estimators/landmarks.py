@@ -6,16 +6,20 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.kernel_approximation import Nystroem
-from sklearn.metrics.pairwise import pairwise_distances, pairwise_kernels
+from sklearn.metrics.pairwise import manhattan_distances
 from sklearn.utils import gen_batches
+from sklearn.utils.extmath import row_norms
 from sklearn.utils.random import sample_without_replacement
 
 from costfront._typing import FloatArray, Matrix
+from costfront.coslap.graph.neighbors.distances import squared_distances
 
-KERNELS = {"rbf": ("euclidean", 2), "laplacian": ("manhattan", 1)}  # exp(-γ distanceᵖ)
+KERNELS = {"rbf": 2, "laplacian": 1}  # the p of exp(-γ‖x - x'‖ₚᵖ)
 _REACH = 10  # landmarks within one width of the kernel
-_ROUNDING = 1e-7  # Landmarks this close, relative to their spread, count as equal.
+# Two landmarks count as equal where their distance is small beside both of these.
+_OF_SPREAD = 1e-7
+_OF_NORM = 1e-13
+_LEAST_EIGENVALUE = 1e-12  # of the landmarks' kernel matrix, as in scikit-learn's Nystroem
 _MIN_WIDTH = 1e-150  # Below this, 1 / width² may overflow.
 _BATCH_ROWS = 2048
 
@@ -31,13 +35,15 @@ def choose_landmarks(rows: Matrix, count: int, random_state: Any) -> Matrix:
 
 def local_gamma(landmarks: Matrix, kernel: str) -> float:
     """The γ at which the kernel is 1/e at the median distance to the tenth nearest landmark."""
-    metric, power = KERNELS[kernel]
-    distances = pairwise_distances(_near_origin(landmarks, landmarks), metric=metric)
+    power = KERNELS[kernel]
+    distances = _powered_distances(landmarks, landmarks, kernel) ** (1 / power)
     distances.sort(axis=1)
 
     # A landmark's copies, itself among them, do not count as its neighbours.
+    # One outlier inflates the spread, and a column far from 0 the norms, so neither will do alone.
     spread = np.median(distances[:, -1])
-    n_copies = (distances <= _ROUNDING * spread).sum(axis=1)
+    rounding = np.minimum(_OF_SPREAD * spread, _OF_NORM * row_norms(landmarks))
+    n_copies = (distances <= rounding[:, None]).sum(axis=1)
     n_landmarks = len(distances)
     tenth = np.minimum(n_copies + _REACH, n_landmarks) - 1
 
@@ -49,27 +55,30 @@ def local_gamma(landmarks: Matrix, kernel: str) -> float:
 
 def whitening(landmarks: Matrix, kernel: str, gamma: float) -> FloatArray:
     """The matrix that takes a row's kernel values at the landmarks to its Nyström features."""
-    count = landmarks.shape[0]
-    nystroem = Nystroem(kernel, gamma=gamma, n_components=count, random_state=0)
-    nystroem.fit(_near_origin(landmarks, landmarks))
-    order = np.argsort(nystroem.component_indices_)  # Nystroem shuffles them
-    return nystroem.normalization_[np.ix_(order, order)].T
+    K = np.exp(-gamma * _powered_distances(landmarks, landmarks, kernel))
+    values, vectors = np.linalg.eigh(K)
+    return (vectors / np.sqrt(np.maximum(values, _LEAST_EIGENVALUE))) @ vectors.T
 
 
 def kernel_product(
     rows: Matrix, landmarks: Matrix, kernel: str, gamma: float, right: FloatArray
 ) -> FloatArray:
     """K(rows, landmarks) @ right, without holding all of K."""
-    basis = _near_origin(landmarks, landmarks)
     product = np.empty((rows.shape[0], *right.shape[1:]))
     for part in gen_batches(rows.shape[0], _BATCH_ROWS):
-        values = pairwise_kernels(_near_origin(rows[part], landmarks), basis, kernel, gamma=gamma)
+        values = np.exp(-gamma * _powered_distances(rows[part], landmarks, kernel))
         product[part] = values @ right
     return product
 
 
-def _near_origin(rows: Matrix, landmarks: Matrix) -> Matrix:
-    """Rows in the landmarks' form. scikit-learn's distances lose digits far from the origin."""
+def _powered_distances(rows: Matrix, landmarks: Matrix, kernel: str) -> FloatArray:
+    """‖x - x'‖ₚᵖ from each row to each landmark."""
+    measure = squared_distances if kernel == "rbf" else manhattan_distances
+    return measure(_stored_like(rows, landmarks), _stored_like(landmarks, landmarks))
+
+
+def _stored_like(rows: Matrix, landmarks: Matrix) -> Matrix:
+    """The rows, dense or sparse as the landmarks are."""
     if sparse.issparse(landmarks):
         # Manhattan distances sort the indices in place, and take only 32-bit ones.
         rows = sparse.csr_array(rows, copy=True)
@@ -77,5 +86,5 @@ def _near_origin(rows: Matrix, landmarks: Matrix) -> Matrix:
         rows.indptr = rows.indptr.astype(np.int32)
         return rows
     if sparse.issparse(rows):
-        rows = sparse.csr_array(rows).toarray()
-    return rows - np.median(landmarks, axis=0)
+        return sparse.csr_array(rows).toarray()
+    return rows

@@ -8,7 +8,6 @@ import cvxpy as cp
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import qr, solve_triangular
-from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -16,12 +15,15 @@ from costfront._checks import check_choice, check_number, listing
 from costfront._conditions import NoPlaneWarning, TooLargeError, warn
 from costfront._tables import check_aligned
 from costfront._typing import FloatArray
+from costfront.coslap.graph.neighbors.centring import middle_values
+from costfront.coslap.graph.neighbors.distances import squared_distances
 from costfront.coslap.inputs import check_features
 from costfront.estimators.base import BinaryClassifier
 
 MAX_KERNEL_ROWS = 5000  # Each program is dense in the rows, and takes cubic time.
 _BATCH_ROWS = 2048
 _MIN_SQUARED_NORM = 1e-100  # Rounding can take a kernel's wᵀKw below 0.
+_TOO_WIDE = 1e-3  # γ‖x - x'‖² at which a kernel hardly tells two rows apart
 _FLAT = 1e-5  # A plane whose values vary less than this over the rows has w = 0.
 
 
@@ -107,6 +109,8 @@ class TwinSVM(BinaryClassifier):
             self._fit_kernel(rows)
         C = check_number("C", self.C, 0, strict=True)
         ridge = check_number("ridge", self.ridge, 0, strict=True)
+        if kernel == "linear":
+            _warn_of_far_columns(rows, ridge)
 
         features = self._features(rows)
         H = np.column_stack([features, np.ones(len(rows))])  # The last column multiplies b.
@@ -164,13 +168,14 @@ class TwinSVM(BinaryClassifier):
         if gamma == "scale":
             variance = rows.var() or 1
             gamma = 1 / (rows.shape[1] * variance)
+            _warn_of_wide_kernel(rows, gamma)
         self.gamma_ = check_number("gamma", gamma, 0, strict=True, hint='Or use "scale".')
         self.X_fit_ = rows.copy()
 
     def _features(self, rows: FloatArray) -> FloatArray:
         if self.X_fit_ is None:
             return rows
-        return rbf_kernel(rows, self.X_fit_, gamma=self.gamma_)
+        return np.exp(-self.gamma_ * squared_distances(rows, self.X_fit_))
 
     def _plane(self, own: FloatArray, other: FloatArray, C: float, ridge: float) -> FloatArray:
         """(w, b) from the dual: minimise ½‖Vα‖² - Σα over 0 ≤ α ≤ C.
@@ -196,3 +201,25 @@ class TwinSVM(BinaryClassifier):
                 "optimum. Scale the features, or raise ridge."
             )
         return -solve_triangular(R, V @ alpha.value)
+
+
+def _warn_of_far_columns(rows: FloatArray, ridge: float) -> None:
+    """A weight w on a column with mean m needs b = -wm, whose ridge can outweigh the data."""
+    scatter = len(rows) * rows.var(axis=0)
+    varies = np.ptp(rows, axis=0) > 0
+    far = np.flatnonzero(varies & (ridge * rows.mean(axis=0) ** 2 > scatter))
+    if far.size:
+        warn(
+            f"The columns at {listing(far)} lie far from 0 beside their spread, so the ridge on "
+            "the intercept holds their weights down. Centre them, as StandardScaler does."
+        )
+
+
+def _warn_of_wide_kernel(rows: FloatArray, gamma: float) -> None:
+    """The variance of all of X also counts outliers, and the gaps between the columns' means."""
+    squared = ((rows - middle_values(rows)) ** 2).sum(axis=1)
+    if squared.any() and gamma * np.median(squared[squared > 0]) < _TOO_WIDE:
+        warn(
+            f'gamma="scale" is {gamma:.3g}, at which most rows look alike: X has outliers, or a '
+            "column far from the others. Centre the columns and mend the outliers, or set gamma."
+        )

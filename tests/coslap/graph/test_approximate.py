@@ -87,3 +87,25 @@ def test_pynndescent_finds_nearly_the_exact_graph_without_the_global_seed():
     assert (exact != found).nnz < 0.02 * exact.nnz
     assert search.random_state is None
     assert pickle.dumps(np.random.get_state()) == state  # noqa: NPY002
+
+
+def search_in_float32(X):
+    rows = sparse.csr_array(X).toarray().astype(np.float32)
+    squared = ((rows[:, None] - rows) ** 2).sum(axis=2)
+    return sparse.csr_array(squared.argsort().argsort() < 8, dtype=np.float32)
+
+
+@pytest.mark.parametrize("store", [np.array, sparse.csr_array])
+@pytest.mark.parametrize(("shift", "scale"), [(1e8, 1), (0, 1e30), (0, 1e-30), (-1e9, 1e25)])
+def test_a_float32_search_finds_the_edges_at_any_shift_and_scale(store, shift, scale):
+    X = table()[0]
+    neighbors = FunctionTransformer(search_in_float32)
+    L = cf.knn_laplacian(store((X + shift) * scale), 4, 0, neighbors=neighbors)
+    assert_allclose(L.toarray(), dense_laplacian(X, 4, 0))
+
+
+def test_clusters_that_float32_blurs_are_reported():
+    X = table()[0]
+    X[:20] += 1e9
+    with pytest.warns(cf.CostfrontWarning, match="float32"):
+        cf.knn_laplacian(X, neighbors=FunctionTransformer(search_in_float32))

@@ -126,3 +126,14 @@ def test_sentinels_add_little_work(columns, monkeypatch):
 def test_what_is_not_a_number_is_named(X, message):
     with pytest.raises(ValueError, match=message):
         cf.knn_laplacian(X)
+
+
+def test_an_outlier_does_not_switch_the_graph_term_off():
+    X = np.random.default_rng(0).normal(size=(60, 3))
+
+    def weight(code):
+        problem = cf.CosLapLRProblem(X, X[:, 0] > 0, X_unlabeled=[[code, 0, 0]], lambda_g="scale")
+        return problem.lambda_g
+
+    assert weight(1e12) == pytest.approx(weight(999))
+    assert weight(999) > 0

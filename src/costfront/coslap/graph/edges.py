@@ -18,6 +18,7 @@ from costfront.coslap.inputs import check_matrix, check_setting
 
 MAX_LINKS = 10**8  # rows × neighbours
 MAX_SPARSE_ROWS = 500_000  # for the exact search, which compares all pairs of them
+_OUTLYING = 100  # times the median length of an edge
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,14 @@ class Edges:
         in_graph = self.rank < n_neighbors
         weights = np.exp(-gamma * self.distance) * in_graph
         return ProductTerm(X, self.first, self.second, weights)
+
+    def unweighted_trace(self, n_neighbors: int) -> float:
+        """That of XᵀLX if every edge weighed 1, with the edges of outliers cut short."""
+        lengths = self.distance[(self.rank < n_neighbors) & (self.distance > 0)]
+        if not lengths.size:
+            return 0.0
+        lengths = np.minimum(lengths, _OUTLYING * np.median(lengths))
+        return float(lengths @ lengths)
 
 
 def knn_edges(X: Matrix, n_neighbors: int, neighbors: Any = None) -> Edges:

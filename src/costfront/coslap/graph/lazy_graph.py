@@ -57,7 +57,7 @@ class LazyGraph:
             nodes = stack_nodes(self.rows, search["unlabeled"])
             k = search["n_neighbors"]
             edges = knn_edges(nodes, k, search["neighbors"])
-            self.unweighted_trace = float(edges.distance @ edges.distance)
+            self.unweighted_trace = edges.unweighted_trace(k)
             self.term = edges.term(nodes, k, search["gamma"]).compact()
             self.search = None
         if self.term is None:

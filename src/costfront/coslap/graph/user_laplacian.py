@@ -7,10 +7,11 @@ from scipy import sparse
 from scipy.sparse.linalg import eigsh
 
 from costfront._tables import check_numbers
-from costfront._typing import Matrix
+from costfront._typing import FloatArray, Matrix
 from costfront.coslap.graph.quadratic_form import GraphTerm, MatrixTerm, ProductTerm
 
 _MAX_DENSE_NODES = 1000  # for finding all of L's eigenvalues
+_ABOVE_ROUNDING = 100  # how far the tolerance stays above the rounding of a column's terms
 
 
 def given_term(nodes: Matrix, laplacian: Any) -> GraphTerm:
@@ -19,16 +20,21 @@ def given_term(nodes: Matrix, laplacian: Any) -> GraphTerm:
     upper = sparse.triu(L, k=1, format="coo")
     weights = -upper.data
 
-    # The row sums of D - W are rounding, and are dropped.
+    # The row sums of D - W are rounding, and are dropped. In an iterated L, the entries that
+    # cancel can be far larger than the diagonal.
     row_sums = L.sum(axis=1)
-    rounding = 4 * precision * np.diff(L.indptr) * L.diagonal()
+    rounding = 4 * precision * np.diff(L.indptr) * abs(L).sum(axis=1)
     row_sums[np.abs(row_sums) <= rounding] = 0
     rest = row_sums if row_sums.any() else None
     term = ProductTerm(nodes, upper.row, upper.col, weights, rest).compact()
 
     # A dominant diagonal proves L semidefinite, which spares the eigenvalue.
     is_dominant = weights.min(initial=0) >= 0 and row_sums.min() >= 0
-    if not is_dominant and _least_eigenvalue(term) < -np.sqrt(precision):
+    if is_dominant:
+        return term
+    tolerance = np.sqrt(precision)
+    uncancelled = ProductTerm(nodes, upper.row, upper.col, np.abs(weights), np.abs(row_sums))
+    if _least_eigenvalue(term, _ABOVE_ROUNDING * tolerance * uncancelled.diagonal) < -tolerance:
         raise ValueError(
             "laplacian is not positive semidefinite, so the problem would not be convex. "
             "Pass L = D - W with weights W >= 0."
@@ -36,11 +42,15 @@ def given_term(nodes: Matrix, laplacian: Any) -> GraphTerm:
     return term
 
 
-def _least_eigenvalue(term: GraphTerm) -> float:
-    """That of XᵀLX, or of L where XᵀLX is too large, after scaling the diagonal to 1."""
+def _least_eigenvalue(term: GraphTerm, floor: FloatArray) -> float:
+    """That of XᵀLX, or of L where XᵀLX is too large, after scaling the diagonal to 1.
+
+    A column of XᵀLX whose terms cancel is scaled by its `floor`, or its rounding would become 1.
+    """
     if isinstance(term, MatrixTerm):
-        return float(np.linalg.eigvalsh(_unit_diagonal(term.matrix))[0])
-    scaled = _unit_diagonal(term.laplacian)
+        sizes = np.maximum(np.abs(term.diagonal), floor)
+        return float(np.linalg.eigvalsh(_scaled(term.matrix, sizes))[0])
+    scaled = _scaled(term.laplacian, np.abs(term.laplacian.diagonal()))
     n = scaled.shape[0]
     if n <= _MAX_DENSE_NODES:
         return float(np.linalg.eigvalsh(scaled.toarray())[0])
@@ -51,8 +61,8 @@ def _least_eigenvalue(term: GraphTerm) -> float:
     return float(values[0] - 1)
 
 
-def _unit_diagonal(matrix: Matrix) -> Any:
-    scale = np.sqrt(np.abs(matrix.diagonal()))
+def _scaled(matrix: Matrix, sizes: FloatArray) -> Any:
+    scale = np.sqrt(sizes)
     inverse = sparse.diags_array(1 / np.where(scale > 0, scale, 1))
     return inverse @ matrix @ inverse
 

@@ -85,8 +85,7 @@ def _graphs(training: TrainingSet, k: int, gammas: list[float]) -> tuple[FloatAr
         return np.zeros((1, d, d)), np.zeros(1)
     nodes = np.vstack([training.X, training.unlabeled])
     graphs = np.array([edges.term(nodes, k, gamma).matrix for gamma in gammas])
-    lengths = edges.distance[edges.rank < k]
-    unweighted_trace = float(lengths @ lengths)
+    unweighted_trace = edges.unweighted_trace(k)
     scales = np.array([trace_ratio(graph.trace(), d, unweighted_trace) for graph in graphs])
     return graphs, scales
 

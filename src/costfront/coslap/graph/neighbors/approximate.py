@@ -6,13 +6,31 @@ import numpy as np
 from scipy import sparse
 from sklearn import config_context
 from sklearn.base import clone
+from sklearn.utils.extmath import row_norms
 from sklearn.utils.validation import has_fit_parameter
 
+from costfront._conditions import warn
 from costfront._typing import FloatArray, IntArray, Matrix
+from costfront.coslap.graph.neighbors.centring import centred, middle_values
 from costfront.coslap.graph.neighbors.distances import BLOCK, closest
 
 _EXAMPLE = "such as sklearn.neighbors.KNeighborsTransformer(n_neighbors=15)"
 _BLOCK_PAIRS = BLOCK // 64  # measured at once
+_FAR = 32  # a column's distance from 0, over the rows' typical distance from their centre
+_SAFE_EXPONENT = 12  # Lengths within 2^±12 keep clear of a search's own limits and tolerances.
+_NORMS = (
+    "euclidean",
+    "sqeuclidean",
+    "l2",
+    "minkowski",
+    "manhattan",
+    "cityblock",
+    "l1",
+    "chebyshev",
+)
+_CHECKED_ROWS = 1000
+_BLURRED = 0.5  # of an edge's length, lost to rounding
+_MOST_BLURRED_ROWS = 0.05
 
 
 def own_transformer(neighbors: Any) -> Any:
@@ -41,7 +59,8 @@ def proposed_neighbors(X: Matrix, k: int, transformer: Any) -> tuple[IntArray, F
             f"neighbors looks for {asked} neighbours of each row, but the graph needs {k}. "
             f"Give the transformer n_neighbors={k} or more."
         )
-    indptr, proposed = _proposals(X, transformer)
+    given = _within_single_precision(X, transformer)
+    indptr, proposed, precision = _proposals(given, transformer)
     counts = np.diff(indptr)
     short = np.flatnonzero(counts < k)
     if short.size:
@@ -63,11 +82,48 @@ def proposed_neighbors(X: Matrix, k: int, transformer: Any) -> tuple[IntArray, F
             rows = alike[start : start + block_rows]
             candidates = proposed[indptr[rows, None] + np.arange(width)]
             near[rows], squared[rows] = closest(X, rows, candidates, k)
+    if precision == np.float32:
+        _warn_if_blurred(given, near[:, -1])
     return near, np.sqrt(squared)
 
 
-def _proposals(X: Matrix, transformer: Any) -> tuple[IntArray, IntArray]:
-    """Where the transformer's graph stores an entry off its diagonal, as CSR's two index arrays."""
+def _within_single_precision(X: Matrix, transformer: Any) -> Matrix:
+    """Rows with the same neighbours, moved and scaled where float32 would lose them."""
+    if getattr(transformer, "metric", "euclidean") not in _NORMS:  # an angle needs the origin
+        return X
+    centre = middle_values(X)
+    lengths = row_norms(centred(X, centre))
+    if not lengths.any():
+        return X
+    typical = np.median(lengths[lengths > 0])
+
+    is_far = np.abs(centre) > _FAR * typical
+    if is_far.any():
+        X = centred(X, centre * is_far)
+    _, exponent = np.frexp(typical)
+    has_own_unit = getattr(transformer, "radius", None) is not None
+    if abs(exponent) > _SAFE_EXPONENT and not has_own_unit:
+        X = X * 2.0**-exponent  # A power of two rounds nothing.
+    return X
+
+
+def _warn_if_blurred(X: Matrix, neighbor: IntArray) -> None:
+    """Warn where rounding to float32 changes edges, as in clusters that no one shift can centre."""
+    rows = np.arange(0, len(neighbor), max(1, len(neighbor) // _CHECKED_ROWS))
+    first = X[rows]
+    second = X[neighbor[rows]]
+    edges = first - second
+    rounded = first.astype(np.float32) - second.astype(np.float32)
+    share = np.mean(row_norms(edges - rounded) > _BLURRED * row_norms(edges))
+    if share > _MOST_BLURRED_ROWS:
+        warn(
+            f"neighbors computes in float32, which cannot tell about {share:.0%} of the rows from "
+            "their neighbours, so their edges may be wrong. Use the exact search: neighbors=None."
+        )
+
+
+def _proposals(X: Matrix, transformer: Any) -> tuple[IntArray, IntArray, Any]:
+    """The entries off the diagonal of the transformer's graph: CSR's index arrays, and dtype."""
     n = X.shape[0]
     # The copy is the transformer's to change, in the form that most libraries take.
     rows = sparse.csr_matrix(X, copy=True) if sparse.issparse(X) else np.array(X, order="C")
@@ -86,7 +142,7 @@ def _proposals(X: Matrix, transformer: Any) -> tuple[IntArray, IntArray]:
     pattern = sparse.csr_array((off_diagonal, links.indices, links.indptr), shape=(n, n), copy=True)
     pattern.sum_duplicates()
     pattern.eliminate_zeros()
-    return pattern.indptr, pattern.indices
+    return pattern.indptr, pattern.indices, links.dtype
 
 
 def _fit_transform(transformer: Any, rows: Any) -> Any:

@@ -1,4 +1,4 @@
-"""The nearest of some candidates, by distances that are computed from differences.
+"""Distances that keep their digits anywhere, and the nearest of some candidates by them.
 
 Distances tie where the features' own rounding can explain their difference. That rounding moves
 ‖a - b‖² by a few ε times its drift, |a - b|ᵀ|a|.
@@ -6,13 +6,16 @@ Distances tie where the features' own rounding can explain their difference. Tha
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from costfront._typing import FloatArray, IntArray, Matrix
+from costfront.coslap.graph.neighbors.centring import centred, middle_values
 
 EPS = np.finfo(np.float64).eps
 BLOCK = 2**21  # numbers held at once
 _CACHE_BLOCK = 2**15  # numbers that stay in the cache
 _MOST_NOISE = 1e-6  # of a squared distance
+_CANCELLED = 1e-6  # A sum that is this small beside its terms has ten digits left.
 TIE_MARGIN = 1 + 4 * _MOST_NOISE  # Squared distances that differ by this factor do not tie.
 
 
@@ -29,6 +32,34 @@ def closest(X: Matrix, rows: IntArray, candidates: IntArray, k: int) -> tuple[In
     rank_then_row = ranks * X.shape[0] + candidates
     best = rank_then_row.argsort(axis=1)[:, :k]
     return np.take_along_axis(candidates, best, axis=1), np.take_along_axis(squared, best, axis=1)
+
+
+def squared_distances(A: Matrix, B: Matrix) -> FloatArray:
+    """‖a - b‖² for each row of A and each of B. Both are dense, or both are sparse.
+
+    The quick ‖a‖² + ‖b‖² - 2aᵀb cancels for rows that lie together far from the centre, as where
+    99999999 marks a missing value. Those pairs are measured again, from their differences.
+    """
+    centre = middle_values(B)
+    left = centred(A, centre)
+    right = centred(B, centre)
+    norms = row_norms(left, squared=True)[:, None] + row_norms(right, squared=True)
+    squared = norms - 2 * safe_sparse_dot(left, right.T, dense_output=True)
+
+    first, second = np.nonzero(squared < _CANCELLED * norms)
+    if first.size:
+        squared[first, second] = _paired_squares(A, B, first, second)
+    return squared
+
+
+def _paired_squares(A: Matrix, B: Matrix, first: IntArray, second: IntArray) -> FloatArray:
+    """‖a - b‖² for the rows `first` of A and `second` of B, pair by pair."""
+    second = second + A.shape[0]
+    if sparse.issparse(A):
+        squared, _ = _measure_sparse(sparse.csr_array(sparse.vstack([A, B])), first, second)
+    else:
+        squared, _ = _measure_dense(np.vstack([A, B]), first, second)
+    return squared
 
 
 def _measure_dense(
