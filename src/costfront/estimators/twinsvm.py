@@ -24,6 +24,7 @@ MAX_KERNEL_ROWS = 5000  # Each program is dense in the rows, and takes cubic tim
 _BATCH_ROWS = 2048
 _MIN_SQUARED_NORM = 1e-100  # Rounding can take a kernel's wᵀKw below 0.
 _TOO_WIDE = 1e-3  # γ‖x - x'‖² at which a kernel hardly tells two rows apart
+_OUTWEIGHS = 3  # A ridge this many times the scatter leaves a weight about a quarter of its size.
 _FLAT = 1e-5  # A plane whose values vary less than this over the rows has w = 0.
 
 
@@ -207,7 +208,7 @@ def _warn_of_far_columns(rows: FloatArray, ridge: float) -> None:
     """A weight w on a column with mean m needs b = -wm, whose ridge can outweigh the data."""
     scatter = len(rows) * rows.var(axis=0)
     varies = np.ptp(rows, axis=0) > 0
-    far = np.flatnonzero(varies & (ridge * rows.mean(axis=0) ** 2 > scatter))
+    far = np.flatnonzero(varies & (ridge * rows.mean(axis=0) ** 2 > _OUTWEIGHS * scatter))
     if far.size:
         warn(
             f"The columns at {listing(far)} lie far from 0 beside their spread, so the ridge on "
