@@ -25,7 +25,7 @@ from costfront.catalog.fronts import attach_front, store_front
 from costfront.catalog.kinds import Recipe, coslap_arguments
 from costfront.moba.binary.roc import Roc
 from costfront.moba.binary.space import one_line
-from costfront.moba.core.indicators import MAX_EXACT_OBJECTIVES, hypervolume
+from costfront.moba.core.hypervolume import hypervolume
 
 SLOW_SECONDS = 0.5  # so that a front that is not stored takes under a second on slower machines too
 RANDOM_POINTS = 20_000
@@ -123,8 +123,7 @@ def space_record(problem: Any) -> dict[str, Any]:
 def front_record(problem: Any) -> dict[str, Any]:
     """The exact front's size, and its hypervolume up to 1 in every objective."""
     F = problem.exact_front().F
-    volume = hypervolume(F) if problem.n_obj <= MAX_EXACT_OBJECTIVES else round(hypervolume(F), 4)
-    return {"front_size": len(F), "hypervolume": volume, "needs_data_extra": False}
+    return {"front_size": len(F), "hypervolume": hypervolume(F), "needs_data_extra": False}
 
 
 RECORDS = {

@@ -7,11 +7,8 @@ import numpy as np
 import pandas as pd
 
 from costfront._typing import FloatArray, IntArray
+from costfront.moba.core.hypervolume import hypervolume
 
-# Exact hypervolume takes time exponential in the objectives. Past five it is estimated along fixed
-# directions, which is repeatable and never rates a dominated set higher.
-MAX_EXACT_OBJECTIVES = 5
-_DIRECTIONS = 2**13
 _REFERENCE = 1.1  # of a study's hypervolume, where the exact front spans 0 to 1
 
 
@@ -24,19 +21,6 @@ def efficient(F: FloatArray, *ties: Any) -> IntArray:
     rows = rows[np.lexsort(keys[::-1])]
     is_new = np.r_[True, np.diff(F[rows], axis=0).any(axis=1)]
     return rows[is_new]
-
-
-def hypervolume(F: FloatArray, reference: float = 1.0) -> float:
-    """The volume that the rows dominate, up to `reference` in every objective."""
-    F = F[(reference > F).all(axis=1)]
-    corner = np.full(F.shape[1], reference)
-    if not F.size:
-        return 0.0
-    if F.shape[1] == 1:
-        return float(reference - F.min())
-    if F.shape[1] <= MAX_EXACT_OBJECTIVES:
-        return float(moocore.hypervolume(F, ref=corner))
-    return float(moocore.hv_approx(F, ref=corner, nsamples=_DIRECTIONS, method="DZ2019-HW"))
 
 
 class ReferenceFront:

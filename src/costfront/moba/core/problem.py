@@ -15,7 +15,7 @@ from costfront._conditions import NoFeasiblePointWarning, TooLargeError, warn
 from costfront._typing import FloatArray, IntArray
 from costfront.moba.core.forms import FORMS, check_points, shaped_like
 from costfront.moba.core.front import BaseFront
-from costfront.moba.core.indicators import hypervolume
+from costfront.moba.core.hypervolume import hypervolume
 from costfront.moba.core.search import PAPERS_TERMINATION, search
 from costfront.moba.core.space import RuleSpace
 from costfront.moba.core.stored import StoredProblem
