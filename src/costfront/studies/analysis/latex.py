@@ -39,7 +39,7 @@ def to_latex(table: pd.DataFrame, *, digits: int = 4) -> str:
     50\% mine & 0.1235 \\
     """
     if any(name is not None for name in table.index.names):
-        table = table.reset_index()
+        table = table.reset_index(allow_duplicates=True)
 
     def line(cells: Any) -> str:
         return " & ".join(_cell(cell, digits) for cell in cells) + r" \\"

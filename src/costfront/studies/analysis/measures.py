@@ -55,6 +55,11 @@ class Measures:
 
 def method_column(table: pd.DataFrame) -> str:
     """Whether a table compares solvers or algorithms."""
+    if not isinstance(table, pd.DataFrame):
+        raise TypeError(
+            "Expected the table of compare_solvers or compare_algorithms, got a "
+            f"{type(table).__name__}."
+        )
     return "algorithm" if "algorithm" in table else "solver"
 
 

@@ -4,30 +4,32 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy.stats import wilcoxon
+from scipy.stats import norm
 
-from costfront._typing import FloatArray
+from costfront._typing import FloatArray, IntArray
 from costfront.studies.analysis.measures import EFFORTS, Measures
 
 _SMALLEST_POSITIVE = 1e-300  # stands for 0 on a log scale
 _FAILURE_FACTOR = 1e6  # A failure counts as so many times the largest finite value.
+_ROUNDING = 8 * np.finfo(float).eps  # relative to the numbers that a value was computed from
+_MAX_EXACT_WORK = 6e8  # additions, which is enough for any 1,000 differences
 
 
 def mean_ranks(measures: Measures) -> pd.Series:
     """Each method's mean rank, the best first."""
-    return measures.paired().rank(axis=1).mean().sort_values(kind="stable")
+    paired = measures.paired()
+    values, rounding = _on_scale_of_test(paired.to_numpy(float), measures)
+    ranks = [_midranks(*row) for row in zip(values, rounding, strict=True)]
+    return pd.DataFrame(ranks, columns=paired.columns).mean().sort_values(kind="stable")
 
 
 def pairwise_p_values(measures: Measures, methods: pd.Index) -> FloatArray:
     """Wilcoxon's signed-rank test of each pair, with Holm's correction: a symmetric matrix."""
-    values = measures.paired()[methods].to_numpy(float)
-    if measures.metric in (*EFFORTS, "gap") and not measures.higher_is_better:
-        values = np.log(values.clip(_SMALLEST_POSITIVE))  # These differ by factors.
-    # With a finite value for failures, two of them tie, where inf - inf would be NaN.
-    failure = _FAILURE_FACTOR * np.abs(values).max(initial=1, where=np.isfinite(values))
-    values = values.clip(-failure, failure)
-
-    uncorrected = [_signed_rank_p_value(a - b) for a, b in combinations(values.T, 2)]
+    values, rounding = _on_scale_of_test(measures.paired()[methods].to_numpy(float), measures)
+    uncorrected = [
+        _signed_rank_p_value(values[:, a] - values[:, b], rounding[:, a] + rounding[:, b])
+        for a, b in combinations(range(len(methods)), 2)
+    ]
     corrected = _holm(np.array(uncorrected))
     first, second = np.triu_indices(len(methods), 1)  # in the order of `combinations`
     p_values = np.ones((len(methods), len(methods)))
@@ -36,10 +38,61 @@ def pairwise_p_values(measures: Measures, methods: pd.Index) -> FloatArray:
     return p_values
 
 
-def _signed_rank_p_value(differences: FloatArray) -> float:
-    if not differences.any():
+def _on_scale_of_test(values: FloatArray, measures: Measures) -> tuple[FloatArray, FloatArray]:
+    """Finite values whose differences can be compared, and how far rounding may have moved each."""
+    as_ratios = measures.metric in (*EFFORTS, "gap") and not measures.higher_is_better
+    if as_ratios:
+        values = np.log(values.clip(_SMALLEST_POSITIVE))
+    # With a finite value for failures, two of them tie, where inf - inf would be NaN.
+    failure = _FAILURE_FACTOR * np.abs(values).max(initial=1, where=np.isfinite(values))
+    values = values.clip(-failure, failure)
+
+    magnitude = np.abs(values)
+    if as_ratios or measures.metric == "hv_ratio":
+        magnitude += 1  # Near 0, both log x and 1 - x carry the rounding of an x near 1.
+    return values, _ROUNDING * magnitude
+
+
+def _midranks(values: FloatArray, rounding: FloatArray) -> FloatArray:
+    """Ranks from 1, in which values that differ by rounding alone share their mean rank."""
+    order = np.argsort(values)
+    rounding = rounding[order]
+    is_greater = np.diff(values[order]) > rounding[1:] + rounding[:-1]
+    tie = np.append(0, is_greater.cumsum())
+    sizes = np.bincount(tie)
+    ranks = np.empty(len(values))
+    ranks[order] = (sizes.cumsum() - (sizes - 1) / 2)[tie]
+    return ranks
+
+
+def _signed_rank_p_value(differences: FloatArray, rounding: FloatArray) -> float:
+    """The share of all choices of signs whose rank sum is as far from even. Zeros are dropped.
+
+    scipy's `wilcoxon` is exact with ties only up to 13 differences, and slow there.
+    """
+    differs = np.abs(differences) > rounding
+    if not differs.any():
         return 1.0
-    return float(wilcoxon(differences[differences != 0]).pvalue)
+    differences = differences[differs]
+    ranks = (2 * _midranks(np.abs(differences), rounding[differs])).astype(np.int64)
+    ranks //= np.gcd.reduce(ranks)
+    smaller_sum = int(min(ranks[differences > 0].sum(), ranks[differences < 0].sum()))
+    return min(2 * _chance_of_at_most(smaller_sum, ranks), 1.0)
+
+
+def _chance_of_at_most(limit: int, ranks: IntArray) -> float:
+    """The chance that the ranks, each taken on the toss of a coin, add up to `limit` or less."""
+    if len(ranks) * limit > _MAX_EXACT_WORK:
+        return float(norm.cdf(limit + 0.5, ranks.sum() / 2, np.linalg.norm(ranks) / 2))
+    chance_of_sum = np.zeros(limit + 1)
+    chance_of_sum[0] = 1
+    largest = 0
+    for rank in np.sort(ranks):
+        largest += rank
+        possible = chance_of_sum[: largest + 1]
+        possible[rank:] += possible[:-rank]
+        possible /= 2
+    return float(chance_of_sum.sum())
 
 
 def _holm(p_values: FloatArray) -> FloatArray:

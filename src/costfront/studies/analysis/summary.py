@@ -40,6 +40,7 @@ def summarize(
     DataFrame
         runs, failed, the median of the metric, mean_rank, and p_value: Wilcoxon's signed-rank
         test against the first row, with Holm's correction over all pairs of methods.
+        Times, iterations, passes and gaps are compared as ratios, and the rest as differences.
 
     Examples
     --------
