@@ -130,3 +130,26 @@ def test_three_objectives_are_drawn_in_parallel_coordinates():
         cf.plots.front(found, exact=PROBLEM.exact_front())
     with pytest.raises(ValueError, match="not on the front"):
         cf.plots.front(found, rule=cf.Rule(0, 1))
+
+
+@pytest.mark.parametrize("highest", [0.1, 0.9])
+def test_both_thresholds_are_shown_with_each_score_on_its_side(highest):
+    scores = np.r_[np.linspace(0, 0.1, 199), highest]
+    ax = cf.plots.scores(scores, np.arange(200) >= 190, rule=cf.Rule(0.03, 0.6))
+    _, positives, band = ax.patches
+    assert (band.get_x(), band.get_x() + band.get_width()) == pytest.approx((0.03, 0.6))
+    assert ax.get_xlim()[1] > 0.6
+    shares, edges, _ = positives.get_data()
+    assert shares[edges[:-1] >= 0.6].sum() == pytest.approx(0.1 * (highest > 0.6))
+
+
+def test_rules_and_tables_of_the_wrong_kind_are_refused():
+    grouped = cf.GroupedMOBAProblem(*DATA, np.arange(200) % 2).exact_front()[0]
+    with pytest.raises(TypeError, match="one group's"):
+        cf.plots.scores(*DATA, rule=grouped)
+    for figure in (cf.plots.pareto, cf.plots.reject_curves, cf.plots.convergence, cf.plots.ecdf):
+        with pytest.raises(TypeError, match="Expected the table of"):
+            figure(PROBLEM.exact_front())
+    for figure in (cf.plots.pareto, cf.plots.reject_curves):
+        with pytest.raises(ValueError, match="lacks the columns"):
+            figure(pd.DataFrame({"solver": ["newton"]}))

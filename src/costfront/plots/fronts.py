@@ -177,7 +177,8 @@ def _look_up(rule: Any, fronts: list[BaseFront[Any]]) -> FloatArray:
     """The objectives that one of the fronts holds for a rule."""
     thresholds = np.ravel((rule.t1, rule.t2) if isinstance(rule, Rule) else rule.thresholds)
     for rules in fronts:
-        if rules.thresholds.shape[1] == len(thresholds):
+        is_same_kind = len(rules) and isinstance(rule, type(rules[0]))
+        if is_same_kind and rules.thresholds.shape[1] == len(thresholds):
             match = (rules.thresholds == thresholds).all(axis=1)
             if match.any():
                 return rules.F[match.argmax()]

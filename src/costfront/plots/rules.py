@@ -34,7 +34,8 @@ def scores(
     y : array-like of shape (n,)
         The true labels, of two classes.
     rule : Rule, optional
-        Its band between `t1` and `t2` is hatched.
+        Its band between `t1` and `t2` is hatched, and the axis reaches both. Of a `GroupedRule`,
+        pass one group's rule, with that group's scores.
     pos_label : optional
         The positive class. By default it is the rule's, or else as in `MOBAProblem`.
     bins : int
@@ -55,9 +56,17 @@ def scores(
     >>> [text.get_text() for text in ax.get_legend().get_texts()]
     ['negative: clear', 'positive: detained', 'rejected']
     """
+    if not isinstance(rule, Rule | None):
+        raise TypeError(
+            f"Expected a Rule, with one pair of thresholds, got a {type(rule).__name__}. Pass "
+            "front.best() or, of a GroupedRule, one group's rule[group] with that group's scores."
+        )
     rule_labels = None if rule is None else rule.labels
     values, positive, labels = labeled_scores(scores, y, pos_label, rule_labels)
     low, high = _range_to_show(values)
+    thresholds = np.empty(0) if rule is None else _moderate(np.array([rule.t1, rule.t2]))
+    if thresholds.size:
+        low, high = _widened(low, high, thresholds, values, bins)
     n_beyond = np.count_nonzero((values < low) | (values > high))
     xlabel = "score"
     if n_beyond:
@@ -76,15 +85,33 @@ def scores(
         f"positive: {labels[1]}": histogram(values[positive], color=COLORS[1], linewidth=1.8),
     }
     if rule is not None:
-        t1, t2 = np.clip([rule.t1, rule.t2], low, high)
+        ends = np.r_[low, high, thresholds]
+        t1, t2 = np.clip([rule.t1, rule.t2], ends.min(), ends.max())
         drawn["rejected"] = ax.axvspan(t1, t2, fill=False, hatch="//", edgecolor="0.45")
     add_legend(ax, drawn.values(), drawn, "outside")
     return ax
 
 
+def _moderate(values: FloatArray) -> FloatArray:
+    return values[np.abs(values) < _LARGEST_SCORE]
+
+
+def _widened(
+    low: float, high: float, thresholds: FloatArray, values: FloatArray, bins: int
+) -> tuple[float, float]:
+    """The range, taken a bin past the thresholds as far as there are scores.
+
+    Otherwise a score that joins an outer bin could be drawn on the wrong side of a threshold.
+    """
+    bin_width = np.ptp(np.r_[low, high, thresholds]) / max(bins - 2, 1)
+    wanted = [thresholds.min() - bin_width, thresholds.max() + bin_width]
+    least, most = np.clip(wanted, values.min(), values.max())
+    return min(low, least), max(high, most)
+
+
 def _range_to_show(values: FloatArray) -> tuple[float, float]:
     """The range of the scores, but no further from their central 96% than that is wide."""
-    moderate = values[np.abs(values) < _LARGEST_SCORE]
+    moderate = _moderate(values)
     if not moderate.size:
         moderate = np.zeros(1)
     least, low, high, most = np.quantile(moderate, [0, 0.02, 0.98, 1])

@@ -151,3 +151,27 @@ def test_attainment_tells_a_crash_from_a_run_that_found_nothing():
     runs = {"algorithm": ["a", "b"], "F": [np.nan, np.empty((0, 2))], "hv_ratio": [np.nan, 0]}
     ax = cf.plots.attainment(pd.DataFrame(runs).assign(problem="p", seed=0))
     assert legend(ax) == ["a (1 failed)", "b (too few runs found a point)"]
+
+
+def legend_of(ax):
+    return [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+def test_the_legend_says_where_a_problem_had_no_feasible_point():
+    runs = {("p", "late"): [np.inf, 0.2, 0.1], ("q", "late"): [0.3, 0.2, 0.1]}
+    runs |= {("p", "early"): [0.4, 0.3, 0.2], ("q", "early"): [0.3, 0.2, 0.1]}
+    rows = [(*run, 0, 100 * k, d) for run, ds in runs.items() for k, d in enumerate(ds, 1)]
+    table = pd.DataFrame(rows, columns=["problem", "algorithm", "seed", "n_evals", "igd_plus"])
+    ax = cf.plots.convergence(table, metric="igd_plus")
+    assert legend_of(ax) == ["late (no line up to 100:\nruns with no feasible point)", "early"]
+
+
+def test_the_legend_tells_of_gaps_above_the_axes():
+    ax = cf.plots.convergence(trace({("p", "wild", 0): [1e6, 1e9]}))
+    assert legend_of(ax) == ["wild (not shown above 1,000)"]
+    assert not ax.yaxis_inverted()
+
+
+def test_a_profile_tells_of_ratios_past_its_end():
+    table = trace({("p", "a", 0): [1e-12], ("p", "b", 0): [10.0]})
+    assert "1 past τ = 1e+12" in legend_of(cf.plots.performance_profile(table, metric="gap"))[1]

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from costfront._checks import check_number, listing
 from costfront._typing import FloatArray
-from costfront.plots.comparisons.labels import one_problem
+from costfront.plots.comparisons.labels import one_problem, with_notes
 from costfront.plots.style import add_legend, new_axes, staggered_style
 from costfront.studies.analysis.measures import final_measures
 
@@ -70,6 +70,10 @@ def attainment(
     objectives = _stored_front(table, problem)
     if exact is None:
         exact = np.transpose(list(objectives.values()))
+    elif np.shape(exact)[-1:] != (2,) and np.size(exact):
+        raise ValueError(
+            "exact must have a row of two objectives for each point. Pass problem.pareto_front()."
+        )
     front = np.reshape(exact, (-1, 2))
     by_algorithm = rows.groupby("algorithm", sort=False)
     surfaces = {name: _surfaces(runs["F"], level) for name, runs in by_algorithm}
@@ -90,12 +94,12 @@ def attainment(
         style = staggered_style(k, len(surfaces))
         lines += ax.step(*_extended_to_edges(own.at_level, corner).T, where="post", **style)
         n_failed = by_algorithm.get_group(name)["failed"].sum()
+        notes = []
         if n_failed:
-            labels.append(f"{name} ({n_failed} failed)")
-        elif not len(own.at_level):
-            labels.append(f"{name} (too few runs found a point)")
-        else:
-            labels.append(name)
+            notes.append(f"{n_failed} failed")
+        if not len(own.at_level) and n_failed < len(by_algorithm.get_group(name)):
+            notes.append("too few runs found a point")
+        labels.append(with_notes(name, notes))
         if len(surfaces) <= _MAX_BANDS and len(own.any_run):
             _draw_band(ax, own, corner, style["color"])
     if len(shown) and extent.all():

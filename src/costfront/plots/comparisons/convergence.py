@@ -19,7 +19,7 @@ from costfront.plots.comparisons.labels import (
 )
 from costfront.plots.style import new_axes, plain_log_ticks
 from costfront.studies.analysis.effort import effort_column
-from costfront.studies.analysis.measures import Measures, distances_from_optimum
+from costfront.studies.analysis.measures import Measures, distances_from_optimum, method_column
 
 _NOTHING_YET = 1e300  # in place of infinity, whose quantiles are NaN
 _LARGEST_REAL = 1e150  # A quantile above it was interpolated towards _NOTHING_YET.
@@ -41,7 +41,8 @@ def convergence(
     problems, each seed counts with its mean over them, which for gaps is the geometric mean. A run
     that has ended keeps its last value. Runs that crashed are left out, and the legend counts them.
     If that leaves a method without some problem, the legend says so, for its mean is then over
-    other problems than its rivals'.
+    other problems than its rivals'. It also says where a line is missing because a run had no
+    feasible point yet, or a gap too large for the axis.
 
     Parameters
     ----------
@@ -66,7 +67,7 @@ def convergence(
     >>> table = cf.studies.compare_solvers("coslap/breast-cancer", solvers, trace=True)
     >>> ax = cf.plots.convergence(table, x="passes")
     """
-    if "solver" in table and "iteration" not in table:
+    if method_column(table) == "solver" and "iteration" not in table:
         raise ValueError("The table has no iterates. Run compare_solvers(..., trace=True).")
     if problem is not None:
         table = one_problem(table, problem)
@@ -74,17 +75,27 @@ def convergence(
     distances = distances_from_optimum(table, metric)
     if distances.higher_is_better and distances.metric != "hv_ratio":
         raise ValueError(f"The metric must be a distance from the optimum, not {distances.metric}.")
+    if distances.metric != "hv_ratio" and (distances.rows["measure"] < 0).any():
+        raise ValueError(
+            f"{distances.metric} has negative values, which a logarithmic axis cannot show. "
+            "Pass a distance from the optimum."
+        )
     of_solvers = distances.method_column == "solver"
 
     ax = new_axes(ax, axis_name(x), name_of(distances.metric))
     n_methods = distances.rows[distances.method_column].nunique()
     opacity = min(0.15, 0.5 / n_methods)  # many bands would hide the lines
     lines = []
-    for _, rows, style in each_method(distances):
+    undrawn = {}
+    for name, rows, style in each_method(distances):
         usable = rows[~rows["failed"] & rows[x].notna()].astype({x: float})
         grid, curves = _curve_of_each_seed(usable, x, geometric=of_solvers)
         quartiles = np.quantile(curves, [0.25, 0.5, 0.75], axis=0)
         low, median, high = np.where(quartiles < _LARGEST_REAL, quartiles, np.nan)
+        if of_solvers:
+            undrawn[name] = _off_axis_note(usable, x, grid, median, distances.metric)
+        else:
+            undrawn[name] = _infeasible_note(grid, median, high)
         if len(grid) < FEW_POINTS:
             style["markevery"] = 1
         lines += ax.plot(grid, median, **style)
@@ -93,13 +104,36 @@ def convergence(
     ax.set_yscale("log")
     if of_solvers:
         ax.set_xscale("log")
-        _, top = ax.get_ylim()
-        ax.set_ylim(top=min(top, _LARGEST_GAP_SHOWN))
+        bottom, top = ax.get_ylim()
+        if distances.metric == "gap" and top > _LARGEST_GAP_SHOWN:
+            ax.set_ylim(min(bottom, _LARGEST_GAP_SHOWN / 10), _LARGEST_GAP_SHOWN)
         plain_log_ticks(ax.xaxis)
     plain_log_ticks(ax.yaxis)
     notes = _missing_problem_notes(distances) | uncounted_notes(table, x)
-    add_method_legend(ax, distances, lines, notes)
+    add_method_legend(ax, distances, lines, notes, undrawn)
     return ax
+
+
+def _infeasible_note(grid: FloatArray, median: FloatArray, high: FloatArray) -> str:
+    """Where an algorithm's line, or else its band, is missing: IGD+ is infinite with no point."""
+    for part, values in (("line", median), ("band", high)):
+        missing = grid[np.isnan(values)]
+        if len(missing):
+            return f"no {part} up to {missing[-1]:,.0f}:\nruns with no feasible point"
+    return ""
+
+
+def _off_axis_note(
+    rows: pd.DataFrame, x: str, grid: FloatArray, median: FloatArray, metric: str
+) -> str:
+    """Why a solver's line is not to be seen somewhere after all of its runs have begun."""
+    all_begun = rows.groupby(["problem", "seed"])[x].min().max()
+    median = median[grid >= all_begun]
+    if metric == "gap" and not (median <= _LARGEST_GAP_SHOWN).all():
+        return f"not shown above {_LARGEST_GAP_SHOWN:,.0f}"
+    if not (median > 0).all():
+        return "not shown where 0 or infinite"
+    return ""
 
 
 def _missing_problem_notes(distances: Measures) -> dict[Any, str]:
@@ -124,7 +158,8 @@ def _curve_of_each_seed(
     for _, of_seed in rows.sort_values(x, kind="stable").groupby("seed"):
         by_problem = [_latest_distance(run, x, grid) for _, run in of_seed.groupby("problem")]
         if geometric:
-            mean = np.exp(np.log(by_problem).mean(axis=0))
+            with np.errstate(divide="ignore", invalid="ignore"):  # The legend tells of a 0.
+                mean = np.exp(np.log(by_problem).mean(axis=0))
         else:
             mean = np.mean(by_problem, axis=0).clip(INDICATOR_FLOOR)
         curves.append(np.minimum(mean, _NOTHING_YET))

@@ -54,17 +54,31 @@ def uncounted_notes(table: pd.DataFrame, x: str) -> dict[Any, str]:
     return dict.fromkeys(solvers_without(table, x), "not counted")
 
 
+def with_notes(name: Any, notes: list[str]) -> str:
+    """A method's entry in a legend."""
+    if not notes:
+        return str(name)
+    joined = ";\n".join(notes)
+    return f"{name} ({joined})"
+
+
 def add_method_legend(
-    ax: Axes, measures: Measures, lines: list[Any], notes: Mapping[Any, str]
+    ax: Axes,
+    measures: Measures,
+    lines: list[Any],
+    notes: Mapping[Any, str],
+    undrawn: Mapping[Any, str],
 ) -> None:
-    """A legend that gives each method's note, or else counts its failed runs."""
+    """A legend with each method's note, or else its failed runs, and what its line leaves out."""
     labels = []
     for name, rows, _ in each_method(measures):
         n_failed = len(rows.loc[rows["failed"], ["problem", "seed"]].drop_duplicates())
+        own = []
         if name in notes:
-            labels.append(f"{name} ({notes[name]})")
+            own.append(notes[name])
         elif n_failed:
-            labels.append(f"{name} ({n_failed} failed)")
-        else:
-            labels.append(name)
+            own.append(f"{n_failed} failed")
+        if undrawn.get(name):
+            own.append(undrawn[name])
+        labels.append(with_notes(name, own))
     add_legend(ax, lines, labels, "outside")

@@ -75,7 +75,9 @@ def performance_profile(
     costs = measures.paired().clip(lower=_FLOORS.get(metric, _DEFAULT_FLOOR))
     best = costs.min(axis=1)
     ratios = costs.div(best, axis=0).fillna(np.inf)  # NaN where every method failed
-    ratios = ratios.mask(ratios > _DIVERGED_RATIO, np.inf)
+    diverged = np.isfinite(ratios) & (ratios > _DIVERGED_RATIO)
+    undrawn = {name: f"{n} past τ = {_DIVERGED_RATIO:g}" for name, n in diverged.sum().items() if n}
+    ratios = ratios.mask(diverged, np.inf)
     largest = ratios.to_numpy().max(initial=1, where=np.isfinite(ratios.to_numpy()))
 
     compared = name_of(metric)
@@ -86,7 +88,7 @@ def performance_profile(
     ax = new_axes(
         ax, f"τ: {compared}, as a multiple of the best", f"share of {costs.index.name}s within τ"
     )
-    _draw_shares(ax, measures, dict(ratios.items()), (1.0, 2 * largest), notes)
+    _draw_shares(ax, measures, dict(ratios.items()), (1.0, 2 * largest), notes, undrawn)
     ax.xaxis.set_major_formatter("{x:g}")
     return ax
 
@@ -180,7 +182,7 @@ def _draw_targets_reached(
 
     ylabel = ylabel.format(metric=name_of(distances.metric), low=min(targets), high=max(targets))
     ax = new_axes(ax, axis_name(x), ylabel)
-    _draw_shares(ax, pooled, costs, (start, 1.1 * end), uncounted_notes(table, x))
+    _draw_shares(ax, pooled, costs, (start, 1.1 * end), uncounted_notes(table, x), {})
     return ax
 
 
@@ -190,6 +192,7 @@ def _draw_shares(
     costs: Mapping[Any, pd.Series],
     span: tuple[float, float],
     notes: Mapping[Any, str],
+    undrawn: Mapping[Any, str],
 ) -> None:
     """Draw the share of each method's costs that are at most x, for x within the span."""
     start, end = span
@@ -206,4 +209,4 @@ def _draw_shares(
         lines += ax.step(x, share, where="post", **style)
     ax.set(xscale="log", xlim=(0.9 * start, end), ylim=(-0.03, 1.03))
     plain_log_ticks(ax.xaxis)
-    add_method_legend(ax, measures, lines, notes)
+    add_method_legend(ax, measures, lines, notes, undrawn)
