@@ -66,6 +66,14 @@ def test_a_large_front_of_few_distinct_values_is_exact():
     assert hypervolume(F) == pytest.approx(exact, rel=1e-12)
 
 
+def test_so_is_one_whose_objectives_have_unlike_values():
+    rng = np.random.default_rng(0)
+    steps = np.arange(3, 11)
+    F = np.floor(random_sides("hollow", 90, 8, rng) * steps) / steps
+    assert len(moocore.filter_dominated(F)) > 60  # too many for the sweep
+    assert hypervolume(F) == pytest.approx(moocore.hypervolume(F, ref=np.ones(8)), rel=1e-12)
+
+
 @pytest.mark.parametrize(("shape", "n_obj"), list(zip(SHAPES, [40, 12, 21, 30], strict=True)))
 def test_an_estimate_is_within_one_percent_whatever_the_order_of_the_rows(shape, n_obj):
     sides, exact = product_of_fronts(shape, n_obj, np.random.default_rng(0))
