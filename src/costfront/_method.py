@@ -83,7 +83,8 @@ def seeding_globals(seed: int | None) -> Iterator[None]:
 
 
 @contextmanager
-def _restoring_generators() -> Iterator[None]:
+def restoring_generators() -> Iterator[None]:
+    """Put the state of `random` and `np.random` back afterwards."""
     pythons = random.getstate()
     numpys = np.random.get_state(legacy=False)  # noqa: NPY002
     try:
@@ -93,7 +94,7 @@ def _restoring_generators() -> Iterator[None]:
         np.random.set_state(numpys)  # noqa: NPY002
 
 
-_GENERATORS = SharedRestore(_restoring_generators)
+_GENERATORS = SharedRestore(restoring_generators)
 
 
 def _copy_if_possible(value: Any) -> Any:

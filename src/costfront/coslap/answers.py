@@ -11,7 +11,7 @@ from costfront._typing import FloatArray
 from costfront.coslap.inputs import check_variables, describe_variables
 from costfront.coslap.objective.certificate import duality_gap, lower_bound, rounding
 from costfront.coslap.objective.function import Meter, Objective
-from costfront.coslap.solution import Solution, proves_optimal
+from costfront.coslap.solution import Solution, proves_optimal, vector_of
 from costfront.coslap.solvers.interface import Entry, Proposal
 from costfront.coslap.solvers.newton.iteration import newton
 
@@ -65,7 +65,8 @@ def accept_answer(f: Objective, answer: Any, solver: str, slack: float = _NEAR_B
     """An answer as a vector of variables, moved onto any bound that it just misses."""
     rows = f.rows
     try:
-        flat = np.asarray(answer, np.float64).reshape(rows.n_variables)
+        vector = vector_of(answer, rows.has_intercept)
+        flat = np.asarray(vector, np.float64).reshape(rows.n_variables)
         x = check_variables(flat, 0.0, rows.d, rows.has_intercept)
     except (TypeError, ValueError) as error:
         raise cp.SolverError(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cached_property
 from time import perf_counter
 from typing import Any, Self
@@ -14,6 +15,7 @@ from scipy.sparse.linalg import LinearOperator
 
 from costfront._checks import check_choice, check_flag, check_number, read_only
 from costfront._conditions import TooLargeError
+from costfront._method import has_options
 from costfront._stored import Stored
 from costfront._tables import check_aligned
 from costfront._typing import FloatArray, Matrix
@@ -42,7 +44,7 @@ from costfront.coslap.settings import (
     is_word,
     resolve_phi,
 )
-from costfront.coslap.solution import Solution
+from costfront.coslap.solution import Solution, vector_of
 from costfront.coslap.solvers.interface import Task
 from costfront.coslap.solvers.registry import check_able, find_solver
 from costfront.coslap.storage import restored_attributes
@@ -57,7 +59,7 @@ class CosLapLRProblem(Stored):
     graph term, X stacks the labeled and the unlabeled rows, and L is their graph's Laplacian.
 
     The problem is immutable. Its vector of variables is β, then b where there is one. `objective`,
-    `gradient`, `hessian` and `gap` take that vector, or β and b apart.
+    `gradient`, `hessian` and `gap` take that vector, a `Solution`, or β and b apart.
 
     Parameters
     ----------
@@ -117,7 +119,6 @@ class CosLapLRProblem(Stored):
     ('optimal', [0.54], True)
     """
 
-    X: Matrix
     y: FloatArray
     sample_weight: FloatArray | None
     phi: float
@@ -132,6 +133,7 @@ class CosLapLRProblem(Stored):
     feature_names: tuple[Any, ...] | None
     _f: Objective
     _graph: LazyGraph
+    _on_taking_X: Callable[[], None] | None = None  # set by a study, which cannot count that work
 
     def __init__(
         self,
@@ -199,6 +201,7 @@ class CosLapLRProblem(Stored):
     def _state(self) -> dict[str, Any]:
         state = super()._state()
         state.pop("lipschitz", None)  # a cache
+        state.pop("_on_taking_X", None)
         state["graph"] = self._graph.arrays()
         return state
 
@@ -212,7 +215,7 @@ class CosLapLRProblem(Stored):
         )
 
     def __repr__(self) -> str:
-        kind = " sparse" if sparse.issparse(self.X) else ""
+        kind = " sparse" if sparse.issparse(vars(self)["X"]) else ""
         extras = f", l1={self.l1:.4g}" if self.l1 else ""
         if self.bounds is not None:
             extras += ", bounded"
@@ -221,6 +224,13 @@ class CosLapLRProblem(Stored):
             f"lambda_h={self.lambda_h:.4g}, lambda_g={self.lambda_g:.4g}{extras}, "
             f"fit_intercept={self.fit_intercept})"
         )
+
+    @property
+    def X(self) -> Matrix:
+        """The labeled rows, read-only."""
+        if self._on_taking_X is not None:
+            self._on_taking_X()
+        return vars(self)["X"]
 
     @property
     def graph_matrix(self) -> Any:
@@ -239,7 +249,7 @@ class CosLapLRProblem(Stored):
     @cached_property
     def lipschitz(self) -> float:
         """An upper bound on the gradient's Lipschitz constant, within about 0.1% of it."""
-        return lipschitz_constant(self._f, self.X)
+        return lipschitz_constant(self._f, vars(self)["X"])
 
     def replace(self, **changes: Any) -> Self:
         """A problem with other settings that shares these rows and this graph.
@@ -462,9 +472,12 @@ class CosLapLRProblem(Stored):
 
         Parameters
         ----------
-        solver : str, cvxpy solver instance or callable
+        solver : str, cvxpy solver instance, callable or pair
             "newton"; a cvxpy solver that takes the exponential cone; "scipy:METHOD"; or a
-            function `solver(problem, **options)` that returns the vector of variables.
+            function `solver(problem, **options)` that returns the vector of variables or a
+            `Solution`. A pair (solver, options) brings options, which `**options` override. A
+            function that requires a `seed` gets 0. One that requires a `callback`, as in
+            `compare_solvers`, gets one that ends the run at the 10,000th iterate.
         **options
             The solver's own. "newton" takes `x0` (used where it beats the default start), `tol`,
             `max_iter` and `callback`. scipy's methods take `x0`, `tol`, `callback` and their own.
@@ -489,6 +502,9 @@ class CosLapLRProblem(Stored):
         >>> problem.solve(lambda problem: [5.0]).status  # a solver of your own, and a poor one
         'optimal_inaccurate'
         """
+        if has_options(solver):
+            solver, own_options = solver
+            options = own_options | options
         entry = find_solver(solver)
         check_able(entry, self._f)
         name = entry.name
@@ -503,6 +519,7 @@ class CosLapLRProblem(Stored):
         )
 
     def _vector(self, coef: ArrayLike, intercept: float = 0.0) -> FloatArray:
+        coef = vector_of(coef, self.fit_intercept)
         return check_variables(coef, intercept, self.n_features, self.fit_intercept)
 
     def _point(self, coef: ArrayLike, intercept: float = 0.0) -> Point:

@@ -2,6 +2,9 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
 
 from costfront._stored import Stored
 from costfront._typing import FloatArray
@@ -18,6 +21,8 @@ def proves_optimal(gap: float, objective: float) -> bool:
 @dataclass(frozen=True, eq=False)
 class Solution(Stored):
     """What `CosLapLRProblem.solve` returns: a solver's point, scored by the problem.
+
+    It stands for its vector of variables wherever the problem takes one.
 
     Attributes
     ----------
@@ -63,3 +68,17 @@ class Solution(Stored):
             f"objective={self.objective:.10g}, gap={self.gap:.1e}, n_iter={self.n_iter}, "
             f"solve_time={self.solve_time:.3g})"
         )
+
+
+def vector_of(point: Any, has_intercept: bool) -> Any:
+    """A `Solution`'s vector of variables. Anything else is left as it is."""
+    if not isinstance(point, Solution):
+        return point
+    if has_intercept:
+        return np.append(point.coef, point.intercept)
+    if point.intercept != 0:
+        raise ValueError(
+            "This Solution has an intercept, and the problem has none. Pass its coef alone, or "
+            "build the problem with fit_intercept=True."
+        )
+    return point.coef

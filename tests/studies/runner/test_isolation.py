@@ -2,10 +2,14 @@
 
 import ctypes
 import os
+import subprocess
+import sys
 import time
 
 import joblib
 import numpy as np
+import psutil
+import pytest
 from distributed import Client, LocalCluster
 from pandas.testing import assert_frame_equal
 from pymoo.algorithms.moo.nsga2 import NSGA2
@@ -54,6 +58,47 @@ def test_a_run_that_exits_crashes_or_hangs_is_a_row():
     assert table["status"].tolist()[3:] == ["user_limit", "solver_error", "optimal"]
     assert table["objective"]["endless"] == PROBLEM["p"].objective([0.25])
     assert table["solve_time"]["endless"] >= 0.5
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It needs a POSIX shell.")
+def test_nothing_of_a_run_outlives_it_and_nothing_late_is_scored(tmp_path):
+    pids = tmp_path / "pids"
+    program = f"echo $$ >> {pids}; exec sleep 60"
+
+    def start_two():
+        os.system(f"sh -c '{program}' &")  # an orphan
+        subprocess.Popen(program, shell=True, start_new_session=True)
+
+    def waits(problem):
+        start_two()
+        os.system(program)
+
+    def leaves(problem):
+        start_two()
+        while len(pids.read_text().split()) < 5:
+            time.sleep(0.01)
+        return [0.0]
+
+    def overspends(problem, callback, reports):
+        assert all(has_ended(int(pid)) for pid in pids.read_text().split())
+        callback([3.0])
+        time.sleep(0.6)
+        if reports:
+            callback([0.0])
+        return [0.0]
+
+    late = [(overspends, {"reports": reports}) for reports in (True, False)]
+    table = compare_solvers(PROBLEM, [waits, leaves, *late], time_limit=0.5)
+    assert "killed" in table["error"][0]
+    assert table["error"][1:].isna().all()
+    assert table["objective"][2:].tolist() == [PROBLEM["p"].objective([3.0])] * 2
 
 
 def test_an_algorithm_out_of_time_is_scored_where_it_stood():

@@ -66,10 +66,10 @@ def test_our_solvers_report_and_stop(name):
     table = compare_solvers(P, name, trace=True)
     assert len(table) > 2
     assert table["objective"].iloc[-1] == PROBLEM.solve(name).objective
-    (short,) = compare_solvers(P, name, max_passes=3).itertuples()
-    first_past = table[table["passes"] >= 3].iloc[0]
-    assert (short.status, short.passes) == ("user_limit", first_past["passes"])
-    assert short.objective == first_past["objective"]
+    budget = table["passes"][1]
+    (short,) = compare_solvers(P, name, max_passes=budget).itertuples()
+    assert (short.status, short.passes) == ("user_limit", budget)
+    assert short.objective == table["objective"][1]
 
 
 def test_a_cone_solver_has_one_row_and_no_passes():

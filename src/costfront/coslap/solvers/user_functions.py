@@ -2,9 +2,20 @@
 
 from collections.abc import Callable
 from functools import partial
+from numbers import Integral
 from typing import Any
 
+import numpy as np
+
+from costfront._checks import check_number
+from costfront._method import BudgetSpent, as_method, seeding_globals
+from costfront._typing import FloatArray
+from costfront.coslap.solution import vector_of
 from costfront.coslap.solvers.interface import Entry, Proposal, Task
+
+# For a function that needs a study's callback or seed, where there is no study.
+_MAX_ITERATES = 10_000
+_DEFAULT_SEED = 0
 
 
 def function_entry(function: Callable[..., Any]) -> Entry:
@@ -19,5 +30,55 @@ def function_name(function: Any) -> str:
     return getattr(function, "__name__", type(function).__name__)
 
 
+def check_iterate(problem: Any, x: Any) -> FloatArray:
+    """A copy of what a solver gave its callback. It may hold NaN, from which some recover."""
+    point = np.array(vector_of(x, problem.fit_intercept), dtype=np.float64).ravel()
+    size = problem.n_variables
+    if len(point) != size:
+        raise ValueError(f"callback takes the vector of {size} variables, got {len(point)}.")
+    return point
+
+
+def check_passes(passes: Any, before: float) -> float:
+    """The total that a solver gave its callback, after an earlier total."""
+    hint = "It is the solver's total so far, not the cost of one step."
+    total = check_number("callback's passes", passes, 0, hint=hint)
+    if total < before:
+        raise ValueError(f"callback's passes fell from {before:g} to {total:g}. {hint}")
+    return total
+
+
+class _Reports:
+    """The callback outside a study. It ends the run, since a study's solver may never return."""
+
+    def __init__(self, problem: Any) -> None:
+        self._problem = problem
+        self._passes = 0.0
+        self.count = 0
+        self.last: FloatArray | None = None
+
+    def callback(self, x: Any, *ignored: Any, passes: Any = None) -> None:
+        if passes is not None:
+            self._passes = check_passes(passes, self._passes)
+        self.last = check_iterate(self._problem, x)
+        self.count += 1
+        if self.count >= _MAX_ITERATES:
+            raise BudgetSpent
+
+
 def _run(function: Callable[..., Any], task: Task, /, **options: Any) -> Proposal:
-    return Proposal(function(task.problem, **options))
+    method = as_method((function, options))
+    reports = _Reports(task.problem)
+    offers = {"callback": reports.callback, "seed": _DEFAULT_SEED}
+    needed = {name: offer for name, offer in offers.items() if name in method.required}
+    options = method.options_with(**needed)
+
+    seed = options.get("seed")
+    try:
+        with seeding_globals(int(seed) if isinstance(seed, Integral) else None):
+            answer = function(task.problem, **options)
+    except BudgetSpent:
+        if reports.count < _MAX_ITERATES:  # The budget was a study's.
+            raise
+        return Proposal(reports.last, reports.count, hit_limit=True)
+    return Proposal(answer, reports.count or None)

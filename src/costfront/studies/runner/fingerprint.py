@@ -15,7 +15,7 @@ from typing import Any
 
 import cloudpickle
 
-from costfront.studies.runner.pickling import PACKAGE_FOLDER, user_code_by_value, user_modules
+from costfront.studies.runner.pickling import PACKAGE_FOLDER, by_value, user_modules
 
 
 def fingerprint(obj: Any) -> str:
@@ -24,7 +24,7 @@ def fingerprint(obj: Any) -> str:
         while True:
             n_modules = len(sys.modules)
             digest = hashlib.sha256()
-            with user_code_by_value():
+            with by_value(user_modules(".py")):
                 _ReproduciblePickler(SimpleNamespace(write=digest.update)).dump(obj)
             if len(sys.modules) == n_modules:  # or it imported something that may be the user's
                 return digest.hexdigest()

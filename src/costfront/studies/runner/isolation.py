@@ -10,14 +10,17 @@ import re
 import tempfile
 import threading
 from collections.abc import Callable
+from concurrent.futures import wait
 from pathlib import Path
 from typing import IO, Any
 
 from loky import BrokenProcessPool, ProcessPoolExecutor
 
 from costfront.studies.runner.pickling import PickledOnce
+from costfront.studies.runner.programs import Programs, lead_programs
 
 _IDLE_SECONDS = 10  # after which a process that no study closed ends by itself
+_WATCH_SECONDS = 0.25  # between looks at what a run has started
 _LONGEST_ALARM = 1e6  # seconds that every system's timer can hold
 _processes: dict[int, "_IsolatedProcess"] = {}  # by thread
 _starting = threading.Lock()
@@ -46,7 +49,10 @@ def call_isolated(
     except BaseException:
         process.close()
         raise
-    _processes[threading.get_ident()] = process
+    if process.left_programs:  # It may count on them, as on a pool of workers, so it ends too.
+        process.close()
+    else:
+        _processes[threading.get_ident()] = process
     return answer
 
 
@@ -62,8 +68,13 @@ class _IsolatedProcess:
         self.study = study
         self._folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         self._fault_file = Path(self._folder.name, "faults")
+        self._pid_file = Path(self._folder.name, "pid")
+        self.left_programs = False
         self._pool = ProcessPoolExecutor(
-            1, timeout=_IDLE_SECONDS, initializer=_report_faults, initargs=(self._fault_file,)
+            1,
+            timeout=_IDLE_SECONDS,
+            initializer=_prepare,
+            initargs=(self._fault_file, self._pid_file),
         )
 
     def call(self, *arguments: Any) -> Any:
@@ -77,6 +88,12 @@ class _IsolatedProcess:
                 future = self._pool.submit(_call_if_loadable, *arguments)
             finally:
                 parent.daemon = was_daemon
+        programs = Programs(self._pid_file)
+        try:
+            while not wait([future], _WATCH_SECONDS).done:
+                programs.watch()
+        finally:
+            self.left_programs = programs.end()
         try:
             return future.result()
         except BrokenProcessPool as error:
@@ -113,9 +130,10 @@ class _IsolatedProcess:
 # The rest runs within the isolated process.
 
 
-def _report_faults(file: Path) -> None:
+def _prepare(fault_file: Path, pid_file: Path) -> None:
     global _fault_stream
-    _fault_stream = file.open("w")
+    lead_programs(pid_file)
+    _fault_stream = fault_file.open("w")
     faulthandler.enable(_fault_stream)
 
 

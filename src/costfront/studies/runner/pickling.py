@@ -19,6 +19,8 @@ from typing import Any
 
 import cloudpickle
 
+from costfront.studies.runner.libraries import without_libraries
+
 PACKAGE_FOLDER = Path(str(resources.files("costfront")))
 
 _MAX_LOADED = 16
@@ -41,7 +43,7 @@ class PickledOnce:
     def __getstate__(self) -> dict[str, Any]:
         if not self._pickle and self._content is not None:
             try:
-                with user_code_by_value():
+                with by_value(without_libraries(user_modules(".py"))):
                     self._pickle = _dumps(self._content)
             except Exception:  # The user's module holds a lock, say. It may still go by name.
                 self._pickle = _dumps(self._content)
@@ -85,11 +87,11 @@ def _dumps(content: Any) -> bytes:
 
 
 @contextmanager
-def user_code_by_value() -> Iterator[None]:
-    """Have cloudpickle write the code of every module that is the user's own, not its name."""
+def by_value(modules: list[ModuleType]) -> Iterator[None]:
+    """Have cloudpickle write the code of these modules, not their names."""
     with _registry_lock:
         registered = cloudpickle.list_registry_pickle_by_value()
-        added = {module for module in user_modules(".py") if module.__name__ not in registered}
+        added = {module for module in modules if module.__name__ not in registered}
         for module in added:
             cloudpickle.register_pickle_by_value(module)
         try:

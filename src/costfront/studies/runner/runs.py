@@ -29,7 +29,7 @@ class StudyProtocol(Protocol):
     method_column: ClassVar[str]
 
     def run(self, problem: Any, method: Method, seed: Any, clock: Clock, /) -> list[Row]:
-        """The rows of one run."""
+        """The rows of one run. Those of a run that failed on the way hold its `error`."""
 
     def failed_rows(self) -> list[Row]:
         """The rows of a run that gave nothing."""
@@ -118,10 +118,14 @@ def _attempt(
     except KeyboardInterrupt:
         raise
     except BaseException as error:  # a Rust solver's panic is not an Exception
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        place = f"{Path(frame.filename).name}, line {frame.lineno}"
-        return _failure(study.protocol, f"{type(error).__name__}: {error} ({place})")
-    return [row | {"error": None} for row in rows]
+        return _failure(study.protocol, describe_error(error))
+    return [{"error": None} | row for row in rows]
+
+
+def describe_error(error: BaseException) -> str:
+    """What the column `error` says of an exception."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__}: {error} ({Path(frame.filename).name}, line {frame.lineno})"
 
 
 def _failure(protocol: StudyProtocol, message: str) -> list[Row]:

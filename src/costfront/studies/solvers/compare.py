@@ -5,12 +5,14 @@ from typing import Any
 
 import pandas as pd
 
-from costfront._checks import check_count, check_flag, check_number
+from costfront._checks import check_count, check_flag, check_number, listing
+from costfront._conditions import warn
 from costfront.coslap.problem import CosLapLRProblem
 from costfront.studies.runner.cache import CachePath
 from costfront.studies.runner.inputs import build_problems, check_seeds, label_methods
-from costfront.studies.runner.runs import run_study
+from costfront.studies.runner.runs import Row, run_study
 from costfront.studies.solvers.protocol import SolverProtocol
+from costfront.studies.solvers.trace import PassCount
 
 
 def compare_solvers(
@@ -36,16 +38,19 @@ def compare_solvers(
     solvers : list or dict
         Anything that `CosLapLRProblem.solve` takes, or a pair (solver, options). A dict gives
         them labels. A function that has a parameter named `callback` calls it with each iterate.
+        One that reads `problem.X` itself adds its total so far: `callback(x, passes=12.5)`.
     repeats : int
         Solve so many times and keep the quickest run, which leaves out the cost of a first call.
     seeds : iterable of int, optional
-        Run each solver once per seed. A function that has a parameter named `seed` receives it.
+        Run each solver once per seed. A function that has a parameter named `seed` receives it,
+        and `random` and `np.random` are seeded with it for the run.
     time_limit : float, optional
-        Seconds for each run. A solver that reports its iterates is then stopped and scored where
-        it stood. Runs take place in a separate process, so one that hangs or crashes is a row.
+        Seconds for each run. A solver is then stopped, and scored on the last iterate that it
+        reported in time. Runs take place in a separate process, so one that hangs or crashes is a
+        row, and the programs that a run started end with it.
     max_passes : float, optional
         The same for passes over the data: the rows read by `objective`, `gradient`, `hvp` and
-        `hessian`, divided by the number of rows.
+        `hessian`, divided by the number of rows. A report one pass past it still counts.
     trace : bool
         Give a row per iterate. Past the 300th they are thinned on a log scale.
     n_jobs : int, optional
@@ -61,7 +66,8 @@ def compare_solvers(
         problem, solver, status, objective, gap, solve_time, n_iter, error. A solver that fails
         has the status "solver_error" and its message in `error`. `seeds` adds seed, `max_passes`
         adds passes, and `trace` adds iteration, time and passes. In a trace, objective and gap are
-        the iterate's, while status, solve_time and n_iter are those of the whole run.
+        the iterate's, while status, solve_time and n_iter are those of the whole run. A run that
+        fails keeps its trace so far.
 
     Examples
     --------
@@ -104,4 +110,16 @@ def compare_solvers(
         dtypes |= {"iteration": "Int64", "time": float}
     if trace or max_passes is not None:
         dtypes["passes"] = float
+        _warn_of_uncounted_passes(rows)
     return pd.DataFrame(rows, columns=[*labels, "status", *dtypes, "error"]).astype(dtypes)
+
+
+def _warn_of_uncounted_passes(rows: list[Row]) -> None:
+    """It is told by the rows, since those also come from other processes and from the cache."""
+    solvers = [row["solver"] for row in rows if row.get("pass_count") == PassCount.LOWER_BOUND]
+    if solvers:
+        warn(
+            f"The passes of {listing(list(dict.fromkeys(solvers)))} are a lower bound, since work "
+            "on problem.X itself is not counted. Report the total with callback(x, passes=...). "
+            "For the size alone, use problem.X.shape."
+        )

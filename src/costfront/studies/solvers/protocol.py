@@ -6,13 +6,14 @@ from typing import Any, ClassVar
 import cvxpy as cp
 import numpy as np
 
-from costfront._method import BudgetSpent, Method
+from costfront._method import BudgetSpent, Method, restoring_generators
 from costfront.coslap.metering import prepare_gap
 from costfront.coslap.problem import CosLapLRProblem
+from costfront.coslap.solution import vector_of
 from costfront.coslap.solvers.registry import find_solver
 from costfront.studies.runner.clock import Clock
-from costfront.studies.runner.runs import Row
-from costfront.studies.solvers.trace import Tracer
+from costfront.studies.runner.runs import Row, describe_error
+from costfront.studies.solvers.trace import PassCount, Tracer
 
 
 @dataclass(frozen=True)
@@ -32,13 +33,39 @@ class SolverProtocol:
         self, problem: CosLapLRProblem, method: Method, seed: int | None, clock: Clock
     ) -> list[Row]:
         prepare_gap(problem)  # or the first solver to ask for a gap would pay for all
-        runs = (self._run_once(problem, method.copy(), seed, clock) for _ in range(self.repeats))
+        runs = []
+        for _ in range(self.repeats - 1):
+            with restoring_generators():  # so that the next starts from the same state
+                runs.append(self._run_once(problem, method.copy(), seed, clock))
+        runs.append(self._run_once(problem, method.copy(), seed, clock))
+
+        failed = [rows for rows in runs if "error" in rows[-1]]
+        if failed:
+            return failed[0]
         return min(runs, key=lambda rows: rows[-1]["solve_time"])
 
     def _run_once(
         self, problem: CosLapLRProblem, method: Method, seed: int | None, clock: Clock
     ) -> list[Row]:
         tracer = Tracer(problem, clock, self.max_passes, self.trace)
+        try:
+            rows = self._follow(problem, method, seed, tracer, clock)
+        except Exception as error:
+            if not self.trace or not tracer.n_iterates:
+                raise
+            failure = {"status": cp.SOLVER_ERROR, "error": describe_error(error)}
+            return [row | failure for row in tracer.rows()]
+        return rows if self.trace else rows[-1:]
+
+    def _follow(
+        self,
+        problem: CosLapLRProblem,
+        method: Method,
+        seed: int | None,
+        tracer: Tracer,
+        clock: Clock,
+    ) -> list[Row]:
+        """Run the solver, and score it on its last point within the budget."""
         options = self._options(method, seed, tracer, clock)
         with clock.running():
             try:
@@ -47,26 +74,29 @@ class SolverProtocol:
             except BudgetSpent:
                 solution = None
                 seconds = clock.read()
-        tracer.refuse_silent_overrun(seconds)
+
+        limit_passed = tracer.limit_passed(seconds)
+        if limit_passed and not tracer.n_iterates:
+            return _without_a_point(limit_passed, tracer.came_late)
 
         n_iter = tracer.n_iterates or None
-        if solution is None:
-            # It was stopped, so the problem scores the last iterate that it reported.
+        whole_run: Row = {"solve_time": seconds}
+        if solution is None or limit_passed:
             solution = problem.solve(lambda problem: tracer.last_iterate)
             status = cp.OPTIMAL if solution.status == cp.OPTIMAL else cp.USER_LIMIT
         else:
             status = solution.status
             if solution.n_iter is not None:
                 n_iter = solution.n_iter
-            answer = np.append(solution.coef, solution.intercept)[: problem.n_variables]
+            answer = vector_of(solution, problem.fit_intercept)
             if not np.array_equal(answer, tracer.last_iterate):
                 tracer.record(answer, seconds)
+            if not self.trace and tracer.pass_count is not PassCount.NOT_COUNTED:
+                whole_run["passes"] = tracer.passes  # with those after its last iterate
 
-        whole_run = {"status": status, "solve_time": seconds, "n_iter": n_iter}
-        rows = [row | whole_run for row in tracer.rows(solution.objective, solution.gap)]
-        if self.trace:
-            return rows
-        return [rows[-1] | {"passes": tracer.passes or np.nan}]
+        whole_run |= {"status": status, "n_iter": n_iter}
+        rows = tracer.rows({"objective": solution.objective, "gap": solution.gap})
+        return [row | whole_run for row in rows]
 
     def _options(
         self, method: Method, seed: int | None, tracer: Tracer, clock: Clock
@@ -80,3 +110,14 @@ class SolverProtocol:
         if needs_iterates and find_solver(method.optimizer).reads_rows:
             return {"callback": tracer.callback} | method.options
         return method.options
+
+
+def _without_a_point(limit: str, came_late: bool) -> list[Row]:
+    """A run that has nothing to be scored on within a limit."""
+    if came_late:
+        message = f"The solver's first iterate came past {limit}. Raise the limit"
+        return [{"status": cp.USER_LIMIT, "error": message}]
+    raise TimeoutError(
+        f"The run went past {limit} without reporting an iterate. Raise the limit, or "
+        "have the solver call callback(x) after each step"
+    )
