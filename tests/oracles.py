@@ -1,7 +1,7 @@
 """The two papers written out naively, with no code from the package, and inputs to try."""
 
 from fractions import Fraction
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, product
 
 import numpy as np
 from hypothesis import strategies as st
@@ -108,3 +108,26 @@ caps = st.sampled_from([0, 0.1, 0.2, 1 / 3, 0.5, 1]) | st.floats(0, 1)
 prices = st.fixed_dictionaries(
     dict.fromkeys(["tp", "tn", "fp", "fn", "rp", "rn"], st.integers(-10, 30))
 )
+
+
+@st.composite
+def grouped_scores(draw):
+    scores, y = draw(labeled_scores(most=9))
+    groups = draw(st.lists(st.sampled_from("abc"), min_size=len(y), max_size=len(y)))
+    return scores, y, groups
+
+
+def feasible_grouped_rules(scores, y, groups, pos, neg, total):
+    """The pooled counts of every choice of a pair of thresholds per group, within the caps."""
+    choices = []
+    for name in set(groups):
+        own, labels = zip(
+            *[row[:2] for row in zip(scores, y, groups, strict=True) if row[2] == name], strict=True
+        )
+        pairs = combinations_with_replacement([-np.inf, *sorted(set(own))], 2)
+        choices.append([count(own, labels, *pair) for pair in pairs])
+    for parts in product(*choices):
+        c = {name: sum(part[name] for part in parts) for name in parts[0]}
+        within = c["rp"] / sum(y) <= pos and c["rn"] / (len(y) - sum(y)) <= neg
+        if within and (total is None or rejected(c) / len(y) <= total):
+            yield c

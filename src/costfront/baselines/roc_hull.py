@@ -72,7 +72,8 @@ def tortorella(scores: ArrayLike, y: ArrayLike, costs: Costs, *, pos_label: Any 
     line, labels = one_line(scores, y, pos_label)
     roc = Roc.of(line)
     if not (c.tp < c.rp < c.fn and c.tn < c.rn < c.fp):
-        return rule_at(line, cheapest_pair(roc, (roc.n_pos, roc.n_neg), c), labels)
+        pair: Any = cheapest_pair(roc, (roc.n_pos, roc.n_neg), c)
+        return rule_at(line, pair, labels)
     hull = roc.hull()
 
     def touches(per_positive: float, per_negative: float) -> IntArray:

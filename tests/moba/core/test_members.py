@@ -24,7 +24,9 @@ MEMBERS = {
     "multiclass": (cf.MulticlassMOBAProblem(*CLASSES, max_reject=0.15), CLASSES),
 }
 members = pytest.mark.parametrize(("problem", "data"), MEMBERS.values(), ids=MEMBERS)
-forms = pytest.mark.parametrize("form", ["plain", "unconstrained", "quantiles", "ranks"])
+forms = pytest.mark.parametrize(
+    "form", ["plain", "unconstrained", "quantiles", "ranks", "scrambled"]
+)
 
 
 @members

@@ -1,6 +1,5 @@
 import pickle
 from collections import Counter
-from itertools import combinations_with_replacement, product
 
 import numpy as np
 import pytest
@@ -17,29 +16,6 @@ pytestmark = pytest.mark.filterwarnings("ignore:The scores rank")
 total_caps = st.none() | oracles.caps
 
 
-@st.composite
-def grouped_scores(draw):
-    scores, y = draw(oracles.labeled_scores(most=9))
-    groups = draw(st.lists(st.sampled_from("abc"), min_size=len(y), max_size=len(y)))
-    return scores, y, groups
-
-
-def feasible_rules(scores, y, groups, pos, neg, total):
-    """The pooled counts of every choice of a pair of thresholds per group, within the caps."""
-    choices = []
-    for name in set(groups):
-        own, labels = zip(
-            *[row[:2] for row in zip(scores, y, groups, strict=True) if row[2] == name], strict=True
-        )
-        pairs = combinations_with_replacement([-np.inf, *sorted(set(own))], 2)
-        choices.append([oracles.count(own, labels, *pair) for pair in pairs])
-    for parts in product(*choices):
-        c = {name: sum(part[name] for part in parts) for name in parts[0]}
-        within = c["rp"] / sum(y) <= pos and c["rn"] / (len(y) - sum(y)) <= neg
-        if within and (total is None or oracles.rejected(c) / len(y) <= total):
-            yield c
-
-
 def build(data, pos, neg, total, kind=cf.GroupedMOBAProblem):
     return kind(*data, max_reject_pos=pos, max_reject_neg=neg, max_reject=total)
 
@@ -50,9 +26,9 @@ def sample(n, n_groups, seed=0):
 
 
 @settings(max_examples=200)
-@given(grouped_scores(), oracles.caps, oracles.caps, total_caps)
+@given(oracles.grouped_scores(), oracles.caps, oracles.caps, total_caps)
 def test_the_exact_front_equals_enumeration(data, pos, neg, total):
-    expected = oracles.front_of(feasible_rules(*data, pos, neg, total))
+    expected = oracles.front_of(oracles.feasible_grouped_rules(*data, pos, neg, total))
     front = build(data, pos, neg, total).exact_front()
     applied = [rule.evaluate(*data) for rule in front]
     assert [((c.fpr, c.fnr), c.rp + c.rn) for c in applied] == list(expected.items())
@@ -60,10 +36,12 @@ def test_the_exact_front_equals_enumeration(data, pos, neg, total):
 
 
 @settings(max_examples=200)
-@given(grouped_scores(), oracles.caps, oracles.caps, total_caps, oracles.prices, st.booleans())
+@given(
+    oracles.grouped_scores(), oracles.caps, oracles.caps, total_caps, oracles.prices, st.booleans()
+)
 def test_the_cheapest_rule_equals_enumeration(data, pos, neg, total, prices, sane):
     costs = cf.Costs(**prices | ({"tp": -10, "tn": -10} if sane else {}))
-    rules = list(feasible_rules(*data, pos, neg, total))
+    rules = list(oracles.feasible_grouped_rules(*data, pos, neg, total))
     found = vars(build(data, pos, neg, total).cheapest(costs).evaluate(*data))
     assert found in rules
     assert (oracles.total_cost(found, costs), oracles.rejected(found)) == min(

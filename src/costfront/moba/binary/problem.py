@@ -4,7 +4,7 @@ from typing import Any, Generic
 
 import numpy as np
 
-from costfront._checks import check_share
+from costfront._checks import check_flag, check_share
 from costfront._conditions import BackwardsScoresWarning, warn
 from costfront._typing import FloatArray, IntArray
 from costfront.decisions.costs import Costs, check_costs
@@ -73,6 +73,7 @@ class BinaryProblem(AbstentionProblem[FrontType], Generic[FrontType, RuleType]):
         self,
         costs: Costs,
         *,
+        exact: bool = True,
         max_fnr: float | None = None,
         max_fpr: float | None = None,
         confidence: float | None = None,
@@ -83,6 +84,9 @@ class BinaryProblem(AbstentionProblem[FrontType], Generic[FrontType, RuleType]):
         ----------
         costs : Costs
             The price of each outcome.
+        exact : bool
+            With False, a grouped problem of any size quickly gives a feasible rule that is nearly
+            the cheapest. `cost_bound` proves how nearly. A `MOBAProblem` is always exact.
         max_fnr, max_fpr, confidence : float, optional
             Limits on the error rates, as in `Front.best`. This `confidence` is theirs alone: the
             problem's own covers the caps on rejections. A grouped problem refuses it.
@@ -98,7 +102,7 @@ class BinaryProblem(AbstentionProblem[FrontType], Generic[FrontType, RuleType]):
             If no rule meets the limits. The message gives the best that can be met.
         TooLargeError
             If a grouped problem is past the size that the manual states, which with limits is
-            that of `exact_front`. `solve().cheapest(costs)` still works there.
+            that of `exact_front`. `exact=False` works there.
 
         Examples
         --------
@@ -109,9 +113,56 @@ class BinaryProblem(AbstentionProblem[FrontType], Generic[FrontType, RuleType]):
         Rule(t1=2.5, t2=4.5)
         """
         errors = ErrorLimits.build(max_fnr, max_fpr, confidence)
-        return self._cheapest(check_costs(costs), errors)
+        if check_flag("exact", exact):
+            return self._cheapest(check_costs(costs), errors)
+        return self._nearly_cheapest(check_costs(costs), errors)
+
+    def cost_bound(
+        self,
+        costs: Costs,
+        *,
+        max_fnr: float | None = None,
+        max_fpr: float | None = None,
+        confidence: float | None = None,
+    ) -> float:
+        """A proven lower bound on the expected cost of every feasible rule, at any size.
+
+        Parameters
+        ----------
+        costs, max_fnr, max_fpr, confidence
+            As in `cheapest`.
+
+        Returns
+        -------
+        float
+            A cost per example, as from `Confusion.expected_cost`. For a `MOBAProblem` it is that
+            of the cheapest rule.
+
+        Raises
+        ------
+        UnmetLimitsError
+            If the bound proves that no rule meets the limits.
+
+        Examples
+        --------
+        >>> import costfront as cf
+        >>> scores, y, ports = [1, 2, 3, 4, 5, 6], [0, 1, 0, 1, 0, 1], list("aaabbb")
+        >>> problem = cf.GroupedMOBAProblem(scores, y, ports)
+        >>> costs = cf.Costs(fp=3, fn=6, rp=1, rn=1)
+        >>> rule = problem.cheapest(costs, exact=False)
+        >>> problem.cost_bound(costs), rule.evaluate(scores, y, ports).expected_cost(costs)
+        (1.0, 1.0)
+        """
+        errors = ErrorLimits.build(max_fnr, max_fpr, confidence)
+        return self._cost_bound(check_costs(costs), errors)
 
     def _cheapest(self, costs: Costs, errors: ErrorLimits) -> RuleType:
+        raise NotImplementedError
+
+    def _nearly_cheapest(self, costs: Costs, errors: ErrorLimits) -> RuleType:
+        raise NotImplementedError
+
+    def _cost_bound(self, costs: Costs, errors: ErrorLimits) -> float:
         raise NotImplementedError
 
     def _arguments(self) -> dict[str, Any]:

@@ -28,6 +28,11 @@ class Roc:
         """That of one of the lines."""
         return cls(*np.ascontiguousarray(lines.counts(line).T))
 
+    @classmethod
+    def from_steps(cls, pos: Any, neg: Any) -> Self:
+        """From how many of each class have each score."""
+        return cls(np.r_[0, np.cumsum(pos)], np.r_[0, np.cumsum(neg)])
+
     @property
     def n_pos(self) -> int:
         return int(self.pos[-1])
@@ -53,6 +58,10 @@ class Roc:
         lower = np.r_[np.diff(self.pos) > 0, True]
         upper = np.r_[True, np.diff(self.neg) > 0]
         return np.flatnonzero(lower), np.flatnonzero(upper)
+
+    def corners(self) -> IntArray:
+        """The cuts that are useful both as lower and as upper ones."""
+        return np.intersect1d(*self.useful(), assume_unique=True)
 
     def hull(self) -> IntArray:
         """The cuts at the convex hull's vertices. Between them the share of positives rises."""

@@ -26,11 +26,16 @@ class SortThresholds(Repair):
     """Swaps a pair of thresholds that has t1 > t2."""
 
     def _do(self, problem: Problem, X: FloatArray, **kwargs: Any) -> FloatArray:
-        behind_form = getattr(problem, "problem", problem)
-        if getattr(behind_form, "paired", problem.n_var == 2):
+        if _has_pairs(problem):
             pairs = X.reshape(len(X), problem.n_var // 2, 2)
             X = np.sort(pairs).reshape(X.shape)
         return np.clip(X, problem.xl, problem.xu)
+
+
+def _has_pairs(problem: Problem) -> bool:
+    """One of pymoo's wrappers holds the problem that knows. Any other two variables are a pair."""
+    wrapped = getattr(problem, "problem", None)
+    return getattr(problem, "paired", getattr(wrapped, "paired", problem.n_var == 2))
 
 
 class PaperMutation(PM):

@@ -13,6 +13,8 @@ from costfront._tables import check_numbers
 from costfront._typing import FloatArray, IntArray
 from costfront.moba.core.space import RuleSpace
 
+_GREATEST_POWER = 3.0  # of the scrambled form, whose least is the inverse
+
 
 def check_points(X: ArrayLike | None, n_var: int) -> FloatArray:
     """A row per point. pymoo gives None where no point is feasible."""
@@ -43,6 +45,7 @@ class Form(Stored, Problem):
         super().__init__(n_var=problem.n_var, n_obj=problem.n_obj, vtype=float, **shape)
         self.problem = problem
         self._space = space
+        self.paired = problem.paired
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self  # pymoo's history would copy the scores in every generation
@@ -51,7 +54,8 @@ class Form(Stored, Problem):
         return {name: getattr(self, name) for name in ("problem", "xl", "xu")}
 
     def _restore(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(vars(state["problem"].form(self.form_name)) | state)
+        fresh = state["problem"].form(self.form_name, seed=state.get("seed"))
+        self.__dict__.update(vars(fresh) | state)
 
     def pareto_front(self, *args: Any, **kwargs: Any) -> FloatArray | None:
         """The exact front's objectives."""
@@ -130,6 +134,46 @@ class Ranks(Quantiles):
         return self._space.narrow(super()._cuts(X))
 
 
+class Scrambled(Quantiles):
+    """Quantiles behind a map that hides their pairing, their order and their common scale.
+
+    Quantile k is variable `source[k]`, or 1 less that variable where it is flipped, to a power.
+    """
+
+    form_name = "scrambled"
+
+    def __init__(self, problem: Any, space: RuleSpace, seed: int = 0) -> None:
+        super().__init__(problem, space)
+        self.paired = False
+        self.seed = seed
+        # NumPy promises that these bits stay the same in every release, unlike a Generator's.
+        bits = np.random.PCG64(seed).random_raw((3, self.n_var))
+        for_order, for_flips, for_powers = (bits >> np.uint64(11)) / 2**53  # uniform in [0, 1)
+        self._source = np.argsort(for_order, kind="stable")
+        self._flipped = for_flips < 0.5
+        self._power = _GREATEST_POWER ** (2 * for_powers - 1)
+
+    def quantiles(self, thresholds: ArrayLike) -> FloatArray:
+        """The point for each row of thresholds."""
+        # Aim at the middle of each cut's quantiles, since the way back through the map rounds.
+        lines = self._space.lines
+        cuts = lines.locate(check_points(thresholds, self.n_var))
+        is_first = cuts == lines.first[lines.line_of_cut[cuts]]
+        least = np.where(is_first, 0, lines.quantiles(cuts - 1))
+        straight = ((least + lines.quantiles(cuts)) / 2) ** (1 / self._power)
+        X = np.empty_like(straight)
+        X[:, self._source] = np.where(self._flipped, 1 - straight, straight)
+        return X
+
+    def _cuts(self, X: ArrayLike | None) -> IntArray:
+        shuffled = check_points(X, self.n_var).take(self._source, axis=1).clip(0, 1)
+        straight = np.abs(self._flipped - shuffled)
+        return self._space.at_quantiles(straight**self._power)
+
+    def _state(self) -> dict[str, Any]:
+        return super()._state() | {"seed": self.seed}
+
+
 def _plain(problem: Any, space: RuleSpace) -> Problem:
     """The problem itself, marked so that a study does not put it in another form."""
     twin = copy.copy(problem)
@@ -140,6 +184,14 @@ def _plain(problem: Any, space: RuleSpace) -> Problem:
 FORMS: dict[str, Callable[[Any, RuleSpace], Problem]] = {
     "ranks": Ranks,
     "quantiles": Quantiles,
+    "scrambled": Scrambled,
     "plain": _plain,
     "unconstrained": Unconstrained,
 }
+
+
+def form_for_run(problem: Any, name: str, seed: int | None) -> Problem:
+    """The form that a run sees. Under one seed, all algorithms meet the same scrambled map."""
+    if name == Scrambled.form_name:
+        return problem.form(name, seed=seed)
+    return problem.form(name)

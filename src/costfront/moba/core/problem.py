@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pymoo.core.problem import Problem
 
-from costfront._checks import check_choice
+from costfront._checks import check_choice, check_count
 from costfront._conditions import NoFeasiblePointWarning, TooLargeError, warn
 from costfront._typing import FloatArray, IntArray
-from costfront.moba.core.forms import FORMS, check_points, shaped_like
+from costfront.moba.core.forms import FORMS, Scrambled, check_points, form_for_run, shaped_like
 from costfront.moba.core.front import BaseFront
 from costfront.moba.core.hypervolume import hypervolume
 from costfront.moba.core.search import PAPERS_TERMINATION, search
@@ -50,6 +50,16 @@ class AbstentionProblem(StoredProblem, Generic[FrontType]):
     def _front(self, cuts: IntArray) -> FrontType:
         raise NotImplementedError
 
+    def _isotonic_front(self) -> FrontType:
+        raise ValueError(
+            '"isotonic" is for a positive and a negative class. Use the exact front, or search '
+            "with a pymoo algorithm."
+        )
+
+    def _bound_on_front(self) -> FloatArray:
+        """What `outer_front` gives past the exact limit, where a kind of problem has a bound."""
+        raise TooLargeError(self._exact)
+
     @property
     def max_reject(self) -> float | None:
         """The share of all examples that may be rejected, where there is such a cap."""
@@ -80,18 +90,21 @@ class AbstentionProblem(StoredProblem, Generic[FrontType]):
 
         Parameters
         ----------
-        algorithm : pymoo algorithm, function or tuple, optional
+        algorithm : pymoo algorithm, function, tuple or "isotonic", optional
             By default `paper_nsga2()`. A copy is run, and your object is left as it was.
             A starting population, `sampling=array`, holds thresholds in every form.
             As in a study, it may also be a function `algorithm(task, seed)`, or a pair of an
             algorithm and a dict of its options.
+            "isotonic" is no search, so it ignores the other arguments. It reads the scores of two
+            classes, and gives at most 1,000 rules very near the exact front, at any size. On a
+            `MOBAProblem` it gives the exact front.
         termination : tuple or pymoo termination
             When to stop, as in `pymoo.optimize.minimize`: ("n_gen", 100) or ("n_eval", 2000).
             A function has no generations. Unless "n_eval" is given, it gets 2,000 evaluations.
         seed : int, optional
             The same seed gives the same front.
-        form : {"ranks", "quantiles", "plain", "unconstrained"}
-            What the algorithm sees, as in `form`.
+        form : {"ranks", "quantiles", "scrambled", "plain", "unconstrained"}
+            What the algorithm sees, as in `form`. "scrambled" is drawn from the seed.
         callback, save_history, verbose
             pymoo's own. The history becomes `front.history`.
 
@@ -110,25 +123,34 @@ class AbstentionProblem(StoredProblem, Generic[FrontType]):
         >>> front.best(), problem.gap(front)
         (Rule(t1=2.5, t2=4.5), 0.0)
         """
+        if isinstance(algorithm, str):
+            check_choice("algorithm", algorithm, ["isotonic"])
+            return self._isotonic_front()
+
         # What is not given here is left to the algorithm object, as in `minimize`.
         given = {"seed": seed, "callback": callback, "save_history": save_history or None}
         options = {name: value for name, value in given.items() if value is not None}
         if verbose:
             options["verbose"] = verbose
-        thresholds, history = search(self.form(form), self._space, algorithm, termination, options)
+        task = form_for_run(self, form, options.get("seed", getattr(algorithm, "seed", None)))
+        thresholds, history = search(task, self._space, algorithm, termination, options)
         front: Any = self.front(thresholds)
         return replace(front, history=history)
 
-    def form(self, name: str) -> Problem:
+    def form(self, name: str, *, seed: int | None = None) -> Problem:
         """This problem as a plain pymoo `Problem`, for any optimiser.
 
         Parameters
         ----------
-        name : {"ranks", "quantiles", "plain", "unconstrained"}
+        name : {"ranks", "quantiles", "scrambled", "plain", "unconstrained"}
             "plain" has thresholds as variables, with constraints. "unconstrained" has thresholds,
             and an infeasible rule scores 1 on every objective. "quantiles" has each threshold as
             a quantile of its scores, in [0, 1], with pairs sorted and the caps as constraints.
             "ranks" has quantiles too, and narrows the reject bands until the caps hold.
+            "scrambled" is "quantiles" with its variables shuffled, flipped and bent, so that an
+            algorithm cannot profit from their order or their common scale.
+        seed : int, optional
+            Draws the map of "scrambled", and is 0 by default. The other forms refuse it.
 
         Returns
         -------
@@ -146,7 +168,14 @@ class AbstentionProblem(StoredProblem, Generic[FrontType]):
         >>> task.thresholds([[0.25, 0.5]]).tolist()
         [[2.5, 4.5]]
         """
-        return FORMS[check_choice("form", name, FORMS)](self, self._space)
+        build = FORMS[check_choice("form", name, FORMS)]
+        if seed is None:
+            return build(self, self._space)
+        if build is not Scrambled:
+            raise ValueError(
+                f'Only the form "scrambled" is drawn from a seed, not {name!r}. Drop seed.'
+            )
+        return Scrambled(self, self._space, check_count("seed", seed, 0))
 
     def thresholds(self, X: ArrayLike | None) -> FloatArray:
         """Turn points into thresholds. Here they are the same: it matters in the other forms.
@@ -177,6 +206,7 @@ class AbstentionProblem(StoredProblem, Generic[FrontType]):
         ------
         TooLargeError
             If the problem is past the size that the manual states. It can still be searched.
+            A grouped one then has `solve("isotonic")` and `outer_front()`.
 
         Examples
         --------
@@ -189,6 +219,38 @@ class AbstentionProblem(StoredProblem, Generic[FrontType]):
         if isinstance(self._exact, str):
             raise TooLargeError(self._exact)
         return self._front(self._exact)
+
+    def outer_front(self) -> FloatArray:
+        """A proven bound on the front: no feasible rule is better than all of these points.
+
+        Every feasible rule is weakly dominated by one of them. Within the limit of `exact_front`
+        they are its objectives. Past it, a grouped problem gives points that no rule need reach.
+
+        Returns
+        -------
+        ndarray of shape (n_points, n_obj)
+
+        Raises
+        ------
+        TooLargeError
+            If a multi-class problem is past the limit of `exact_front`.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import costfront as cf
+        >>> random = np.random.default_rng(0)
+        >>> y, groups = random.random(10_000) < 0.3, random.integers(100, size=10_000)
+        >>> problem = cf.GroupedMOBAProblem(random.normal(y), y, groups)  # synthetic scores
+        >>> problem.pareto_front() is None, problem.outer_front().shape[1]
+        (True, 2)
+        >>> problem.gap(problem.solve("isotonic")) < 0.001
+        True
+        """
+        exact = self.pareto_front()
+        if exact is None:
+            return self._bound_on_front()
+        return exact
 
     def front(self, X: ArrayLike | None) -> FrontType:
         """The front of thresholds found by any means.
@@ -219,6 +281,8 @@ class AbstentionProblem(StoredProblem, Generic[FrontType]):
         """The share of the exact front's hypervolume that a front lacks.
 
         A front's hypervolume is the volume of all the objective values that its rules dominate.
+        Past the limit of `exact_front` it is measured against `outer_front`, and is then a proven
+        upper bound on that share.
 
         Parameters
         ----------
@@ -232,7 +296,7 @@ class AbstentionProblem(StoredProblem, Generic[FrontType]):
         """
         if not isinstance(front, BaseFront):
             raise TypeError("Expected a Front. problem.front(X) makes one from thresholds.")
-        exact = self.exact_front().F
+        exact = self.outer_front()
         found = self.front(front.thresholds).F
         live = (exact < 1).any(axis=0)  # a class that is never right would leave no volume at all
         best = hypervolume(exact[:, live])
@@ -283,7 +347,7 @@ class AbstentionProblem(StoredProblem, Generic[FrontType]):
         try:
             return self._space.exact()
         except TooLargeError as error:
-            return f"{error} solve() can still search this problem."
+            return str(error)
 
     def __str__(self) -> str:
         return repr(self)

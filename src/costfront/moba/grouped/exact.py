@@ -23,11 +23,13 @@ from costfront.moba.limits.error_rates import ErrorLimits
 MAX_TABLE_BYTES = 10**8
 MAX_WORK = 4 * 10**11  # a table's bytes times the distinct scores, each of which takes a pass
 _COST_ROUNDING = 1e-14  # relative: costs that differ by less are equal
+_FRONT_REMEDY = 'At any size, solve("isotonic") comes near it, and outer_front() bounds it.'
+_COST_REMEDY = "At any size, cheapest(costs, exact=False) comes near it, and cost_bound bounds it."
 
 
 def front_pairs(groups: Sequence[Roc], caps: Caps) -> IntArray:
     """The cuts of each efficient rule."""
-    counts = _CountTable(groups, caps, "The exact front")
+    counts = _CountTable(groups, caps, "The exact front", _FRONT_REMEDY)
 
     def choose(table: Table) -> IntArray:
         # FN and RP fix fnr, so of their cells only the one with the least fpr can be efficient.
@@ -59,7 +61,8 @@ def cheapest_pairs(groups: Sequence[Roc], caps: Caps, costs: Costs) -> IntArray:
     The table has no depth, and holds the least cost of the classified examples for each (RP, RN).
     """
     most_rp, most_rn = caps.per_class()
-    _check_size("The cheapest rule", groups, (most_rp + 1) * (most_rn + 1), np.dtype(np.float64))
+    n_cells = (most_rp + 1) * (most_rn + 1)
+    _check_size("The cheapest rule", _COST_REMEDY, groups, n_cells * np.dtype(np.float64).itemsize)
 
     def choices(roc: Roc) -> GroupChoices:
         below = costs.fn * roc.pos + costs.tn * roc.neg
@@ -88,7 +91,7 @@ def cheapest_pairs_within(
             "With max_fnr or max_fpr, a grouped problem needs errors that cost at least as much "
             "as right answers. Check that fp ≥ tn and fn ≥ tp."
         )
-    counts = _CountTable(groups, caps, "The cheapest rule under limits on the errors")
+    counts = _CountTable(groups, caps, "The cheapest rule under limits on the errors", _COST_REMEDY)
 
     def choose(table: Table) -> IntArray:
         # The cheapest cell of each depth, and its cost.
@@ -119,7 +122,7 @@ class _CountTable:
     larger class, the table is smaller with the classes' roles exchanged.
     """
 
-    def __init__(self, groups: Sequence[Roc], caps: Caps, purpose: str) -> None:
+    def __init__(self, groups: Sequence[Roc], caps: Caps, purpose: str, remedy: str) -> None:
         self.groups = groups
         self.n_pos, self.n_neg = caps.class_sizes.tolist()
         self.most_rejected = caps.per_class()
@@ -130,7 +133,8 @@ class _CountTable:
             self.most_rejected.reverse()
         self.dtype = np.dtype(np.uint16 if self.n_neg < unreachable(np.uint16) else np.uint32)
         most_rp, most_rn = self.most_rejected
-        _check_size(purpose, groups, (self.n_pos + 1) * (most_rp + 1) * (most_rn + 1), self.dtype)
+        n_cells = (self.n_pos + 1) * (most_rp + 1) * (most_rn + 1)
+        _check_size(purpose, remedy, groups, n_cells * self.dtype.itemsize)
 
     def confusion(self, depth: int, rp: IntArray, rn: IntArray, not_tn: IntArray) -> Confusion:
         """What some cells of one depth stand for, in the user's classes."""
@@ -174,12 +178,11 @@ def _cheapest(cost: FloatArray, rejected: IntArray) -> int:
     return int(np.where(tied, rejected, np.inf).argmin())
 
 
-def _check_size(purpose: str, groups: Sequence[Roc], n_cells: int, dtype: np.dtype) -> None:
-    size = n_cells * dtype.itemsize
+def _check_size(purpose: str, remedy: str, groups: Sequence[Roc], size: int) -> None:
     n_scores = sum(roc.last for roc in groups)
     limit = min(MAX_TABLE_BYTES, MAX_WORK // n_scores)
     if size > limit:
         raise TooLargeError(
             f"{purpose} needs a table of {size / 1e6:,.1f} MB, and the limit for {n_scores:,} "
-            f"distinct scores is {limit / 1e6:,.1f} MB. Use fewer rows or tighter caps."
+            f"distinct scores is {limit / 1e6:,.1f} MB. {remedy}"
         )

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from costfront._tables import check_aligned
-from costfront._typing import IntArray
+from costfront._typing import FloatArray, IntArray
 from costfront.decisions.costs import Costs
 from costfront.decisions.grouped import GroupedRule, as_groups
 from costfront.decisions.labels import check_scores, encode_labels, sorted_labels
@@ -19,6 +19,7 @@ from costfront.moba.binary.space import PairSpace, binary_lines
 from costfront.moba.core.lines import Lines
 from costfront.moba.grouped.exact import cheapest_pairs, cheapest_pairs_within, front_pairs
 from costfront.moba.grouped.front import GroupedFront
+from costfront.moba.grouped.sandwich import Sandwich
 from costfront.moba.limits.caps import Caps
 from costfront.moba.limits.error_rates import ErrorLimits
 
@@ -33,6 +34,10 @@ class GroupedSpace(PairSpace):
     @cached_property
     def rocs(self) -> list[Roc]:
         return [Roc.of(self.lines, group) for group in range(len(self.lines))]
+
+    @cached_property
+    def sandwich(self) -> Sandwich:
+        return Sandwich(self, self.rocs)
 
     def exact(self) -> IntArray:
         return self.efficient(self.numbered(front_pairs(self.rocs, self.caps)))
@@ -121,6 +126,18 @@ class GroupedMOBAProblem(BinaryProblem[GroupedFront, GroupedRule]):
         if not len(pairs):
             raise errors.refusal("feasible rule", self.exact_front().confusion)
         return self._front(self._space.numbered(pairs))[0]
+
+    def _nearly_cheapest(self, costs: Costs, errors: ErrorLimits) -> GroupedRule:
+        return self._front(self._space.sandwich.cheapest(costs, errors.for_groups()))[0]
+
+    def _cost_bound(self, costs: Costs, errors: ErrorLimits) -> float:
+        return self._space.sandwich.cost_bound(costs, errors.for_groups())
+
+    def _isotonic_front(self) -> GroupedFront:
+        return self._front(self._space.sandwich.inner_front())
+
+    def _bound_on_front(self) -> FloatArray:
+        return self._space.sandwich.outer_front.copy()
 
     def _front(self, cuts: IntArray) -> GroupedFront:
         return GroupedFront(**self._front_fields(cuts), groups=self.groups)

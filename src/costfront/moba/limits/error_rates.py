@@ -36,6 +36,9 @@ class ErrorLimits:
             confidence = check_confidence(confidence)
         return cls(given, confidence)
 
+    def __str__(self) -> str:
+        return " and ".join(f"max_{name}={limit:g}" for name, limit in self.given.items())
+
     def for_groups(self) -> Self:
         """Refuse a promise that does not cover a pair of thresholds per group."""
         if self.confidence is not None:
@@ -70,7 +73,7 @@ class ErrorLimits:
 
     def refusal(self, which: str, c: Confusion) -> UnmetLimitsError:
         """The error for rules of which none qualifies, with the best that they can promise."""
-        asked = " and ".join(f"max_{name}={limit:g}" for name, limit in self.given.items())
+        asked = str(self)
         remedy = "Relax the limits"
         if self.confidence is not None:
             asked += f" with confidence={self.confidence:g}"

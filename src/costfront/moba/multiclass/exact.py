@@ -38,7 +38,7 @@ def feasible_combinations(lines: Lines, caps: Caps) -> tuple[IntArray, IntArray]
             raise TooLargeError(
                 f"The exact front would compare {total:,} rules or more, and the limit for "
                 f"{n_classes} classes is {MAX_ENTRIES // n_classes:,}. Use fewer rows or "
-                "tighter caps."
+                "tighter caps. solve() can still search this problem."
             )
 
         # Repeat each choice so far, once for each cut that it has room for.

@@ -18,8 +18,8 @@ _ANY_ERRORS = ErrorLimits({})
 
 def cheapest_pair(
     roc: Roc, allowed: Sequence[int], costs: Costs, errors: ErrorLimits = _ANY_ERRORS
-) -> tuple[int, int]:
-    """The cuts of least expected cost within the rejections `allowed`, and limits on errors."""
+) -> tuple[int, int] | None:
+    """The cheapest cuts within the rejections `allowed`, or None if none meet `errors`."""
     # The limits on errors can need rejections at any price, but then of both classes: a band that
     # holds one class alone has no lower error rates than a single cut at one of its ends.
     for counts, prices in (_without_dear_rejections(roc, allowed, costs), (allowed, costs)):
@@ -27,7 +27,7 @@ def cheapest_pair(
         first, last = _windows(roc, reach, errors)
         if (first <= last).any():
             return cheapest_within(roc, prices, last, first)
-    raise errors.refusal("feasible rule", _near_misses(roc, reach, errors))
+    return None
 
 
 def _without_dear_rejections(
@@ -46,8 +46,9 @@ def _without_dear_rejections(
     return counts, costs
 
 
-def _near_misses(roc: Roc, reach: IntArray, errors: ErrorLimits) -> Confusion:
+def near_misses(roc: Roc, allowed: Sequence[int], errors: ErrorLimits) -> Confusion:
     """Feasible rules among which are those that need the least change to the limits on errors."""
+    reach = roc.reach(*allowed)
     lower = np.arange(len(reach))
 
     def fnr_is_worse(upper: IntArray) -> BoolArray:

@@ -62,8 +62,7 @@ def exact_pairs(roc: Roc, reach: IntArray) -> Pairs:
     stairs.settle()
     keep = stairs.admits(fpr, fnr)
 
-    corners = np.intersect1d(lower, upper, assume_unique=True)
-    found = _search_corners(roc, corners, reach, stairs)
+    found = _search_corners(roc, roc.corners(), reach, stairs)
     return _efficient(roc, [(i[keep], j[keep]), *found])
 
 

@@ -17,7 +17,7 @@ from costfront.moba.binary.roc import Roc
 from costfront.moba.binary.space import PairSpace, one_line, rule_at
 from costfront.moba.limits.error_rates import ErrorLimits
 from costfront.moba.single import release_0_1
-from costfront.moba.single.cheapest import cheapest_pair
+from costfront.moba.single.cheapest import cheapest_pair, near_misses
 from costfront.moba.single.exact import exact_pairs
 from costfront.moba.single.front import Front
 
@@ -121,8 +121,23 @@ class MOBAProblem(BinaryProblem[Front, Rule]):
         return self.form("unconstrained")
 
     def _cheapest(self, costs: Costs, errors: ErrorLimits) -> Rule:
-        pair = cheapest_pair(self._space.roc, self.allowed_rejections, costs, errors)
-        return rule_at(self._space.lines, pair, self._labels)
+        return rule_at(self._space.lines, self._cheapest_pair(costs, errors), self._labels)
+
+    # On one line the exact methods are quick at any size, so both sides of the sandwich are exact.
+    _nearly_cheapest = _cheapest
+
+    def _cost_bound(self, costs: Costs, errors: ErrorLimits) -> float:
+        return self._space.roc.confusion(*self._cheapest_pair(costs, errors)).expected_cost(costs)
+
+    def _isotonic_front(self) -> Front:
+        return self.exact_front()
+
+    def _cheapest_pair(self, costs: Costs, errors: ErrorLimits) -> tuple[int, int]:
+        roc = self._space.roc
+        pair = cheapest_pair(roc, self.allowed_rejections, costs, errors)
+        if pair is None:
+            raise errors.refusal("feasible rule", near_misses(roc, self.allowed_rejections, errors))
+        return pair
 
     def _front(self, cuts: IntArray) -> Front:
         return Front(**self._front_fields(cuts))

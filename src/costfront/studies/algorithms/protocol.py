@@ -9,6 +9,7 @@ from pymoo.core.problem import Problem
 from costfront._method import Method
 from costfront.moba.core.algorithms import convert_start
 from costfront.moba.core.budget import spend_budget
+from costfront.moba.core.forms import form_for_run
 from costfront.moba.core.indicators import ReferenceFront
 from costfront.moba.core.problem import AbstentionProblem
 from costfront.studies.algorithms.archive import Checkpoint, RunArchive
@@ -42,7 +43,7 @@ class AlgorithmProtocol:
         method = method.copy()
         posed = given.problem
         if isinstance(posed, AbstentionProblem):
-            posed = posed.form(posed.form_name or self.form)
+            posed = form_for_run(posed, posed.form_name or self.form, seed)
             method = method._replace(optimizer=convert_start(method.optimizer, posed))
         else:
             posed = copy.deepcopy(posed)
