@@ -6,8 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from costfront._typing import FloatArray, IntArray
-from costfront.decisions.confusion import rate
-from costfront.moba.core.indicators import efficient
+from costfront.moba.core.dominance import efficient
 from costfront.moba.core.lines import Lines
 from costfront.moba.limits.caps import Caps
 
@@ -105,4 +104,5 @@ class RuleSpace(ABC):
 
 def error_rate(wrong: Any, right: Any) -> FloatArray:
     """wrong / (wrong + right), or 1 where both are 0."""
-    return rate(wrong, wrong + right, 1.0)
+    with np.errstate(invalid="ignore"):
+        return np.fmin(wrong / (wrong + right), 1.0)  # fmin passes over the NaN of 0 / 0

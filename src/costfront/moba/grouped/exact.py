@@ -14,7 +14,7 @@ from costfront._typing import FloatArray, IntArray
 from costfront.decisions.confusion import Confusion
 from costfront.decisions.costs import Costs
 from costfront.moba.binary.roc import Roc
-from costfront.moba.core.indicators import efficient
+from costfront.moba.core.dominance import efficient
 from costfront.moba.core.space import error_rate
 from costfront.moba.grouped.tables import GroupChoices, Table, optimise, unreachable
 from costfront.moba.limits.caps import Caps

@@ -15,8 +15,7 @@ from costfront._typing import FloatArray, IntArray
 from costfront.decisions.costs import Costs
 from costfront.moba.binary.roc import Roc
 from costfront.moba.binary.space import PairSpace
-from costfront.moba.core.indicators import efficient
-from costfront.moba.core.thinning import thin
+from costfront.moba.core.dominance import efficient, thin
 from costfront.moba.grouped.rankings import (
     BestPrefixes,
     Hulls,

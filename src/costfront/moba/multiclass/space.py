@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from costfront._typing import FloatArray, IntArray
 from costfront.decisions.multiclass import MulticlassConfusion
-from costfront.moba.core.indicators import efficient
+from costfront.moba.core.dominance import efficient
 from costfront.moba.core.lines import Lines, outer_thresholds
 from costfront.moba.core.space import RuleSpace, error_rate
 from costfront.moba.limits.caps import Caps

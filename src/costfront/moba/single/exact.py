@@ -11,7 +11,7 @@ import numpy as np
 
 from costfront._typing import BoolArray, FloatArray, IntArray
 from costfront.moba.binary.roc import Roc
-from costfront.moba.core.indicators import efficient
+from costfront.moba.core.dominance import efficient
 from costfront.moba.core.space import error_rate
 
 _BATCH = 2**13  # blocks split at once: their arrays stay in the cache
@@ -83,12 +83,15 @@ def _search_corners(
     found: list[Pairs] = []
     n_found = 0
     room = len(reach) + 4 * _BATCH
+    most_blocks = min(_BATCH, len(corners) ** 2)
+    a_offsets = np.tile([0, 0, 1, 1], most_blocks)
+    b_offsets = np.tile([0, 1, 0, 1], most_blocks)
     while stack:
         # Split each block in four, and keep the parts that hold a feasible pair.
         side, a, b = stack.pop()
         side //= 2
-        a = np.add.outer(a, [0, 0, side, side]).ravel()
-        b = np.add.outer(b, [0, side, 0, side]).ravel()
+        a = a.repeat(4) + side * a_offsets[: 4 * len(a)]
+        b = b.repeat(4) + side * b_offsets[: 4 * len(b)]
         a_high = np.minimum(a + (side - 1), last)
         b_high = np.minimum(b + (side - 1), furthest[a_high])
         live = np.flatnonzero((a <= b) & (b <= b_high))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from costfront._typing import BoolArray, FloatArray
-from costfront.moba.core.indicators import efficient
+from costfront.moba.core.dominance import efficient
 from costfront.studies.runner.clock import Clock
 
 _MAX_UNFILTERED = 4096  # points that may wait for the dominance filter
