@@ -25,6 +25,7 @@ nav:
       - Guarantees on new data: guarantees.md
       - The papers: papers.md
   - API reference: api.md
+  - Upgrading: upgrading.md
   - Contributing: contributing.md
 validation:
   anchors: warn

@@ -13,7 +13,7 @@ from sklearn.model_selection import PredefinedSplit
 from sklearn.pipeline import make_pipeline
 
 import costfront as cf
-from costfront._conditions import TooLargeError
+from costfront.moba.grouped import exact
 
 random = np.random.default_rng(0)
 y, codes = random.random(160) < 0.4, np.arange(160) % 4
@@ -69,18 +69,41 @@ def test_a_poor_search_is_no_worse_than_one_pair():
     assert (grouped[:, None] <= pooled).all(axis=2).any(axis=0).all()
 
 
-def refuse(self, costs, **limits):
-    raise TooLargeError("Too large.")
-
-
 def test_costs_past_the_exact_limit(monkeypatch):
-    monkeypatch.setattr(cf.GroupedMOBAProblem, "cheapest", refuse)
     costs = cf.Costs(fp=1, fn=1, rp=9, rn=9)
+    model = moba().fit(X, y)
+    monkeypatch.setattr(exact, "MAX_TABLE_BYTES", 0)
     with pytest.warns(UserWarning, match="a cheaper one may exist"):
-        model = moba(select=costs).fit(X, y)
+        model.reselect(costs)
     paid = model.rule_.evaluate(SCORES, y, X["port"]).expected_cost(costs)
     assert paid <= model.pooled_rule_.evaluate(SCORES, y).expected_cost(costs)
     assert paid <= model.front_.confusion.expected_cost(costs).min()
+
+
+@pytest.mark.parametrize("select", ["gmean", COSTS])
+def test_isotonic_fits_past_the_exact_limit(select):
+    random = np.random.default_rng(1)
+    labels, ports = random.random(40_000) < 0.4, random.integers(200, size=40_000)
+    rows = pd.DataFrame({"x": random.normal(1.5 * labels + ports % 3), "port": ports})
+    with pytest.raises(cf.TooLargeError, match='algorithm="isotonic"'):
+        moba().fit(rows, labels)
+    model = moba(algorithm="isotonic", select=select, max_fnr=0.1).fit(rows, labels)
+    scores = model.score_samples(rows)
+    own, pooled = (
+        model.rule_.evaluate(scores, labels, ports),
+        model.pooled_rule_.evaluate(scores, labels),
+    )
+    assert own.fnr <= 0.1
+    assert own.gmean > pooled.gmean
+    assert model.problem_.gap(model.front_) < 0.001
+    if select is COSTS:
+        assert own.expected_cost(COSTS) < 1.005 * model.problem_.cost_bound(COSTS, max_fnr=0.1)
+
+
+def test_isotonic_without_groups_is_exact_and_is_refused_for_more_classes():
+    assert moba(by=None, algorithm="isotonic").fit(X, y).rule_ == moba(by=None).fit(X, y).rule_
+    with pytest.raises(ValueError, match="Unknown algorithm 'isotonic'"):
+        cf.MulticlassMOBAClassifier(SCORER, algorithm="isotonic").fit(X, y)
 
 
 @pytest.mark.parametrize("kind", [np.array, np.ndarray.tolist, sparse.coo_array])
@@ -118,10 +141,14 @@ def test_refusals(settings, rows, labels, message):
         moba(**settings).fit(rows, labels)
 
 
+def refuse(self, costs, errors):
+    raise cf.TooLargeError("Too large.")
+
+
 @pytest.mark.parametrize("select", ["gmean", COSTS, "costs past the exact limit"])
 def test_limits_on_errors_that_only_a_pair_per_group_can_meet(select, monkeypatch, recwarn):
     if select == "costs past the exact limit":
-        monkeypatch.setattr(cf.GroupedMOBAProblem, "cheapest", refuse)
+        monkeypatch.setattr(cf.GroupedMOBAProblem, "_cheapest", refuse)
         select = cf.Costs(fp=1, fn=1, rp=9, rn=9)  # the pooled rule is then the cheaper
     shifted = X.assign(x=X["x"] + 0.5 * codes)
     limits = {"max_fnr": 0.15, "max_fpr": 0.15, "max_reject_pos": 0.3, "max_reject_neg": 0.3}

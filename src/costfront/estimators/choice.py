@@ -1,6 +1,6 @@
 """How `MOBAClassifier` chooses its rule."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -34,12 +34,13 @@ class Choice:
 
     select: Metric | Costs
     errors: dict[str, Any]  # max_fnr, max_fpr and their confidence
+    exact: bool  # as in `cheapest`
 
     def rule(self, problem: Any, front: Any) -> Any:
         """The best rule of the front, or for costs the cheapest of all feasible ones."""
         try:
             if isinstance(self.select, Costs):
-                return problem.cheapest(self.select, **self.errors)
+                return problem.cheapest(self.select, exact=self.exact, **self.errors)
             return front.best(self.select, **self.errors)
         except UnmetLimitsError as error:
             if self.errors["confidence"] is not None:
@@ -49,26 +50,17 @@ class Choice:
                 )
             raise
 
-    def grouped_rule(
-        self, problem: GroupedMOBAProblem, front: GroupedFront, pooled: Rule
-    ) -> GroupedRule:
-        """As `rule`, or past the exact limit the best that is known."""
+    def grouped_rule(self, problem: GroupedMOBAProblem, front: GroupedFront) -> GroupedRule:
+        """As `rule`, or past the exact limit one that is nearly the cheapest."""
         try:
             return self.rule(problem, front)
-        except TooLargeError as error:
+        except TooLargeError:
             warn(
-                f"{error} The rule is the cheapest of the front and the pooled rule instead, and "
-                "a cheaper one may exist."
+                "The exact cheapest rule is too large a task, so the rule is one that is nearly "
+                'the cheapest, and a cheaper one may exist. Pass algorithm="isotonic" to ask for '
+                "that. problem_.cost_bound(costs) proves how near it is."
             )
-        # The objectives do not count rejections, so the cheapest pair need not be on the front.
-        pairs = np.tile([pooled.t1, pooled.t2], (len(problem.groups), 1))
-        shared = GroupedRule(problem.groups, pairs, labels=pooled.labels)
-        rows = problem.scores, problem.y, problem.row_groups
-        allows = ErrorLimits.build(**self.errors).allows
-        known = [shared] if allows(shared.evaluate(*rows)) else []
-        if allows(front.confusion).any() or not known:  # with neither, `best` says what can be met
-            known.append(front.best(self.select, **self.errors))
-        return max(known, key=lambda rule: float(merit(rule.evaluate(*rows), self.select)))
+        return replace(self, exact=False).rule(problem, front)
 
     def cut(self, problem: MOBAProblem, rule: Rule) -> float:
         """The best single threshold from t1 to t2."""

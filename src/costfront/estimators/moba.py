@@ -49,10 +49,11 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
         The stratified share of rows held out for the thresholds; a splitter, whose first split
         is used; or "prefit" for a fitted estimator, so that every row serves the thresholds.
     select : str, callable or Costs
-        A metric, as in `Front.best`. `Costs` takes the cheapest of all feasible rules; where
-        the groups make that too large a task, it warns and takes the cheapest that was found.
-    algorithm : None, "exact", a pymoo algorithm, a function or (algorithm, options)
-        None is the paper's NSGA-II. The last three are as in `MOBAProblem.solve`.
+        A metric, as in `Front.best`. `Costs` takes the cheapest of all feasible rules. Where
+        the groups make that too large a task, it warns and takes one that is nearly the cheapest.
+    algorithm : None, "exact", "isotonic" or anything that `MOBAProblem.solve` takes
+        None is the paper's NSGA-II. With `by`, "isotonic" is quick at any size and nearly exact,
+        for `Costs` too. Without `by` it is "exact".
     response_method : {"auto", "predict_proba", "decision_function"}
         Where the scores come from. "auto" takes the first of the two that there is.
     random_state : int or RandomState, optional
@@ -91,6 +92,9 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
     >>> model.decide([[1], [3.5], [6]]).tolist()  # negative, reject, positive
     [-1, 0, 1]
     """
+
+    _named_algorithms = ("exact", "isotonic")
+    _past_exact_limit = '"isotonic"'
 
     def __init__(
         self,
@@ -138,7 +142,7 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
         self
         """
         check_is_fitted(self, "front_")
-        choice = Choice(select, self.error_limits_)
+        choice = Choice(select, self.error_limits_, exact=self.algorithm != "isotonic")
         groups = grouping(self.by_)
         pooled = groups.pooled_rule(choice, self.pooled_problem_, self.pooled_front_)
         self.rule_ = groups.choose(choice, self.problem_, self.front_, pooled)

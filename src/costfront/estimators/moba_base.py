@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any, Protocol, Self
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -43,6 +43,9 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
     algorithm: Any
     response_method: str
     random_state: Any
+
+    _named_algorithms: ClassVar[tuple[str, ...]]
+    _past_exact_limit: ClassVar[str]  # the algorithm to pass there
 
     def _read(self, X: Any, y: Any) -> tuple[NDArray[Any], NDArray[Any]]:
         """Set `classes_`, and give each row's label and the code that the split stratifies by."""
@@ -86,7 +89,7 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
         """
         self.__dict__.pop("rule_", None)  # if this fit fails, an old rule must not judge new scores
         if isinstance(self.algorithm, str):
-            check_choice("algorithm", self.algorithm, ["exact"])
+            check_choice("algorithm", self.algorithm, self._named_algorithms)
         method = self._choose_response_method()
         check_unmasked(X, "X")
         (X,) = indexable(X)
@@ -191,11 +194,12 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
     def _search(
         self, problem: AbstentionProblem[FrontType], random: np.random.RandomState
     ) -> FrontType:
-        if isinstance(self.algorithm, str):
+        if self.algorithm == "exact":
             try:
                 return problem.exact_front()
             except TooLargeError as error:
-                raise TooLargeError(f"{error} For that, pass algorithm=None.") from error
+                remedy = f"For that, pass algorithm={self._past_exact_limit}."
+                raise TooLargeError(f"{error} {remedy}") from error
         method = as_method(self.algorithm)
         seed = method.options.get("seed", getattr(method.optimizer, "seed", None))
         if seed is None:

@@ -35,7 +35,7 @@ class MulticlassMOBAClassifier(AbstainingClassifier):
     select : str or callable
         A metric, as in `MulticlassFront.best`.
     cv, algorithm, response_method, random_state
-        As in `MOBAClassifier`.
+        As in `MOBAClassifier`, but there is no "isotonic" for more classes.
 
     Attributes
     ----------
@@ -61,6 +61,9 @@ class MulticlassMOBAClassifier(AbstainingClassifier):
     >>> model.decide([[1], [2], [3], [4]]).tolist()  # positions in classes_, and -1 for reject
     [0, -1, 1, 2]
     """
+
+    _named_algorithms = ("exact",)
+    _past_exact_limit = "None"
 
     def __init__(
         self,

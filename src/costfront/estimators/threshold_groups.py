@@ -20,9 +20,12 @@ from costfront.decisions.labels import as_array, sorted_labels
 from costfront.decisions.rule import Rule
 from costfront.estimators.choice import Choice
 from costfront.estimators.moba_base import Search
+from costfront.moba.core.dominance import dominated_in_plane, thin
 from costfront.moba.grouped.problem import GroupedMOBAProblem
 from costfront.moba.single.front import Front
 from costfront.moba.single.problem import MOBAProblem
+
+_MOST_THRESHOLDS = 2**22  # that the pooled rules may take, once each group has a copy
 
 
 class OnePair:
@@ -77,7 +80,11 @@ class PairPerGroup:
         problem = GroupedMOBAProblem(groups=self._column(X), **arguments)
         found = search(problem)
         # A search in many variables can miss what one in two finds.
-        shared = np.tile(front.thresholds, len(problem.groups))
+        missed = np.flatnonzero(~dominated_in_plane(front.F, found.F))
+        missed = missed[thin(front.F[missed], _MOST_THRESHOLDS // problem.n_var + 2)]
+        if not len(missed):
+            return problem, found
+        shared = np.tile(front.thresholds[missed], len(problem.groups))
         merged = problem.front(np.vstack([found.thresholds, shared]))
         return problem, replace(merged, history=found.history)
 
@@ -88,7 +95,7 @@ class PairPerGroup:
             return replace(choice, errors={}).rule(problem, front)
 
     def choose(self, choice: Choice, problem: Any, front: Any, pooled: Rule) -> Any:
-        return choice.grouped_rule(problem, front, pooled)
+        return choice.grouped_rule(problem, front)
 
     def bands(self, X: Any, rule: GroupedRule, pooled: Rule) -> tuple[Any, Any]:
         groups = pd.Index(self._column(X), dtype=object)
