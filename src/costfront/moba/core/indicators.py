@@ -1,4 +1,4 @@
-"""Dominance, and how near a set of objective vectors comes to the exact front."""
+"""How near a set of objective vectors comes to the exact front."""
 
 from typing import Any
 
@@ -6,21 +6,10 @@ import moocore
 import numpy as np
 import pandas as pd
 
-from costfront._typing import FloatArray, IntArray
+from costfront._typing import FloatArray
 from costfront.moba.core.hypervolume import hypervolume
 
 _REFERENCE = 1.1  # of a study's hypervolume, where the exact front spans 0 to 1
-
-
-def efficient(F: FloatArray, *ties: Any) -> IntArray:
-    """The rows of F that are not dominated, in sorted order. Of equal rows, the least in `ties`."""
-    if F.shape[1] == 1:
-        F = np.c_[F, F]  # moocore needs two
-    rows = np.flatnonzero(moocore.is_nondominated(F, keep_weakly=True))
-    keys = [*F[rows].T, *(tie[rows] for tie in ties)]
-    rows = rows[np.lexsort(keys[::-1])]
-    is_new = np.r_[True, np.diff(F[rows], axis=0).any(axis=1)]
-    return rows[is_new]
 
 
 class ReferenceFront:
