@@ -11,12 +11,13 @@ import json
 import math
 import pickle
 import time
+from decimal import ROUND_CEILING, Context
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scoring import score_table
+from scoring import SHARED_DECIMALS, score_table
 from witnesses import confirm
 
 import costfront as cf
@@ -29,6 +30,8 @@ from costfront.moba.core.hypervolume import hypervolume
 
 SLOW_SECONDS = 0.5  # so that a front that is not stored takes under a second on slower machines too
 RANDOM_POINTS = 20_000
+POINTS_AT_ONCE = 200
+WIDEST_GAP = 0.003  # of a large instance
 WITHOUT_EXTRA = ("breast-cancer", "digits", "synthetic-ships")
 
 
@@ -78,6 +81,11 @@ def optimum_record(problem: Any, best: Any, path: Path, spec: dict[str, Any]) ->
 
 def moba_record(problem: Any, path: Path, spec: dict[str, Any]) -> dict[str, Any]:
     """The scores' quality, the caps and the exact front."""
+    return scores_record(problem) | front_record(problem)
+
+
+def scores_record(problem: Any) -> dict[str, Any]:
+    """The rows, the scores' quality and the caps of two classes."""
     rows = len(problem.y)
     line, _ = one_line(problem.scores, problem.y, 1)
     roc = Roc.of(line)
@@ -88,12 +96,27 @@ def moba_record(problem: Any, path: Path, spec: dict[str, Any]) -> dict[str, Any
         "auc": round(roc.auc(), 4),
         "max_reject_pos": problem.max_reject_pos,
         "max_reject_neg": problem.max_reject_neg,
-    } | front_record(problem)
+    }
 
 
 def grouped_record(problem: Any, path: Path, spec: dict[str, Any]) -> dict[str, Any]:
     """The search space, and all that a MOBA instance records."""
     return space_record(problem) | moba_record(problem, path, spec)
+
+
+def large_record(problem: Any, path: Path, spec: dict[str, Any]) -> dict[str, Any]:
+    """As for a grouped instance, with the two sides of the front in place of the exact one."""
+    if problem.pareto_front() is not None:
+        raise SystemExit(f'{path}: its exact front is within reach. Write kind = "grouped".')
+    gap = problem.gap(problem.solve("isotonic"))
+    if gap > WIDEST_GAP:
+        raise SystemExit(f"{path}: its proven gap is {gap:.2g}, and may be {WIDEST_GAP} at most.")
+    own = {
+        "gap": float(Context(prec=2, rounding=ROUND_CEILING).create_decimal(gap)),
+        "hypervolume_bound": hypervolume(problem.outer_front()),
+        "needs_data_extra": False,
+    }
+    return space_record(problem) | scores_record(problem) | own
 
 
 def multiclass_record(problem: Any, path: Path, spec: dict[str, Any]) -> dict[str, Any]:
@@ -110,12 +133,17 @@ def multiclass_record(problem: Any, path: Path, spec: dict[str, Any]) -> dict[st
 def space_record(problem: Any) -> dict[str, Any]:
     """The size of the quantile form, and the share of its points that meet the caps."""
     # Unlike Generator's, this stream is the same in every NumPy release.
-    points = np.random.RandomState(0).random_sample((RANDOM_POINTS, problem.n_var))
-    G = problem.form("quantiles").evaluate(points, return_values_of=["G"])
+    random = np.random.RandomState(0)
+    task = problem.form("quantiles")
+    feasible = 0
+    for _ in range(RANDOM_POINTS // POINTS_AT_ONCE):
+        points = random.random_sample((POINTS_AT_ONCE, problem.n_var))
+        G = task.evaluate(points, return_values_of=["G"])
+        feasible += int((G <= 0).all(axis=1).sum())
     return {
         "variables": problem.n_var,
         "objectives": problem.n_obj,
-        "feasible_share": float((G <= 0).all(axis=1).mean()),
+        "feasible_share": feasible / RANDOM_POINTS,
         "max_reject": 1.0 if problem.max_reject is None else problem.max_reject,
     }
 
@@ -133,12 +161,13 @@ RECORDS = {
     "multiclass": multiclass_record,
     "sparse": sparse_record,
     "l1": sparse_record,
+    "large": large_record,
 }
 STORED_KINDS = ("grouped", "multiclass")
 
 
 def rebuild_scores(path: Path, spec: dict[str, Any], check: bool) -> list[str]:
-    """Freeze the scores to six digits, or say that the frozen ones differ."""
+    """Freeze the scores to six digits at most, or say that the frozen ones differ."""
     file = path.parent / spec["data"]["file"]
     text = score_table(spec, path.parent).to_csv(
         index=False, float_format="%.6g", lineterminator="\n"
@@ -146,8 +175,12 @@ def rebuild_scores(path: Path, spec: dict[str, Any], check: bool) -> list[str]:
     if not check:
         file.write_text(text, "utf-8")
         return []
+    tolerance = 1e-5
+    if spec["kind"] == "large":
+        tolerance += 10**-SHARED_DECIMALS  # a score may be rounded the other way
+    frozen = pd.read_csv(file)
     try:
-        pd.testing.assert_frame_equal(pd.read_csv(file), pd.read_csv(io.StringIO(text)), atol=1e-5)
+        pd.testing.assert_frame_equal(frozen, pd.read_csv(io.StringIO(text)), atol=tolerance)
     except AssertionError:
         return [f"{file.name} differs from the scores that [scoring] gives"]
     return []
@@ -179,7 +212,7 @@ def rebuild_record(problem: Any, path: Path, spec: dict[str, Any], check: bool) 
         return [
             f"{key} is recorded as {old.get(key)}, but is {record.get(key)}"
             for key in record | old
-            if not agree(key, old.get(key), record.get(key))
+            if not agree(spec["kind"], key, old.get(key), record.get(key))
         ]
     lines = "".join(f"{key} = {toml_value(value)}\n" for key, value in record.items())
     head = path.read_text("utf-8").partition("[record]")[0].rstrip()
@@ -187,10 +220,11 @@ def rebuild_record(problem: Any, path: Path, spec: dict[str, Any], check: bool) 
     return []
 
 
-def agree(key: str, old: Any, new: Any) -> bool:
+def agree(kind: str, key: str, old: Any, new: Any) -> bool:
     if old is None or new is None:
         return False
-    if key in ("gap", "confirmed_by"):  # They vary with the machine, and were just tested.
+    # A convex solver's vary with the machine, and were just tested.
+    if key in ("gap", "confirmed_by") and kind != "large":
         return True
     return math.isclose(old, new, rel_tol=0.1 if key == "condition" else 1e-9)
 

@@ -22,6 +22,7 @@ def test_the_suite_is_listed_with_credit():
         *MULTICLASS.index,
         *SPARSE.index,
         *L1.index,
+        *cf.list_problems("large").index,
     ]
     assert set(cf.list_problems()) == {*COSLAP, *MOBA}
     assert cf.list_problems()[["description", "source", "credit"]].all(axis=None)
@@ -254,6 +255,15 @@ def test_a_grouped_file_from_a_spreadsheet(own, written, groups):
     assert problem.pareto_front().tolist() == [[0, 0]]
 
 
+@pytest.mark.parametrize("kind", ["grouped", "large"])
+def test_several_columns_make_groups_of_tuples(own, kind):
+    rows = "port,pier,score,y\nA,10,0.1,no\nA,10,0.4,yes\nA,9,0.6,no\nA,9,0.7,yes\nB,9,0.8,no\n"
+    problem = cf.get_problem(own(kind, rows, 'groups = ["port", "pier"]'))
+    assert problem.groups.tolist() == [("A", 9), ("A", 10), ("B", 9)]
+    rule = problem.solve("isotonic").best("gmean")
+    assert rule.decide([0.4, 0.4], [("A", 10), ("A", 9)]).tolist() == [1, -1]
+
+
 @pytest.mark.parametrize(
     ("header", "labels", "caps", "expected"),
     [
@@ -278,6 +288,10 @@ def test_columns_and_caps_are_matched_to_labels(own, header, labels, caps, expec
         ("grouped", PORTS, 'group = "port"', "", "Did you mean 'groups'"),
         ("grouped", PORTS, 'groups = "prot"', "", "groups names 'prot', which is no column"),
         ("grouped", PORTS, 'groups = "y"', "", "is the target"),
+        ("large", PORTS, "groups = []", "", "needs groups"),
+        ("large", PORTS, 'groups = ["port", 1]', "", "needs groups"),
+        ("large", PORTS, 'groups = ["port", "flag"]', "", "'flag', which is no column"),
+        ("large", PORTS, 'groups = ["port", "Port"]', "", "a column twice"),
         ("grouped", PORTS + ",0.5,no\n", 'groups = "port"', "", "empty in 1 of"),
         ("multiclass", PETS, 'drop = ["fox"]', "", "a column of numbers for each class"),
         ("multiclass", PETS.replace("cat,dog", "dog,kitten"), "", "", "only some of the classes"),

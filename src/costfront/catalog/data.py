@@ -89,31 +89,33 @@ def load_libsvm(
 
 def load_with_groups(
     table: Spec, folder: Path, label: Any, overrides: bool
-) -> tuple[Dataset, Any, NDArray[Any]]:
-    """As `load_with_label`, with the column that `groups` names taken out of the data."""
+) -> tuple[Dataset, Any, Any]:
+    """As `load_with_label`, with the columns that `groups` names taken out of the data."""
     _require_file(table)
     check_keys("key", table, ["file", "groups", *keywords(read_dataset)])
     options = dict(table)
-    name = options.pop("groups", None)
-    if not isinstance(name, str):
-        raise ValueError('[data] needs groups = "the name of a column", which gives the groups.')
+    names = _as_list(options.pop("groups", []))
+    if not names or not all(isinstance(name, str) for name in names):
+        raise ValueError(
+            '[data] needs groups = "the name of a column", which gives the groups, or a list of '
+            "such names."
+        )
 
     # Read as categories, so that the names of groups keep their spelling.
-    categorical = options.get("categorical", [])
-    if not isinstance(categorical, list):
-        categorical = [categorical]
-    options["categorical"] = [NamedUnder("groups", name), *categorical]
+    options["categorical"] = [
+        *(NamedUnder("groups", name) for name in names),
+        *_as_list(options.get("categorical", [])),
+    ]
     data, label = load_with_label(options, folder, label, overrides)
 
-    try:
-        position = find_column("groups", name, list(data.X.columns))
-    except ValueError as error:
-        raise ValueError(
-            f"groups names {name!r}, which is dropped or is the target, by default the last "
-            'column. Take it out of drop, or name the labels with target = "their column".'
-        ) from error
-    groups = data.X.iloc[:, position]
-    return replace(data, X=data.X.drop(columns=groups.name)), label, _group_names(groups)
+    columns = [_groups_column(data.X, name) for name in names]
+    if len(set(columns)) < len(columns):
+        raise ValueError(f"groups = {names!r} names a column twice. Name each column once.")
+    parts = [_group_names(data.X[column]) for column in columns]
+    data = replace(data, X=data.X.drop(columns=columns))
+    if len(parts) == 1:
+        return data, label, parts[0]
+    return data, label, list(zip(*(part.tolist() for part in parts), strict=True))
 
 
 def load_classes(table: Spec, folder: Path) -> tuple[pd.DataFrame, NDArray[Any]]:
@@ -136,6 +138,21 @@ def _require_file(table: Spec) -> None:
         raise ValueError('[data] needs file = "your.csv", a file of scores and labels.')
 
 
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _groups_column(X: pd.DataFrame, name: str) -> Any:
+    """The column's name as the file spells it."""
+    try:
+        return X.columns[find_column("groups", name, list(X.columns))]
+    except ValueError as error:
+        raise ValueError(
+            f"groups names {name!r}, which is dropped or is the target, by default the last "
+            'column. Take it out of drop, or name the labels with target = "their column".'
+        ) from error
+
+
 def _group_names(column: pd.Series) -> NDArray[Any]:
     """Integers where pandas would read them, so that a rule knows the groups of new rows."""
     missing = int(column.isna().sum())
@@ -144,7 +161,9 @@ def _group_names(column: pd.Series) -> NDArray[Any]:
             f"The groups column {column.name!r} is empty in {missing:,} of the labeled rows. "
             'Give those a group, such as "unknown", or delete them.'
         )
-    names = column.to_numpy(dtype=str)
+    codes, distinct = pd.factorize(column)
+    names = np.asarray(distinct, dtype=str)
     # 007 is a code, and may differ from 7.
-    whole = column.astype(str).str.fullmatch(r"0|-?[1-9][0-9]{0,17}").all()
-    return names.astype(np.int64) if whole else names
+    if pd.Series(names).str.fullmatch(r"0|-?[1-9][0-9]{0,17}").all():
+        names = names.astype(np.int64)
+    return np.take(names, codes)

@@ -115,6 +115,7 @@ KINDS: dict[str, Callable[[Recipe], Any]] = {
     "multiclass": _build_multiclass,
     "sparse": _build_sparse,
     "l1": _build_l1,
+    "large": _build_grouped,
 }
 
 

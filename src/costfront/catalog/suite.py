@@ -30,16 +30,16 @@ def list_problems(kind: str | None = None) -> pd.DataFrame:
 
     Parameters
     ----------
-    kind : {"coslap", "moba", "grouped", "multiclass", "sparse", "l1"}, optional
+    kind : {"coslap", "moba", "grouped", "multiclass", "sparse", "l1", "large"}, optional
         Keep one kind, with its own columns. By default every instance is listed, in the columns
         of the first two kinds.
 
     Returns
     -------
     DataFrame
-        A row per instance: its kind, its sizes, its optimum or the size of its exact front, and
-        its description, source and credit. No data is loaded. The studies take any selection of
-        the rows as their problems.
+        A row per instance: its kind, its sizes, its optimum, the size of its exact front or the
+        proven gap of its best known one, and its description, source and credit. No data is
+        loaded. The studies take any selection of the rows as their problems.
 
     Examples
     --------
@@ -78,7 +78,8 @@ def get_problem(name: str | PathLike[str], **overrides: Any) -> Any:
     Returns
     -------
     CosLapLRProblem, MOBAProblem, GroupedMOBAProblem or MulticlassMOBAProblem
-        The kinds "coslap", "sparse" and "l1" all give a `CosLapLRProblem`.
+        The kinds "coslap", "sparse" and "l1" all give a `CosLapLRProblem`. The kind "large" gives
+        a `GroupedMOBAProblem`, as "grouped" does.
 
     Examples
     --------
