@@ -1,6 +1,6 @@
 """Fronts of every kind: in the plane for two objectives, in parallel coordinates for more."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -23,10 +23,15 @@ _MAX_LARGE_MARKERS = 199
 _REJECT_RATE_ID = "reject-rate"  # marks the points whose colour scale later fronts share
 
 
+class _Backdrop(NamedTuple):
+    F: FloatArray
+    label: str
+
+
 def front(
     found: BaseFront[Any],
     *,
-    exact: BaseFront[Any] | None = None,
+    exact: BaseFront[Any] | FloatArray | None = None,
     rule: BaseRule | Confusion | MulticlassConfusion | None = None,
     ax: Axes | None = None,
 ) -> Axes:
@@ -39,8 +44,9 @@ def front(
     ----------
     found : Front, GroupedFront or MulticlassFront
         The rules to show, such as those that `problem.solve` returns.
-    exact : Front, GroupedFront or MulticlassFront, optional
-        The front to draw behind them, from `problem.exact_front`.
+    exact : Front, GroupedFront or MulticlassFront, or ndarray, optional
+        What to draw behind them: `problem.exact_front()`, or `problem.outer_front()`, which is
+        labelled as a bound.
     rule : rule or confusion, optional
         A rule of either front. For any other, pass what its `evaluate` returns.
     ax : Axes, optional
@@ -59,7 +65,7 @@ def front(
     >>> [text.get_text() for text in ax.get_legend().get_texts()]
     ['exact front (...)', 'found (1)', 'chosen rule']
     """
-    fronts = [found] if exact is None else [found, exact]
+    fronts = [found] if exact is None or isinstance(exact, np.ndarray) else [found, exact]
     if not all(isinstance(given, BaseFront) for given in fronts):
         raise TypeError("Expected a Front. problem.front(X) makes one from thresholds.")
     names = _objective_names(found)
@@ -69,6 +75,7 @@ def front(
             f"The fronts have different objectives: {listing(names)} and {listing(others)}. "
             "Pass fronts for the same classes."
         )
+    behind = _backdrop(exact, len(names))
     chosen = None
     if rule is not None:
         chosen = _objectives(rule, fronts)
@@ -78,18 +85,31 @@ def front(
                 "Pass a rule for the same classes."
             )
     if len(names) == 2:
-        return _draw_in_plane(found, exact, chosen, ax)
-    return _draw_in_parallel_coordinates(found, exact, chosen, ax)
+        return _draw_in_plane(found, behind, chosen, ax)
+    return _draw_in_parallel_coordinates(found, behind, chosen, ax)
 
 
-def _draw_in_plane(found: Any, exact: Any, chosen: Any, ax: Axes | None) -> Axes:
+def _backdrop(exact: BaseFront[Any] | FloatArray | None, n_obj: int) -> _Backdrop | None:
+    if exact is None:
+        return None
+    if isinstance(exact, BaseFront):
+        return _Backdrop(exact.F, _label("exact front", exact))
+    if exact.shape[1:] != (n_obj,):
+        raise ValueError(
+            f"exact has shape {exact.shape}, and the front has {n_obj} objectives. Pass "
+            "problem.exact_front() or problem.outer_front()."
+        )
+    return _Backdrop(exact, "proven bound")
+
+
+def _draw_in_plane(found: Any, behind: _Backdrop | None, chosen: Any, ax: Axes | None) -> Axes:
     first, second = _objective_names(found)
     ax = new_axes(ax, f"{first}, of classified", f"{second}, of classified")
     drawn = {}
-    if exact is not None:
-        marker = "." if len(exact) <= _MAX_DOTTED_RULES else ""
-        (steps,) = ax.step(*exact.F.T, where="post", color="0.25", linewidth=1, marker=marker)
-        drawn[_label("exact front", exact)] = steps
+    if behind is not None:
+        marker = "." if len(behind.F) <= _MAX_DOTTED_RULES else ""
+        (steps,) = ax.step(*behind.F.T, where="post", color="0.25", linewidth=1, marker=marker)
+        drawn[behind.label] = steps
 
     size = 6 if len(found) <= _MAX_LARGE_MARKERS else 4
     rasterized = len(found) > _MAX_VECTOR_RULES
@@ -120,13 +140,15 @@ def _colour_by_rejection(ax: Axes, found: Any, **look: Any) -> None:
         ax.figure.colorbar(points, ax=ax, label="reject rate")
 
 
-def _draw_in_parallel_coordinates(found: Any, exact: Any, chosen: Any, ax: Axes | None) -> Axes:
+def _draw_in_parallel_coordinates(
+    found: Any, behind: _Backdrop | None, chosen: Any, ax: Axes | None
+) -> Axes:
     ax = new_axes(ax, "true class", "error rate, of classified")
     name_ticks(ax, found.classes)
     ax.grid(axis="x", color="0.2", alpha=0.6)
     drawn = {}
-    if exact is not None:
-        drawn[_label("exact front", exact)] = _draw_rules(ax, exact.F, "0.68", 2)
+    if behind is not None:
+        drawn[behind.label] = _draw_rules(ax, behind.F, "0.68", 2)
     drawn[_label("found", found)] = _draw_rules(ax, found.F, COLORS[0], 1)
     if chosen is not None:
         (drawn["chosen rule"],) = ax.plot(

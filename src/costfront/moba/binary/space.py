@@ -64,6 +64,14 @@ class PairSpace(RuleSpace):
         c = self.confusion(cuts)
         return np.column_stack([error_rate(c.fp, c.tn), error_rate(c.fn, c.tp)])
 
+    def at_quantiles(self, quantiles: FloatArray) -> IntArray:
+        """Each pair is sorted, so that t1 ≤ t2 always holds."""
+        cuts = super().at_quantiles(quantiles)
+        lower = np.minimum(cuts[:, ::2], cuts[:, 1::2])
+        np.maximum(cuts[:, ::2], cuts[:, 1::2], out=cuts[:, 1::2])
+        cuts[:, ::2] = lower
+        return cuts
+
     def without_rejection(self) -> IntArray:
         """All positive, and all negative."""
         return np.repeat([self.lines.first, self.lines.last], 2, axis=1)

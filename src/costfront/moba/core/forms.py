@@ -57,6 +57,10 @@ class Form(Stored, Problem):
         fresh = state["problem"].form(self.form_name, seed=state.get("seed"))
         self.__dict__.update(vars(fresh) | state)
 
+    def thresholds(self, X: ArrayLike | None) -> FloatArray:
+        """The thresholds of each point."""
+        raise NotImplementedError
+
     def pareto_front(self, *args: Any, **kwargs: Any) -> FloatArray | None:
         """The exact front's objectives."""
         return self.problem.pareto_front()

@@ -69,9 +69,8 @@ class RuleSpace(ABC):
         return self.caps.excess(self.rejected(cuts))
 
     def at_quantiles(self, quantiles: FloatArray) -> IntArray:
-        """The rules at quantiles, of which each line takes its own in rising order."""
-        by_line = quantiles.reshape(len(quantiles), len(self.lines), self.cuts_per_line)
-        return self.lines.at_quantiles(np.sort(by_line).reshape(quantiles.shape))
+        """The rules at rows of quantiles."""
+        return self.lines.at_quantiles(quantiles)
 
     def narrow(self, cuts: IntArray) -> IntArray:
         """The rules with all their bands shortened, by one factor, just enough to meet the caps."""
@@ -104,5 +103,5 @@ class RuleSpace(ABC):
 
 def error_rate(wrong: Any, right: Any) -> FloatArray:
     """wrong / (wrong + right), or 1 where both are 0."""
-    with np.errstate(invalid="ignore"):
+    with np.errstate(invalid="ignore", divide="ignore"):
         return np.fmin(wrong / (wrong + right), 1.0)  # fmin passes over the NaN of 0 / 0

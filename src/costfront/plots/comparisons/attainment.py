@@ -1,6 +1,5 @@
 """Attainment surfaces: the part of the objective space that an algorithm's runs reach."""
 
-import json
 from typing import NamedTuple
 
 import moocore
@@ -13,6 +12,7 @@ from costfront._checks import check_number, listing
 from costfront._typing import FloatArray
 from costfront.plots.comparisons.labels import one_problem, with_notes
 from costfront.plots.style import add_legend, new_axes, staggered_style
+from costfront.studies.algorithms.references import front_to_draw
 from costfront.studies.analysis.measures import final_measures
 
 _NOTHING_FOUND = 1e100  # the one point of a run that found none, so that it still counts
@@ -50,8 +50,8 @@ def attainment(
     level : float
         The share of the runs that the line stands for.
     exact : array-like of shape (n_points, 2), optional
-        The exact front. By default the table's own, which `pandas.concat` of different problems'
-        tables drops.
+        The exact front. By default that of the table or of the suite's instance, which past the
+        exact limit is the proven bound. `pandas.concat` drops the fronts of your own problems.
     ax : Axes, optional
 
     Returns
@@ -67,9 +67,9 @@ def attainment(
     """
     level = check_number("level", level, 1e-9, 1, hint="It is a share of the runs.")
     rows, problem = _final_fronts(table, problem)
-    objectives = _stored_front(table, problem)
+    known = front_to_draw(table, problem)
     if exact is None:
-        exact = np.transpose(list(objectives.values()))
+        exact = known.F
     elif np.shape(exact)[-1:] != (2,) and np.size(exact):
         raise ValueError(
             "exact must have a row of two objectives for each point. Pass problem.pareto_front()."
@@ -83,13 +83,13 @@ def attainment(
     extent = np.ptp(shown, axis=0) if len(shown) else np.ones(2)
     corner = shown.max(axis=0, initial=0) + 0.05 * extent
 
-    xlabel, ylabel = objectives
+    xlabel, ylabel = known.objectives
     ax = new_axes(ax, xlabel, ylabel)
     lines = []
     labels = []
     if len(front):
         lines += ax.plot(*front.T, "o", color="0.6", markersize=2.5, zorder=1)
-        labels.append("exact front")
+        labels.append(known.label)
     for k, (name, own) in enumerate(surfaces.items()):
         style = staggered_style(k, len(surfaces))
         lines += ax.step(*_extended_to_edges(own.at_level, corner).T, where="post", **style)
@@ -130,14 +130,6 @@ def _final_fronts(table: pd.DataFrame, problem: str | None) -> tuple[pd.DataFram
             "pymoo.visualization.pcp.PCP().add(F).show()."
         )
     return rows, problem
-
-
-def _stored_front(table: pd.DataFrame, problem: str) -> dict[str, list[float]]:
-    """The exact front's values under each objective's name. It is empty if the table lost it."""
-    fronts = table.attrs.get("exact_fronts", {})
-    if problem not in fronts:
-        return {"f1": [], "f2": []}
-    return json.loads(fronts[problem])
 
 
 def _surfaces(fronts: pd.Series, level: float) -> _Surfaces:

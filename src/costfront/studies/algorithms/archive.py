@@ -1,7 +1,7 @@
 """The best points that a run has evaluated, whatever its population keeps."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,48 +9,63 @@ from costfront._typing import BoolArray, FloatArray
 from costfront.moba.core.dominance import efficient
 from costfront.studies.runner.clock import Clock
 
-_MAX_UNFILTERED = 4096  # points that may wait for the dominance filter
+# What may wait for the dominance filter: so many points, with so many variables in all.
+_MAX_UNFILTERED = 4096
+_MAX_UNFILTERED_NUMBERS = 2**21
 
 
 class Checkpoint(NamedTuple):
-    """The non-dominated feasible objectives so far, and the feasible share of the points."""
+    """The non-dominated feasible points so far, and the feasible share of all points."""
 
     F: FloatArray
+    X: Any
     feasible_share: float
 
 
 class RunArchive:
-    """What a run has found at each of some rising numbers of evaluations."""
+    """What a run has found at each of some rising numbers of evaluations.
 
-    def __init__(self, n_obj: int, budgets: Sequence[int], clock: Clock) -> None:
+    It keeps the first `n_kept` variables of each point: all of them, or none.
+    """
+
+    def __init__(self, n_obj: int, n_kept: int, budgets: Sequence[int], clock: Clock) -> None:
         self.budgets = budgets
         self.n_evals = 0
+        self.first_feasible = np.nan
+        self._n_kept = n_kept
         self._clock = clock
         self._n_feasible = 0
-        self._front: FloatArray = np.empty((0, n_obj))
-        self._unfiltered: list[FloatArray] = []
+        # The front, and then the batches that have come since it was filtered.
+        self._F: list[FloatArray] = [np.empty((0, n_obj))]
+        self._X: list[Any] = [np.empty((0, n_kept))]
+        self._room = min(_MAX_UNFILTERED, _MAX_UNFILTERED_NUMBERS // max(n_kept, 1))
         self._n_evals_at_filter = 0
         self._reached: list[Checkpoint] = []
 
-    def add(self, F: FloatArray, feasible: BoolArray) -> None:
+    def add(self, X: Any, F: FloatArray, feasible: BoolArray) -> None:
         """Take in a batch of evaluations. One that straddles a checkpoint is split there."""
+        if not len(F):
+            return
+        if not self._n_feasible and feasible.any():
+            self.first_feasible = float(self.n_evals + feasible.argmax() + 1)
+        X = np.reshape(X, (len(F), -1))[:, : self._n_kept]
         while len(F):
             budget = self.budgets[len(self._reached)]
             size = min(len(F), budget - self.n_evals)
-            kept = F[:size][feasible[:size]]
-            self._unfiltered.append(kept)
+            kept = np.flatnonzero(feasible[:size])
+            self._F.append(F[kept])
+            self._X.append(X[kept])
             self._n_feasible += len(kept)
             self.n_evals += size
 
             # Waiting for as many points as the front holds spreads the filter's cost over them.
             n_waiting = self.n_evals - self._n_evals_at_filter
-            if self.n_evals == budget or n_waiting > max(_MAX_UNFILTERED, len(self._front)):
+            if self.n_evals == budget or n_waiting > max(self._room, len(self._F[0])):
                 with self._clock.stopped():
                     self._filter()
             if self.n_evals == budget:
                 self._reached.append(self._checkpoint())
-            F = F[size:]
-            feasible = feasible[size:]
+            X, F, feasible = X[size:], F[size:], feasible[size:]
 
     def checkpoints(self) -> list[Checkpoint]:
         """One per budget. A run that ended early stands where it ended."""
@@ -59,11 +74,12 @@ class RunArchive:
         return self._reached + [self._checkpoint()] * n_missing
 
     def _filter(self) -> None:
-        if self._unfiltered:
-            F = np.vstack([self._front, *self._unfiltered])
-            self._front = F[efficient(F)] if len(F) else F
-        self._unfiltered = []
+        if len(self._F) > 1:
+            F = np.vstack(self._F)
+            best = efficient(F) if len(F) else np.arange(0)
+            self._F = [F[best]]
+            self._X = [np.vstack(self._X)[best]]
         self._n_evals_at_filter = self.n_evals
 
     def _checkpoint(self) -> Checkpoint:
-        return Checkpoint(self._front, self._n_feasible / max(self.n_evals, 1))
+        return Checkpoint(self._F[0], self._X[0], self._n_feasible / max(self.n_evals, 1))

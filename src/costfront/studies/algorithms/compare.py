@@ -1,7 +1,6 @@
 """Multi-objective algorithms, measured against the known front."""
 
-import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -9,14 +8,13 @@ import pandas as pd
 from pymoo.core.problem import Problem
 
 from costfront._checks import check_choice, check_count, check_flag
-from costfront.moba.binary.problem import BinaryProblem
-from costfront.moba.core.forms import FORMS, Form
-from costfront.moba.core.indicators import ReferenceFront
-from costfront.moba.core.problem import AbstentionProblem
-from costfront.studies.algorithms.protocol import AlgorithmProtocol, ProblemWithFront
+from costfront.moba.core.forms import FORMS
+from costfront.studies.algorithms.protocol import AlgorithmProtocol, StudyProblem
+from costfront.studies.algorithms.references import attach_fronts, reference_front
 from costfront.studies.runner.cache import CachePath
 from costfront.studies.runner.inputs import build_problems, check_seeds, label_methods
 from costfront.studies.runner.runs import run_study
+from costfront.studies.runner.versions import versions
 
 
 def compare_algorithms(
@@ -24,11 +22,12 @@ def compare_algorithms(
     algorithms: Any,
     *,
     seeds: Iterable[int] = range(10),
-    n_evals: int = 2000,
+    n_evals: int | Callable[[Any], int] = 2000,
     form: str = "ranks",
-    checkpoints: int | None = None,
+    checkpoints: int | Iterable[int] | None = None,
     time_limit: float | None = None,
     keep_fronts: bool = False,
+    details: bool = False,
     n_jobs: int | None = None,
     cache: CachePath = None,
     progress: bool = True,
@@ -37,7 +36,7 @@ def compare_algorithms(
 
     A run is scored on the best of its first `n_evals` points, whatever its population keeps.
     The objectives are scaled so that the exact front spans 0 to 1 in each, and the hypervolume's
-    reference point is 1.1 in each.
+    reference point is 1.1 in each. Past the exact limit, `outer_front()` stands for the front.
 
     Parameters
     ----------
@@ -50,18 +49,24 @@ def compare_algorithms(
         `task.evaluate`, and ends the run once `task.n_evals` of them are spent.
     seeds : iterable of int
         Each algorithm runs once per seed.
-    n_evals : int
-        The budget of each run.
-    form : {"ranks", "quantiles", "plain", "unconstrained"}
-        How every algorithm sees a MOBA problem, as in `MOBAProblem.form`.
-    checkpoints : int, optional
-        Score each run at so many evenly spaced budgets: a row each, with a column `n_evals`.
+    n_evals : int or callable
+        The budget of each run, or a function that gives it for a problem.
+    form : {"ranks", "quantiles", "scrambled", "plain", "unconstrained"}
+        How every algorithm sees a MOBA problem, as in `MOBAProblem.form`. "scrambled" is drawn
+        from each run's seed.
+    checkpoints : int or list of int, optional
+        Score each run at so many evenly spaced evaluations, or at those listed and at its budget.
+        Each gives a row, with a column `n_evals`. Those past the budget are left out.
     time_limit : float, optional
         Seconds after which a run is ended and scored on what it has found. Runs then take place
         in a separate process, so one that hangs or crashes is a row.
     keep_fronts : bool
         Add the columns F (the non-dominated objectives found), recall (the share of the exact
         front's points among them) and feasible_share (of the points evaluated).
+    details : bool
+        Add the columns form, budget, first_feasible (the evaluation that first met the
+        constraints, or NaN) and versions. With `keep_fronts`, also X: the thresholds of each row
+        of F, or the variables of a problem that is not ours.
     n_jobs, cache, progress
         As in `compare_solvers`.
 
@@ -83,20 +88,22 @@ def compare_algorithms(
     >>> (table["hv_ratio"] > 0.99).tolist()
     [True, True]
     """
-    n_evals = check_count("n_evals", n_evals)
-    budgets = [n_evals]
-    if checkpoints is not None:
-        steps = min(check_count("checkpoints", checkpoints), n_evals)
-        budgets = [n_evals * step // steps for step in range(1, steps + 1)]
     keep_fronts = check_flag("keep_fronts", keep_fronts)
+    details = check_flag("details", details)
     form = check_choice("form", form, FORMS)
+    protocol = AlgorithmProtocol(form, keep_fronts, keep_points=keep_fronts and details)
+    checkpoints = _check_checkpoints(checkpoints)
     seeds = check_seeds(seeds)
     methods = label_methods("algorithms", algorithms)
     problems = build_problems(problems, Problem)
+    budgets = {name: _budgets(name, one, n_evals, checkpoints) for name, one in problems.items()}
 
-    rows = run_study(
-        AlgorithmProtocol(form, budgets, keep_fronts),
-        problems={name: _with_front(name, problem) for name, problem in problems.items()},
+    runs = run_study(
+        protocol,
+        problems={
+            name: StudyProblem(problem, reference_front(name, problem), budgets[name])
+            for name, problem in problems.items()
+        },
         methods=methods,
         seeds=seeds,
         time_limit=time_limit,
@@ -105,49 +112,67 @@ def compare_algorithms(
         progress=progress,
     )
 
+    software = versions("pymoo", "numpy", "moocore")
+    rows = []
+    for row in runs:
+        name = row["problem"]
+        row = row | {
+            "form": protocol.form_of(problems[name]),
+            "budget": budgets[name][-1],
+            "versions": software,
+        }
+        if "n_evals" in row:
+            rows.append(row)
+        else:  # a run that failed
+            rows += [row | {"n_evals": budget} for budget in budgets[name]]
+
+    table = pd.DataFrame(rows, columns=_columns(checkpoints is not None, keep_fronts, details))
+    if keep_fronts:
+        attach_fronts(table, problems)
+    if callable(n_evals):  # for the figures' axis of evaluations per variable
+        table.attrs["n_var"] = {name: problem.n_var for name, problem in problems.items()}
+    return table
+
+
+def _check_checkpoints(checkpoints: Any) -> int | list[int] | None:
+    if checkpoints is None:
+        return None
+    if isinstance(checkpoints, str) or not np.iterable(checkpoints):
+        return check_count("checkpoints", checkpoints)
+    return sorted({check_count("A checkpoint", _whole(each)) for each in checkpoints})
+
+
+def _budgets(
+    name: str, problem: Problem, n_evals: Any, checkpoints: int | list[int] | None
+) -> list[int]:
+    """The evaluations at which a run is scored. The last is its budget."""
+    if callable(n_evals):
+        budget = check_count(f"n_evals for {name}", _whole(n_evals(problem)))
+    else:
+        budget = check_count("n_evals", n_evals)
+    if isinstance(checkpoints, int):
+        steps = min(checkpoints, budget)
+        return [budget * step // steps for step in range(1, steps + 1)]
+    return [*(each for each in checkpoints or () if each < budget), budget]
+
+
+def _whole(number: Any) -> Any:
+    """An integer for a float that is one, as 1e4 is."""
+    if isinstance(number, float) and number.is_integer():
+        return int(number)
+    return number
+
+
+def _columns(has_checkpoints: bool, keep_fronts: bool, details: bool) -> list[str]:
     columns = ["problem", "algorithm", "seed"]
-    if checkpoints is not None:
+    if has_checkpoints:
         columns.append("n_evals")
     columns += ["hv_ratio", "igd_plus"]
     if keep_fronts:
         columns += ["F", "recall", "feasible_share"]
-    table = pd.DataFrame(rows, columns=[*columns, "solve_time", "error"])
-    if keep_fronts:
-        # As text, since pandas copies and compares attrs in most operations.
-        table.attrs["exact_fronts"] = {
-            name: _front_as_json(problem)
-            for name, problem in problems.items()
-            if problem.n_obj == 2
-        }
-    return table
-
-
-def _with_front(name: str, problem: Problem) -> ProblemWithFront:
-    front = problem.pareto_front()
-    original = _without_form(problem)
-    if isinstance(original, AbstentionProblem):
-        if front is None:
-            original.exact_front()  # raises, with the reason
-        one_error = 1 / np.array(original.class_sizes)
-        return ProblemWithFront(problem, ReferenceFront(front, one_error, complete=True))
-
-    if front is None or not np.size(front):
-        raise ValueError(
-            f"{name} has no known front to measure against: its pareto_front() gives none. "
-            "Give its class a method _calc_pareto_front."
-        )
-    front = np.reshape(front, (-1, problem.n_obj)).astype(float)
-    return ProblemWithFront(problem, ReferenceFront(front))
-
-
-def _front_as_json(problem: Problem) -> str:
-    """A front of two objectives: the values of each under its name."""
-    names = ("f1", "f2")
-    if isinstance(_without_form(problem), BinaryProblem):
-        names = ("false positive rate", "false negative rate")
-    columns = np.reshape(problem.pareto_front(), (-1, 2)).T.tolist()
-    return json.dumps(dict(zip(names, columns, strict=True)))
-
-
-def _without_form(problem: Problem) -> Problem:
-    return problem.problem if isinstance(problem, Form) else problem
+    columns += ["solve_time", "error"]
+    if details:
+        columns += ["form", "budget", "first_feasible", "versions"]
+    if details and keep_fronts:
+        columns.append("X")
+    return columns

@@ -32,7 +32,7 @@ class StudyTask(BudgetedProblem):
     def _record(self, X: Any, out: dict[str, Any]) -> None:
         # Judging the points is the study's work, so the algorithm is not charged for it.
         reading = self._clock.read()
-        self._archive.add(out["F"], _feasible(self._inner, X, out))
+        self._archive.add(X, out["F"], _feasible(self._inner, X, out))
         self._clock.rewind(reading)
 
 
