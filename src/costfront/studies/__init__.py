@@ -1,6 +1,7 @@
 """Comparisons of solvers and of algorithms, and the two papers' experiments."""
 
 from costfront.studies.algorithms import compare_algorithms
+from costfront.studies.algorithms.published import published
 from costfront.studies.analysis.latex import to_latex
 from costfront.studies.analysis.summary import summarize
 from costfront.studies.papers.coslap import coslap_protocol, coslap_summary
@@ -16,6 +17,7 @@ __all__ = [
     "draw_costs",
     "moba_costs",
     "moba_curves",
+    "published",
     "summarize",
     "to_latex",
 ]
