@@ -24,7 +24,7 @@ SCRIPTS = {
     "whom_to_inspect.py ships.csv detained --drop beam --quick --plot gains.png": r"(?s)of 2\d "
     r"positives, in 10 inspections.*CosLapLR, tuned +0\.[78]\d\d (\S+ +){11}0\.9\d\d ",
     "credit_triage.py --quick": r"0\.3 +- 0\.[34]\d\d \+- \S+ +-0\.[01]\d\d \+- \S+ [23]\d\.\d%",
-    "groups_or_one_pair.py --quick": r"A8 \(2\) +no +100 +0\.3\d* +-0\.1\d* .* groups\n",
+    "groups_or_one_pair.py --quick": r"area \(50\) +1 +[2-4]\d\..* one pair\n(?s:.*) 100 +-\d\.",
     "few_labels.py --quick": r"moons +4 +(0\.9[5-9]\d|1\.000) +0\.[5-8]\d\d ",
     "own_solver.py": r"(?s)coslap/pima +optimal .*newton +\d+ +0 ",
     "own_algorithm.py": r"mine +8 +0 +0\.99",

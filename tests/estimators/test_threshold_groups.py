@@ -13,6 +13,7 @@ from sklearn.model_selection import PredefinedSplit
 from sklearn.pipeline import make_pipeline
 
 import costfront as cf
+from costfront._conditions import SmallSampleWarning
 from costfront.moba.grouped import exact
 
 random = np.random.default_rng(0)
@@ -54,6 +55,7 @@ def test_predict_agrees_with_decide(pos_label):
 
 
 @pytest.mark.parametrize(("group", "named"), [("d", "'d'"), ("new", "'new'"), (None, "None|nan")])
+@pytest.mark.filterwarnings("ignore::costfront._conditions.SmallSampleWarning")
 def test_an_unseen_group_gets_the_pooled_rule(group, named):
     split = PredefinedSplit(np.where((codes == 3) | (np.arange(160) < 60), -1, 0))
     model = moba(cv=split).fit(X, y)
@@ -107,6 +109,7 @@ def test_isotonic_without_groups_is_exact_and_is_refused_for_more_classes():
 
 
 @pytest.mark.parametrize("kind", [np.array, np.ndarray.tolist, sparse.coo_array])
+@pytest.mark.filterwarnings("ignore::costfront._conditions.SmallSampleWarning")
 def test_a_position_names_the_column_of_an_array(kind):
     table = X.assign(port=codes)
     expected = moba(LogisticRegression(), cv=0.5).fit(table, y).decide(table)
@@ -160,3 +163,33 @@ def test_limits_on_errors_that_only_a_pair_per_group_can_meet(select, monkeypatc
     assert np.mean(said[~y & (said != 0)] > 0) <= 0.15
     unlimited = limits | {"max_fnr": None, "max_fpr": None}
     assert model.pooled_rule_ == moba(by=None, select=select, **unlimited).fit(shifted, y).rule_
+
+
+def groups_with(rare_rows):
+    """Groups with these numbers of rows of class 1, and 30 of class 0 each."""
+    labels = np.concatenate([[1] * count + [0] * 30 for count in rare_rows])
+    ports = np.repeat(np.arange(len(rare_rows)), np.add(rare_rows, 30))
+    x = np.random.default_rng(0).normal(2.0 * labels)
+    return pd.DataFrame({"x": x, "port": ports}), labels == 1
+
+
+@pytest.mark.parametrize("pos_label", [True, False])
+def test_fit_warns_where_most_groups_are_short_of_the_rarer_class(pos_label):
+    rows, labels = groups_with([25, 9, 0])
+    message = "2 of the 3 groups of by='port' have fewer than 10 .* has 9. .* Merge small groups"
+    with pytest.warns(SmallSampleWarning, match=message) as caught:
+        model = moba(algorithm="isotonic", pos_label=pos_label).fit(rows, labels)
+    assert [warning.filename for warning in caught] == [__file__]
+    pickle.loads(pickle.dumps(model)).reselect(COSTS)  # neither warns again
+
+
+@pytest.mark.parametrize("rare_rows", [[10, 10, 0], [10, 10, 9, 9], [5]])
+def test_fit_is_silent_where_half_the_groups_have_enough_or_there_is_one(rare_rows, recwarn):
+    moba(algorithm="isotonic").fit(*groups_with(rare_rows))
+    assert not recwarn
+
+
+def test_only_held_out_rows_count_towards_a_group():
+    rows, labels = groups_with([20, 20, 20])
+    with pytest.warns(SmallSampleWarning, match="of the 3 groups"):
+        moba(algorithm="isotonic", cv=0.25).fit(rows, labels)

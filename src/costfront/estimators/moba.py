@@ -45,6 +45,7 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
         The column of X whose groups each get a pair of thresholds: its name in a table, or its
         position in an array. The scorer still gets all of X. A row whose group is missing, or was
         not among the held-out rows, gets `pooled_rule_` and a warning. Not with `confidence`.
+        `fit` warns where most groups have fewer than 10 held-out rows of the rarer class.
     cv : float, splitter or "prefit"
         The stratified share of rows held out for the thresholds; a splitter, whose first split
         is used; or "prefit" for a fitted estimator, so that every row serves the thresholds.

@@ -14,7 +14,7 @@ from pandas.api.types import is_list_like
 from scipy import sparse
 
 from costfront._checks import listing
-from costfront._conditions import UnmetLimitsError, warn
+from costfront._conditions import SmallSampleWarning, UnmetLimitsError, warn
 from costfront.decisions.grouped import GroupedRule
 from costfront.decisions.labels import as_array, sorted_labels
 from costfront.decisions.rule import Rule
@@ -26,6 +26,9 @@ from costfront.moba.single.front import Front
 from costfront.moba.single.problem import MOBAProblem
 
 _MOST_THRESHOLDS = 2**22  # that the pooled rules may take, once each group has a copy
+# Of the rarer class in a group. With fewer, one pair nearly always did better on new rows in
+# examples/groups_or_one_pair.py.
+_FEWEST_RARE_ROWS = 10
 
 
 class OnePair:
@@ -78,6 +81,7 @@ class PairPerGroup:
         self, pooled: MOBAProblem, front: Front, search: Search, X: Any, **arguments: Any
     ) -> tuple[Any, Any]:
         problem = GroupedMOBAProblem(groups=self._column(X), **arguments)
+        self._warn_if_small(problem)
         found = search(problem)
         # A search in many variables can miss what one in two finds.
         missed = np.flatnonzero(~dominated_in_plane(front.F, found.F))
@@ -111,6 +115,25 @@ class PairPerGroup:
         pairs = np.vstack([rule.thresholds, [pooled.t1, pooled.t2]])
         t1, t2 = pairs[codes].T
         return t1, t2
+
+    def _warn_if_small(self, problem: GroupedMOBAProblem) -> None:
+        n_groups = len(problem.groups)
+        if n_groups == 1:  # which is one pair
+            return
+        is_rare = problem.y == problem.pos_label
+        if problem.n_pos > problem.n_neg:
+            is_rare = ~is_rare
+        codes, _ = pd.factorize(problem.row_groups)
+        rare_rows = np.bincount(codes[is_rare], minlength=n_groups)
+        n_small = np.count_nonzero(rare_rows < _FEWEST_RARE_ROWS)
+        if n_small > n_groups / 2:
+            warn(
+                f"{n_small:,} of the {n_groups:,} groups of by={self.by!r} have fewer than "
+                f"{_FEWEST_RARE_ROWS} held-out rows of the rarer class, and the median group has "
+                f"{np.median(rare_rows):g}. Their thresholds are likely to do worse on new rows "
+                "than one pair. Merge small groups, hold out more rows with cv, or drop by.",
+                SmallSampleWarning,
+            )
 
     def _column(self, X: Any) -> NDArray[Any]:
         if hasattr(X, "columns"):
