@@ -7,6 +7,7 @@ nav:
   - Getting started: index.md
   - Guides:
       - Comparing methods: comparing.md
+      - The protocol for solvers: protocol.md
       - Instances: instances.md
       - Choosing a solver: solvers.md
       - From a file to a decision: deciding.md

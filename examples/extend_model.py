@@ -7,7 +7,8 @@ import cvxpy as cp
 import costfront as cf
 
 problem = cf.get_problem("coslap/synthetic-ships", fit_intercept=True)  # synthetic data
-base = problem.to_cvxpy()
+base = problem.to_cvxpy(reduction="sum")  # n times the objective, which suits cone solvers
+n = len(problem.y)
 coef = {name: base.var_dict["coef"][j] for j, name in enumerate(problem.feature_names)}
 
 # A group penalty keeps or drops each of these sets of columns as a whole.
@@ -19,7 +20,7 @@ GROUPS = {
 norms = {}
 for group, names in GROUPS.items():
     norms[group] = cp.norm2(cp.hstack([coef[name] for name in names]))
-objective = base.objective.expr + 3e-3 * sum(norms.values())
+objective = base.objective.expr + n * 3e-3 * sum(norms.values())
 # A constraint ties coefficients together: the flag must count at least as much as the company.
 mine = cp.Problem(cp.Minimize(objective), [coef["flag_performance"] >= coef["company_performance"]])
 
@@ -27,7 +28,8 @@ for how in ({"solver": "CLARABEL"}, {"method": "costfront.newton"}):
     started = perf_counter()
     mine.solve(**how)
     seconds = perf_counter() - started
-    print(f"{mine.solver_stats.solver_name:17} {mine.status} {mine.value:.9f} in {seconds:.3f} s")
+    mean = mine.value / n
+    print(f"{mine.solver_stats.solver_name:17} {mine.status} {mean:.9f} in {seconds:.3f} s")
 
 for group, names in GROUPS.items():
     shown = "dropped"

@@ -36,6 +36,7 @@ SCRIPTS = {
     "papers/coslaplr_paper.py ships.csv --quick --n-jobs 1": "graph effect",
     "papers/coslaplr_paper.py ships.csv --target detained --quick --n-jobs 1": "graph effect",
     "benchmarks/coslap_speed.py --quick": "costfront.newton",
+    "benchmarks/cone_solvers.py --quick": r"(?s)SCS +mean.*sum +1 +1 +0 .*CLARABEL +parameters",
     "benchmarks/moba_speed.py --quick": "BNH",
     "benchmarks/family_speed.py --quick": r"(?s)150 rows, \d+ rules.*grouped/\S+ +4 +0\.\d+",
     "benchmarks/fit_speed.py --quick": r"(?s)ships.*CosLapLR .* 1\.00 x.*newton-cholesky +\d",

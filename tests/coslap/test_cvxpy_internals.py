@@ -3,10 +3,16 @@
 import warnings
 
 import cvxpy as cp
+import numpy as np
 import pytest
 from cvxpy.problems.problem import SolverStats
 
-from costfront.coslap.cvxpy_internals import QuietProblem, set_solver_stats
+from costfront.coslap.cvxpy_internals import (
+    QuietProblem,
+    TimedProblem,
+    set_solver_stats,
+    through_variable,
+)
 
 
 def objective():
@@ -36,3 +42,21 @@ def test_a_quiet_problem_differs_from_a_plain_one_only_by_the_warning():
     assert (quiet.status, quiet.value) == (plain.status, plain.value)
     assert quiet.solver_stats.solver_name == plain.solver_stats.solver_name
     assert quiet.solver_stats.num_iters == plain.solver_stats.num_iters
+
+
+def test_a_vector_is_compiled_once_however_often_it_is_used():
+    rows = np.arange(1.0, 101).reshape(2, 50)
+    x = cp.Variable(50, value=np.ones(50))
+    scores = through_variable(rows @ x)
+    assert scores.value.tolist() == rows.sum(axis=1).tolist()
+    posed = cp.Problem(cp.Minimize(cp.sum_squares(np.ones((40, 2)) @ scores)))
+    data, _, _ = posed.get_problem_data("CLARABEL")
+    assert data["A"].nnz < 40 * 50 / 4, "cvxpy no longer gives a running sum its own variable."
+
+
+def test_options_that_are_added_after_compiling_reach_the_solver():
+    timed = TimedProblem(cp.Problem(objective()), lambda: {"max_iter": 2})
+    timed.solve(solver="CLARABEL")
+    assert timed.solver_stats.num_iters == 2, "solve no longer shares its options with compiling."
+    timed.solve(solver="CLARABEL", max_iter=3)
+    assert timed.solver_stats.num_iters == 3

@@ -58,6 +58,8 @@ def to_solution(
         solver=name,
         n_iter=proposal.n_iter,
         solve_time=solve_time,
+        claimed_status=proposal.claimed_status,
+        setup_time=proposal.setup_time,
     )
 
 

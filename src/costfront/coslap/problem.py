@@ -20,7 +20,7 @@ from costfront._stored import Stored
 from costfront._tables import check_aligned
 from costfront._typing import FloatArray, Matrix
 from costfront.coslap.answers import dual_floor, objective_and_gap, to_solution
-from costfront.coslap.formulation import formulate
+from costfront.coslap.formulation import formulate, formulate_with_parameters
 from costfront.coslap.graph.lazy_graph import LazyGraph
 from costfront.coslap.inputs import (
     check_batch,
@@ -448,8 +448,18 @@ class CosLapLRProblem(Stored):
         _, gap = objective_and_gap(self._f, x, lambda: self._floor)
         return gap
 
-    def to_cvxpy(self) -> cp.Problem:
+    def to_cvxpy(self, *, reduction: str = "mean", parameters: bool = False) -> cp.Problem:
         """The same problem in cvxpy, to solve or to extend.
+
+        Parameters
+        ----------
+        reduction : {"mean", "sum"}
+            "mean" is `objective` as it stands. "sum" is n times that, which has the same minimiser
+            and suits cone solvers far better. With `sample_weight`, n is the sum of the weights.
+        parameters : bool
+            Make `param_dict["lambda_h"]`, `["lambda_g"]` and `["l1"]` parameters that start at this
+            problem's values. The result is DPP, so a path over them compiles once. All three are
+            there even where they are 0, so the graph is built if it has not been.
 
         Returns
         -------
@@ -464,8 +474,25 @@ class CosLapLRProblem(Stored):
         >>> posed = problem.to_cvxpy()
         >>> round(float(posed.solve("CLARABEL")), 3), round(problem.solve("newton").objective, 3)
         (0.25, 0.25)
+        >>> posed = problem.to_cvxpy(reduction="sum", parameters=True)
+        >>> posed.param_dict["l1"].value = 0.3
+        >>> round(float(posed.solve("CLARABEL")), 3)  # log 2, at β = 0
+        0.693
         """
-        return formulate(self._f, self.X)
+        reduction = check_choice("reduction", reduction, ("mean", "sum"))
+        if reduction == "mean":
+            scale = 1.0
+        elif self.sample_weight is None:
+            scale = float(len(self.y))
+        else:
+            scale = float(self.sample_weight.sum())
+
+        if not check_flag("parameters", parameters):
+            return formulate(self._f, self.X, scale)
+        with_graph = self if self.lambda_g else self.replace(lambda_g=1.0)
+        graph = with_graph._f.quadratic.graph
+        assert graph is not None
+        return formulate_with_parameters(self._f, self.X, scale, graph)
 
     def solve(self, solver: Any = "CLARABEL", **options: Any) -> Solution:
         """Run a solver and score its answer.
@@ -481,6 +508,7 @@ class CosLapLRProblem(Stored):
         **options
             The solver's own. "newton" takes `x0` (used where it beats the default start), `tol`,
             `max_iter` and `callback`. scipy's methods take `x0`, `tol`, `callback` and their own.
+            A cone solver is given the objective times the number of rows.
 
         Returns
         -------

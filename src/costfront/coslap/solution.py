@@ -43,6 +43,10 @@ class Solution(Stored):
         Its iterations, where it counts them.
     solve_time : float
         Wall-clock seconds in the solver, cvxpy's compilation included and scoring left out.
+    claimed_status : str or None
+        A cone solver's own verdict, in cvxpy's words. None for other solvers.
+    setup_time : float or None
+        The seconds of `solve_time` spent on posing and compiling for a cone solver. None for others.
 
     Examples
     --------
@@ -61,6 +65,8 @@ class Solution(Stored):
     solver: str
     n_iter: int | None
     solve_time: float
+    claimed_status: str | None = None
+    setup_time: float | None = None
 
     def __repr__(self) -> str:
         return (

@@ -89,8 +89,8 @@ def test_newton_uses_a_good_start_and_survives_a_bad_one():
     [
         ("newton", {"max_iter": 1}),
         ("CLARABEL", {"max_iter": 1}),
-        ("SCS", {"max_iters": 20}),
-        (SCS(), {"max_iters": 20}),
+        ("SCS", {"max_iters": 10}),
+        (SCS(), {"max_iters": 10}),
         ("scipy:TNC", {"maxfun": 2}),
         ("scipy:COBYLA", {"maxiter": 8}),
         ("scipy:Powell", {"maxfev": 3}),

@@ -1,15 +1,25 @@
 """Any cvxpy solver that takes the exponential cone."""
 
 from functools import cache, partial
+from time import perf_counter
 from typing import Any
 
 import cvxpy as cp
 import numpy as np
+from cvxpy.reductions.solvers.conic_solvers.clarabel_conif import CLARABEL
 from cvxpy.reductions.solvers.conic_solvers.scs_conif import SCS
 from cvxpy.reductions.solvers.defines import SOLVER_MAP_CONIC
 
-from costfront.coslap.cvxpy_internals import QuietProblem
+from costfront._conditions import warn
+from costfront.coslap.cvxpy_internals import TimedProblem
+from costfront.coslap.formulation import formulate
 from costfront.coslap.solvers.interface import Entry, Proposal, Task
+
+_TIME_OPTIONS = {CLARABEL: "time_limit", SCS: "time_limit_secs"}
+# A solver looks at its clock only between iterations, and SCS starts it after its factorization.
+# So it gets this share of the time left, and the rest is for it to finish in.
+_SOLVER_SHARE = 0.7
+_LEAST_SECONDS = 1e-6  # SCS takes 0 for no limit
 
 
 def cvxpy_entry(solver: Any) -> Entry:
@@ -53,12 +63,23 @@ def _check_solver(solver: Any) -> Any:
     )
 
 
-def _run(solver: Any, task: Task, /, **options: Any) -> Proposal:
-    posed = task.problem.to_cvxpy()
-    problem = QuietProblem(posed.objective, posed.constraints)
+def _run(solver: Any, task: Task, /, *, deadline: float = np.inf, **options: Any) -> Proposal:
+    """`deadline` is the seconds for the whole solve, compiling included."""
+    started = perf_counter()
+    if options.get("warm_start"):
+        warn(
+            "warm_start has no effect here, since each call of solve compiles a new problem. Use "
+            "to_cvxpy(parameters=True), and solve that again after changing its parameters."
+        )
+    # Eq. 14 weighs a row by about 1/n, which is too little for a solver's absolute tolerances.
+    # This n counts the rows, so that the units of sample_weight do not matter.
+    posed = formulate(task.f, task.problem.X, scale=task.f.rows.n)
+    problem = TimedProblem(posed, lambda: _time_option(solver, deadline, perf_counter() - started))
     problem.solve(solver=solver, **options)
+    setup_time = None if problem.compiled_at is None else problem.compiled_at - started
+
     stats = problem.solver_stats
-    hit_limit = _hit_limit(problem, solver, options)
+    hit_limit = _hit_limit(problem, solver, problem.added_options | options)
     if problem.status not in cp.settings.SOLUTION_PRESENT:
         remedy = "Raise its limit on iterations or time" if hit_limit else "Scale the features"
         raise cp.SolverError(
@@ -68,7 +89,16 @@ def _run(solver: Any, task: Task, /, **options: Any) -> Proposal:
     names = [name for name in ("coef", "intercept") if name in problem.var_dict]
     x = np.hstack([problem.var_dict[name].value for name in names])
     n_iter = None if stats.num_iters is None else int(stats.num_iters)
-    return Proposal(x, n_iter, hit_limit)
+    return Proposal(x, n_iter, hit_limit, problem.status, setup_time)
+
+
+def _time_option(solver: Any, deadline: float, setup_time: float) -> dict[str, float]:
+    """The solver's own time limit, if it has one, set so that its answer meets the deadline."""
+    if deadline == np.inf:
+        return {}
+    interface = SOLVER_MAP_CONIC[solver] if isinstance(solver, str) else solver
+    seconds = max(_SOLVER_SHARE * (deadline - setup_time), _LEAST_SECONDS)
+    return {name: seconds for kind, name in _TIME_OPTIONS.items() if isinstance(interface, kind)}
 
 
 def _hit_limit(problem: cp.Problem, solver: Any, options: dict[str, Any]) -> bool:

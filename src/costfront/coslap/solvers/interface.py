@@ -16,11 +16,13 @@ class Task(NamedTuple):
 
 
 class Proposal(NamedTuple):
-    """A vector of variables, and whether the solver stopped at an iteration or time limit."""
+    """A vector of variables, and what the solver says of its run, such as that a limit ended it."""
 
     x: Any
     n_iter: int | None = None
     hit_limit: bool = False
+    claimed_status: str | None = None
+    setup_time: float | None = None
 
 
 class Entry(NamedTuple):

@@ -1,6 +1,7 @@
 """CosLapLR solvers, side by side."""
 
 from collections.abc import Iterable
+from importlib import metadata
 from typing import Any
 
 import pandas as pd
@@ -8,11 +9,15 @@ import pandas as pd
 from costfront._checks import check_count, check_flag, check_number, listing
 from costfront._conditions import warn
 from costfront.coslap.problem import CosLapLRProblem
+from costfront.coslap.solvers.cvxpy_solvers import capable_solvers
 from costfront.studies.runner.cache import CachePath
 from costfront.studies.runner.inputs import build_problems, check_seeds, label_methods
 from costfront.studies.runner.runs import Row, run_study
+from costfront.studies.runner.versions import versions
 from costfront.studies.solvers.protocol import SolverProtocol
 from costfront.studies.solvers.trace import PassCount
+
+_DETAILS = ["max_passes", "time_limit", "claimed_status", "setup_time", "pass_count", "versions"]
 
 
 def compare_solvers(
@@ -24,6 +29,7 @@ def compare_solvers(
     time_limit: float | None = None,
     max_passes: float | None = None,
     trace: bool = False,
+    details: bool = False,
     n_jobs: int | None = None,
     cache: CachePath = None,
     progress: bool = True,
@@ -47,12 +53,16 @@ def compare_solvers(
     time_limit : float, optional
         Seconds for each run. A solver is then stopped, and scored on the last iterate that it
         reported in time. Runs take place in a separate process, so one that hangs or crashes is a
-        row, and the programs that a run started end with it.
+        row, and the programs that a run started end with it. Clarabel and SCS get the limit as
+        their own option, less the time for compiling and a margin.
     max_passes : float, optional
-        The same for passes over the data: the rows read by `objective`, `gradient`, `hvp` and
-        `hessian`, divided by the number of rows. A report one pass past it still counts.
+        The same for passes over the data: the rows read by the problem's oracles, such as
+        `gradient`, divided by the number of rows. A report one pass past it still counts.
     trace : bool
         Give a row per iterate. Past the 300th they are thinned on a log scale.
+    details : bool
+        Add how each run was made: max_passes and time_limit (NaN for none), a cone solver's
+        claimed_status and setup_time, pass_count and versions.
     n_jobs : int, optional
         joblib's workers.
     cache : path, optional
@@ -89,6 +99,7 @@ def compare_solvers(
     if max_passes is not None:
         max_passes = check_number("max_passes", max_passes, 0, strict=True)
     trace = check_flag("trace", trace)
+    details = check_flag("details", details)
     repeats = check_count("repeats", repeats)
 
     rows = run_study(
@@ -105,13 +116,31 @@ def compare_solvers(
     labels = ["problem", "solver"]
     if seeds is not None:
         labels.append("seed")
-    dtypes = {"objective": float, "gap": float, "solve_time": float, "n_iter": "Int64"}
+    dtypes: dict[str, Any] = {
+        "objective": float,
+        "gap": float,
+        "solve_time": float,
+        "n_iter": "Int64",
+    }
     if trace:
         dtypes |= {"iteration": "Int64", "time": float}
     if trace or max_passes is not None:
         dtypes["passes"] = float
         _warn_of_uncounted_passes(rows)
-    return pd.DataFrame(rows, columns=[*labels, "status", *dtypes, "error"]).astype(dtypes)
+    columns = [*labels, "status", *dtypes, "error"]
+    if details:
+        software = versions("cvxpy", "numpy", "scipy", *_cone_packages())
+        study = {"max_passes": max_passes, "time_limit": time_limit, "versions": software}
+        rows = [row | study for row in rows]
+        columns += _DETAILS
+        dtypes |= {"max_passes": float, "time_limit": float, "setup_time": float}
+    return pd.DataFrame(rows, columns=columns).astype(dtypes)
+
+
+def _cone_packages() -> list[str]:
+    """The installed cone solvers that are packages of the same name."""
+    names = [solver.lower() for solver in capable_solvers()]
+    return [name for name in names if any(metadata.distributions(name=name))]
 
 
 def _warn_of_uncounted_passes(rows: list[Row]) -> None:

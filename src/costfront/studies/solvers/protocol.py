@@ -75,12 +75,19 @@ class SolverProtocol:
                 solution = None
                 seconds = clock.read()
 
+        claims: Row = {}
+        if solution is not None:
+            claims = {"claimed_status": solution.claimed_status, "setup_time": solution.setup_time}
+
         limit_passed = tracer.limit_passed(seconds)
         if limit_passed and not tracer.n_iterates:
+            if claims.get("claimed_status"):  # a cone solver, whose only point is its answer
+                message = f"The solver's answer came past {limit_passed}. Raise the limit"
+                return [claims | {"status": cp.USER_LIMIT, "error": message}]
             return _without_a_point(limit_passed, tracer.came_late)
 
         n_iter = tracer.n_iterates or None
-        whole_run: Row = {"solve_time": seconds}
+        whole_run: Row = claims | {"solve_time": seconds}
         if solution is None or limit_passed:
             solution = problem.solve(lambda problem: tracer.last_iterate)
             status = cp.OPTIMAL if solution.status == cp.OPTIMAL else cp.USER_LIMIT
@@ -107,9 +114,11 @@ class SolverProtocol:
             if needs_iterates or "callback" in method.required:
                 return method.options_with(callback=tracer.callback, seed=seed)
             return method.options_with(seed=seed)
-        if needs_iterates and find_solver(method.optimizer).reads_rows:
+        if not needs_iterates:
+            return method.options
+        if find_solver(method.optimizer).reads_rows:
             return {"callback": tracer.callback} | method.options
-        return method.options
+        return {"deadline": clock.limit} | method.options  # a cone solver, which has no callback
 
 
 def _without_a_point(limit: str, came_late: bool) -> list[Row]:
