@@ -3,7 +3,6 @@
 import pickle
 import time
 
-import cvxpy as cp
 import numpy as np
 import pytest
 from scipy import sparse
@@ -88,7 +87,7 @@ def test_large_rows_are_posed_without_their_common_values(layout, how, monkeypat
 
 
 def test_an_unknown_reduction_is_refused():
-    with pytest.raises(ValueError, match="reduction.*mean.*sum"):
+    with pytest.raises(ValueError, match=r"reduction.*mean.*sum"):
         PLAIN.to_cvxpy(reduction="total")
 
 
@@ -124,7 +123,6 @@ def test_compiling_is_charged_to_the_deadline(solver, monkeypatch):
     own_limit = {{"CLARABEL": "time_limit", "SCS": "time_limit_secs"}[solver]: 60}
     unhurried = problem.solve(solver, deadline=0.1, **own_limit)
     assert unhurried.claimed_status == "optimal"
-    try:
-        assert problem.solve(solver, deadline=0.1).n_iter < unhurried.n_iter
-    except cp.SolverError as error:  # stopped before it had a point
-        assert "limit on iterations or time" in str(error)
+    hurried = problem.solve(solver, deadline=0.1)
+    assert hurried.status == "user_limit"
+    assert hurried.n_iter < unhurried.n_iter

@@ -127,7 +127,7 @@ def _laplacian_factor(graph: ProductTerm) -> sparse.csr_array:
 
 
 def _cholesky_factor(L: sparse.csr_array) -> sparse.csr_array:
-    """R with RᵀR = L. Without pivoting, the LU factors of a symmetric matrix give R = D^(-1/2) U."""
+    """R with RᵀR = L. A symmetric matrix factors as UᵀD⁻¹U, where D is the diagonal of U."""
     diagonal = L.diagonal()
     is_linked = diagonal > 0
     # A node without edges needs a pivot too. Its column is dropped again below.

@@ -46,7 +46,7 @@ class Solution(Stored):
     claimed_status : str or None
         A cone solver's own verdict, in cvxpy's words. None for other solvers.
     setup_time : float or None
-        The seconds of `solve_time` spent on posing and compiling for a cone solver. None for others.
+        The seconds of `solve_time` spent on compiling for a cone solver. None for others.
 
     Examples
     --------
