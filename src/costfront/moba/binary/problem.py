@@ -1,6 +1,8 @@
 """What the problems with a positive and a negative class share."""
 
-from typing import Any, Generic
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Generic
 
 import numpy as np
 
@@ -17,6 +19,9 @@ from costfront.moba.core.lines import Lines
 from costfront.moba.core.problem import AbstentionProblem, FrontType
 from costfront.moba.limits.caps import Caps
 from costfront.moba.limits.error_rates import ErrorLimits
+
+if TYPE_CHECKING:
+    import cvxpy as cp
 
 
 class BinaryProblem(AbstentionProblem[FrontType], Generic[FrontType, RuleType]):
@@ -155,6 +160,72 @@ class BinaryProblem(AbstentionProblem[FrontType], Generic[FrontType, RuleType]):
         """
         errors = ErrorLimits.build(max_fnr, max_fpr, confidence)
         return self._cost_bound(check_costs(costs), errors)
+
+    def to_cvxpy(self, costs: Costs) -> cp.Problem:
+        """The cheapest rule as a mixed-integer linear program, to solve or to extend.
+
+        Parameters
+        ----------
+        costs : Costs
+            The price of each outcome.
+
+        Returns
+        -------
+        cvxpy.Problem
+            A fresh one, whose objective is the expected cost. `var_dict["negative"]` and
+            `var_dict["positive"]` hold a boolean for each entry of `scores`, and a row with
+            neither is rejected. The constraints are the caps, and that each group's decisions are
+            those of two thresholds. By default HiGHS stops within 0.01% or 1e-6 of the optimum.
+            For a proof, solve with `mip_rel_gap=0, mip_abs_gap=0`.
+
+        Examples
+        --------
+        >>> import costfront as cf
+        >>> scores, y = [1, 2, 3, 4, 5, 6, 7, 8], [0, 0, 1, 0, 1, 0, 1, 1]
+        >>> problem = cf.MOBAProblem(scores, y, max_reject_pos=0.25, max_reject_neg=0.25)
+        >>> posed = problem.to_cvxpy(cf.Costs(fp=1, fn=5, rp=0.2, rn=0.2))
+        >>> round(float(posed.solve("HIGHS")), 3)  # one false positive and two rejections, of 8
+        0.175
+        """
+        from costfront.moba.binary.milp import formulate  # cvxpy is slow to import
+
+        return formulate(self._space, check_costs(costs))
+
+    def from_cvxpy(self, model: cp.Problem) -> RuleType:
+        """The rule that a solved model stands for.
+
+        Parameters
+        ----------
+        model : cvxpy.Problem
+            That of `to_cvxpy`, or one built on its variables. Its own last solve is read, also
+            where that ended at a time limit with a feasible point.
+
+        Returns
+        -------
+        Rule or GroupedRule
+
+        Raises
+        ------
+        ValueError
+            If the model is unsolved, infeasible or another problem's; or if its decisions are
+            fractional, are not those of thresholds, or break the caps.
+
+        Examples
+        --------
+        >>> import cvxpy as cp
+        >>> import costfront as cf
+        >>> scores, y = [1, 2, 3, 4, 5, 6, 7, 8], [0, 0, 1, 0, 1, 0, 1, 1]
+        >>> problem = cf.MOBAProblem(scores, y, max_reject_pos=0.25, max_reject_neg=0.25)
+        >>> posed = problem.to_cvxpy(cf.Costs(fp=1, fn=5, rp=0.2, rn=0.2))
+        >>> two_alarms = cp.sum(posed.var_dict["positive"]) <= 2
+        >>> mine = cp.Problem(posed.objective, [*posed.constraints, two_alarms])
+        >>> cost = mine.solve("HIGHS")
+        >>> problem.from_cvxpy(mine)
+        Rule(t1=4.5, t2=6.5)
+        """
+        from costfront.moba.binary.milp import solved_cuts
+
+        return self._front(solved_cuts(self._space, model))[0]
 
     def _cheapest(self, costs: Costs, errors: ErrorLimits) -> RuleType:
         raise NotImplementedError
