@@ -15,6 +15,7 @@ from costfront.coslap.matrices import MAX_DENSE_FEATURES, stored_entries
 
 MAX_FEATURES = 10**7  # A solver holds a dozen vectors of this length.
 MAX_MAGNITUDE = 1e100  # Sums of squares stay finite.
+_MAX_SQUARE = MAX_MAGNITUDE**2
 
 _PREPROCESS = "costfront.datasets.make_preprocessor() imputes, encodes and scales."
 
@@ -43,7 +44,7 @@ def _check_entries(array: Matrix, name: str, columns: Any) -> None:
     entries = stored_entries(array)
     with np.errstate(over="ignore", invalid="ignore"):
         # The sum of squares needs no temporary array, and nearly always settles it.
-        if entries @ entries <= MAX_MAGNITUDE**2 or np.abs(entries).max() <= MAX_MAGNITUDE:
+        if entries @ entries <= _MAX_SQUARE or np.abs(entries).max() <= MAX_MAGNITUDE:
             return
     found = sparse.coo_array(array)
     first = np.argmin(np.abs(found.data) <= MAX_MAGNITUDE)
@@ -96,7 +97,8 @@ def check_variables(coef: Any, intercept: float, d: int, has_intercept: bool) ->
         raise ValueError("The intercept is given twice: apart, and as the vector's last entry.")
     elif intercept != 0:
         raise ValueError("This problem has no intercept. Build it with fit_intercept=True.")
-    if not np.abs(x).max() < MAX_MAGNITUDE:
+    # The sum of squares is quicker, and nearly always settles it. vdot overflows in silence.
+    if not (np.vdot(x, x) < _MAX_SQUARE or np.abs(x).max() < MAX_MAGNITUDE):
         raise ValueError("The variables hold NaN, or numbers beyond 1e100.")
     return x
 
@@ -108,12 +110,19 @@ def describe_variables(d: int, has_intercept: bool) -> str:
     return f"{d} coefficients"
 
 
-def check_batch(rows: Any, n: int) -> IntArray:
-    """The positions of a mini-batch."""
+def check_batch(rows: Any, n: int) -> IntArray | int:
+    """The positions of a mini-batch; or, where it has one row, that position counted from 0."""
+    # An array and its extremes would take longer to find than one row's gradient.
+    only = rows[0] if type(rows) is list and len(rows) == 1 else rows
+    if type(only) in (int, np.int64) and 0 <= only < n:
+        return int(only)
+
     batch = np.arange(*rows.indices(n)) if isinstance(rows, slice) else np.atleast_1d(rows)
     if batch.dtype == bool and batch.shape == (n,):
         batch = np.flatnonzero(batch)
     are_positions = batch.ndim == 1 and batch.dtype.kind in "iu" and batch.size > 0
+    if are_positions and batch.size == 1 and -n <= batch.item() < n:
+        return batch.item() % n
     if not are_positions or batch.min() < -n or batch.max() >= n:
         raise ValueError(
             f"rows must pick one or more of the {n:,} labeled rows: positions, a mask or a slice. "

@@ -332,12 +332,38 @@ class CosLapLRProblem(Stored):
         ([-0.25], [-0.25])
         """
         f = self._f
-        w = f.rows.centred(self._vector(coef, intercept))
-        if rows is None:
-            gradient = f.gradient(f.point(w))
-        else:
-            gradient = f.batch_gradient(w, check_batch(rows, f.rows.n))
-        return f.rows.uncentred_derivative(gradient)
+        x = self._vector(coef, intercept)
+        if rows is not None:
+            return f.batch_gradient(x, check_batch(rows, len(self.y)))
+        return f.rows.uncentred_derivative(f.gradient(f.point(f.rows.centred(x))))
+
+    def value_and_gradient(
+        self, coef: ArrayLike, intercept: float = 0.0
+    ) -> tuple[float, FloatArray]:
+        """The smooth part and its gradient, for the price of one pass over the rows.
+
+        Parameters
+        ----------
+        coef, intercept
+            As in `objective`.
+
+        Returns
+        -------
+        value : float
+            Unlike `objective`, it leaves out the L1 term, and is finite outside the bounds.
+        gradient : ndarray of shape (n_variables,)
+
+        Examples
+        --------
+        >>> import costfront as cf
+        >>> problem = cf.CosLapLRProblem([[-1], [1]], [0, 1], lambda_h=0.1, lambda_g=0)
+        >>> value, gradient = problem.value_and_gradient([0])
+        >>> round(value, 4), gradient.tolist()
+        (0.3466, [-0.25])
+        """
+        f = self._f
+        point = self._point(coef, intercept)
+        return f.smooth_value(point), f.rows.uncentred_derivative(f.gradient(point))
 
     def hessian(self, coef: ArrayLike, intercept: float = 0.0) -> FloatArray:
         """The Hessian of the smooth part, for up to 10,000 features.

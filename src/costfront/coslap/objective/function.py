@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from costfront._typing import FloatArray, IntArray
-from costfront.coslap.objective.loss import Fit, Loss, slope
+from costfront.coslap.objective.loss import Fit, Loss
+from costfront.coslap.objective.minibatch import MiniBatches
 from costfront.coslap.objective.penalty import Quadratic, Separable
 from costfront.coslap.objective.rows import Rows
 
@@ -83,14 +84,21 @@ class Objective:
         fit = self.loss.at(w)
         coef = w[: self.rows.d]
         push = self.quadratic.dot(coef)
-        # Rounding can make a huge graph term indefinite. It is never below 0.
-        ridge = self.quadratic.lambda_h * (coef @ coef)
-        value = fit.value + max(0.5 * (coef @ push), ridge)
+        value = fit.value + self._quadratic_value(coef, push)
         if self.separable is not None:
             value += self.separable.value(w)
         point = Point(w.copy(), float(value), fit, push)
         self._last = point  # Another thread may replace it at once, so it is not read back.
         return point
+
+    def smooth_value(self, point: Point) -> float:
+        """The first two terms. Taking a large L1 term off the whole would lose their digits."""
+        return point.fit.value + self._quadratic_value(point.w[: self.rows.d], point.push)
+
+    def _quadratic_value(self, coef: FloatArray, push: FloatArray) -> float:
+        # Rounding can make a huge graph term indefinite. It is never below 0.
+        ridge = self.quadratic.lambda_h * (coef @ coef)
+        return float(max(0.5 * (coef @ push), ridge))
 
     def gradient(self, point: Point) -> FloatArray:
         """Pβ - Σ uᵢαᵢyᵢaᵢ."""
@@ -99,14 +107,17 @@ class Objective:
         gradient[: self.rows.d] += point.push
         return gradient
 
-    def batch_gradient(self, w: FloatArray, batch: IntArray) -> FloatArray:
-        """The gradient with the loss averaged over some rows, and the penalty in full."""
+    def batch_gradient(self, x: FloatArray, batch: IntArray | int) -> FloatArray:
+        """The gradient for some rows, or for one, in the user's variables and not in w."""
+        if isinstance(batch, int):
+            self.meter.read(1)
+            return self._batches.of_row(x, batch)
         self.meter.read(len(batch))
-        loss = self.loss.take(batch, self.rows.n / len(batch))
-        margin = loss.signs * loss.rows.scores(w)
-        gradient = -loss.descent(slope(margin))
-        gradient[: self.rows.d] += self.quadratic.dot(w[: self.rows.d])
-        return gradient
+        return self._batches.of_rows(x, batch)
+
+    @cached_property
+    def _batches(self) -> MiniBatches:
+        return MiniBatches(self.loss, self.quadratic)
 
     def hessian(self, point: Point) -> Hessian:
         """P + Σ uᵢαᵢ(1 - αᵢ)aᵢaᵢᵀ."""

@@ -96,7 +96,8 @@ def _oracles(task: Task, method: _Method) -> dict[str, Any]:
         return f.at(f.rows.centred(x)).value
 
     def value_and_gradient(x: FloatArray) -> tuple[float, FloatArray]:
-        point = f.at(f.rows.centred(x))
+        # As the problem's own, but a line search may try a point that its checks would refuse.
+        point = f.point(f.rows.centred(x))
         return point.value, f.rows.uncentred_derivative(f.gradient(point))
 
     if method.order == 0:
