@@ -8,6 +8,7 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 from scipy.sparse.linalg import LinearOperator, cg
 
 import costfront as cf
@@ -48,18 +49,38 @@ def svrg(problem, callback, seed, n_batches=32):
 def newton_cg(problem, callback):
     """Inexact Newton steps with Armijo's line search, for smooth problems."""
     x = np.zeros(problem.n_variables)
+    value, gradient = problem.value_and_gradient(x)
     while True:
-        gradient = problem.gradient(x)
         norm = np.linalg.norm(gradient)
         if norm <= 1e-8:
             return x
         hessian = LinearOperator((len(x), len(x)), lambda v, x=x: problem.hvp(x, v), dtype=float)
         step, _ = cg(hessian, -gradient, rtol=min(0.5, norm**0.5))
-        value = problem.objective(x)
-        while problem.objective(x + step) > value + 1e-4 * gradient @ step + 1e-15:
+        while True:
+            enough = value + 1e-4 * gradient @ step + 1e-15
+            new_value, new_gradient = problem.value_and_gradient(x + step)
+            if new_value <= enough:
+                break
             step /= 2
-        x = x + step
+        x, value, gradient = x + step, new_value, new_gradient
         callback(x)
+
+
+def run(problems, solvers, seeds, **budget):
+    """All get the same budget. Only SVRG draws at random, so the others need just one seed."""
+    others = {name: solver for name, solver in solvers.items() if solver is not svrg}
+    tables = [
+        cf.studies.compare_solvers(problems, others, seeds=[0], trace=True, **budget),
+        cf.studies.compare_solvers(problems, {"SVRG": svrg}, seeds=seeds, trace=True, **budget),
+    ]
+    return pd.concat(tables, ignore_index=True)
+
+
+def cut_short(table, max_passes):
+    """The runs that the clock ended short of the gap. With more time, their passes might do."""
+    last = table.groupby(["problem", "solver", "seed"]).tail(1)
+    stopped = last[(last.status == "user_limit") & (last.gap > 1e-6)]
+    return stopped.loc[~(stopped.passes >= max_passes), ["problem", "solver", "seed", "passes"]]
 
 
 def save(ax, path):
@@ -75,7 +96,8 @@ out.mkdir(parents=True, exist_ok=True)
 
 composite = {"newton": "newton", "FISTA": fista, "SVRG": svrg}
 smooth = composite | {"Newton-CG": newton_cg, "L-BFGS-B": "scipy:L-BFGS-B"}
-budget = {"seeds": range(3), "max_passes": 1000, "n_jobs": -1, "cache": out / "cache"}
+budget = {"seeds": range(3), "max_passes": 1000, "time_limit": 10}
+budget |= {"n_jobs": -1, "cache": out / "cache"}
 if quick:
     budget = {"seeds": [0], "max_passes": 80}
 
@@ -85,8 +107,12 @@ for kind, solvers, shown in [
     ("l1", composite, "l1/breast-cancer"),
 ]:
     problems = [shown] if quick else cf.list_problems(kind)
-    table = cf.studies.compare_solvers(problems, solvers, trace=True, **budget)
+    table = run(problems, solvers, **budget)
     table.to_csv(out / f"{kind}.csv", index=False)
+    stopped = cut_short(table, budget["max_passes"])
+    if len(stopped):
+        print(f"\n{kind}: out of time, and so counted as falling short by passes too")
+        print(stopped.to_string(index=False))
     for x in ("passes", "time"):
         summary = cf.studies.summarize(table, metric=x, tol=1e-6)
         print(f"\n{kind}: {x} to reach a gap of 1e-6", summary, sep="\n")

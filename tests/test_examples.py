@@ -27,6 +27,9 @@ SCRIPTS = {
     "groups_or_one_pair.py --quick": r"area \(50\) +1 +[2-4]\d\..* one pair\n(?s:.*) 100 +-\d\.",
     "few_labels.py --quick": r"moons +4 +(0\.9[5-9]\d|1\.000) +0\.[5-8]\d\d ",
     "own_solver.py": r"(?s)coslap/pima +optimal .*newton +\d+ +0 ",
+    "saga.py --quick": r"(?s)dense +SAGA +optimal .*sparse +SAGA +optimal ",
+    "own_constraints.py": r"(?s)pooled caps alone.*Santos +(2[1-9]|[3-9]\d) .*own constraints.*"
+    r"Santos +(1?\d|20) .*rates differ by 0\.0[0-2].*cost \d+\.\d% more",
     "own_algorithm.py": r"mine +8 +0 +0\.99",
     "solver_study.py --quick": r"(?s)coslap: .*Newton-CG +1 +0 .*sparse: .*l1: .*newton +1 +0 ",
     "algorithm_study.py --quick": r"multiclass: hv_ratio(?s:.*?)Platypus\) +2 +0 +0\.[1-9]",
@@ -45,6 +48,7 @@ SCRIPTS = {
     "shortcuts.py --quick": r"(?s)quantiles.*tight +\S+ +0\.[67]\d* +0\.\d+ +(1\.0|0\.99)"
     r".*scrambled.*tight +\S+ +0\.0 ",
     "benchmarks/moba_quality.py --quick": "confidence=0.95",
+    "benchmarks/oracle_speed.py --quick": r"ratio +difference\n(.* \de-[1-9]\d\n|.* 0e\+00\n){7}",
     "benchmarks/read_speed.py --quick": "read_dataset",
     "benchmarks/study_speed.py --quick": r"(?s)newton +[+-]\d.*outside.*\d%.*evaluations +\d",
 }
