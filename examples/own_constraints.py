@@ -9,12 +9,12 @@ import pandas as pd
 
 import costfront as cf
 
-MAX_REVIEWS = 20
+MAX_REVIEWS = 15
 MAX_DIFFERENCE = 0.02
 
 random = np.random.default_rng(0)
-ports = random.choice(["Busan", "Hamburg", "Santos"], 450)
-detained = random.random(450) < np.where(ports == "Hamburg", 0.1, 0.35)
+ports = random.choice(["Busan", "Hamburg", "Santos"], 300)
+detained = random.random(300) < np.where(ports == "Hamburg", 0.1, 0.35)
 separation = np.where(ports == "Santos", 1.0, 1.8)
 problem = cf.GroupedMOBAProblem(random.normal(separation * detained), detained, ports)
 costs = cf.Costs(fp=5, fn=10, rp=1, rn=1)

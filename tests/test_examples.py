@@ -28,8 +28,8 @@ SCRIPTS = {
     "few_labels.py --quick": r"moons +4 +(0\.9[5-9]\d|1\.000) +0\.[5-8]\d\d ",
     "own_solver.py": r"(?s)coslap/pima +optimal .*newton +\d+ +0 ",
     "saga.py --quick": r"(?s)dense +SAGA +optimal .*sparse +SAGA +optimal ",
-    "own_constraints.py": r"(?s)pooled caps alone.*Santos +(2[1-9]|[3-9]\d) .*own constraints.*"
-    r"Santos +(1?\d|20) .*rates differ by 0\.0[0-2].*cost \d+\.\d% more",
+    "own_constraints.py": r"(?s)pooled caps alone.*Santos +(1[6-9]|[2-9]\d) .*own constraints.*"
+    r"Santos +(\d|1[0-5]) .*rates differ by 0\.0[0-2].*cost \d+\.\d% more",
     "own_algorithm.py": r"mine +8 +0 +0\.99",
     "solver_study.py --quick": r"(?s)coslap: .*Newton-CG +1 +0 .*sparse: .*l1: .*newton +1 +0 ",
     "algorithm_study.py --quick": r"multiclass: hv_ratio(?s:.*?)Platypus\) +2 +0 +0\.[1-9]",
