@@ -3,6 +3,7 @@
 from costfront.studies.algorithms import compare_algorithms
 from costfront.studies.algorithms.published import published
 from costfront.studies.analysis.latex import to_latex
+from costfront.studies.analysis.results import results_table
 from costfront.studies.analysis.summary import summarize
 from costfront.studies.papers.coslap import coslap_protocol, coslap_summary
 from costfront.studies.papers.cost_models import draw_costs
@@ -18,6 +19,7 @@ __all__ = [
     "moba_costs",
     "moba_curves",
     "published",
+    "results_table",
     "summarize",
     "to_latex",
 ]

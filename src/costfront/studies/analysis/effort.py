@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from costfront._checks import check_choice, check_number
+from costfront.studies.analysis.comparable import check_same_checkpoints, has_details
 from costfront.studies.analysis.measures import (
     EFFORTS,
     Measures,
@@ -34,8 +35,16 @@ def measure_runs(
         raise ValueError("With tol the metric is what a run spends, so higher is never better.")
     if not metric and method_column(table) == "solver":
         metric = "time"
-    efforts = efforts_to_reach(distances_from_optimum(table), effort_column(table, metric), tol)
+    efforts = efforts_to_reach(distances_for_targets(table), effort_column(table, metric), tol)
     return efforts.assign(failed=np.isinf(efforts.rows["measure"]))
+
+
+def distances_for_targets(table: pd.DataFrame) -> Measures:
+    """Every row's distance from the optimum, where it is fair to ask who came near it first."""
+    distances = distances_from_optimum(table)
+    if "n_evals" in table and has_details(table, "algorithm"):
+        check_same_checkpoints(distances.rows)
+    return distances
 
 
 def effort_column(table: pd.DataFrame, x: str | None) -> str:

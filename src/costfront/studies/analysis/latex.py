@@ -1,15 +1,19 @@
 """A table for a paper."""
 
+import re
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from costfront.studies.analysis.results import Cell
 
 _ESCAPES = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\n": " "}
     | {"[": "{[}", "*": "{*}"}  # after \\ these would be read as its options
+    | {"≈": r"$\approx$"}
 )
 
 
@@ -18,6 +22,8 @@ def to_latex(table: pd.DataFrame, *, digits: int = 4) -> str:
 
     `DataFrame.to_latex` needs Jinja2, and even with `escape=True` it leaves <, > and | to print
     as other signs, and a [ or * at the start of a row to be read as an option.
+
+    In a `results_table`, each problem's best among the cells that are left is set in bold.
 
     Parameters
     ----------
@@ -41,8 +47,11 @@ def to_latex(table: pd.DataFrame, *, digits: int = 4) -> str:
     if any(name is not None for name in table.index.names):
         table = table.reset_index(allow_duplicates=True)
 
+    best = _best_standings(table)
+
     def line(cells: Any) -> str:
-        return " & ".join(_cell(cell, digits) for cell in cells) + r" \\"
+        texts = [_result(c, best) if isinstance(c, Cell) else _cell(c, digits) for c in cells]
+        return " & ".join(texts) + r" \\"
 
     alignment = "".join("r" if dtype.kind in "iuf" else "l" for dtype in table.dtypes)
     titles = [table.columns.get_level_values(level) for level in range(table.columns.nlevels)]
@@ -56,6 +65,22 @@ def to_latex(table: pd.DataFrame, *, digits: int = 4) -> str:
         r"\end{tabular}",
     ]
     return "\n".join(lines) + "\n"
+
+
+def _best_standings(table: pd.DataFrame) -> dict[Any, Any]:
+    best: dict[Any, Any] = {}
+    for cell in table.to_numpy(object).flat:
+        if isinstance(cell, Cell) and cell.standing:
+            best[cell.contest] = min(cell.standing, best.get(cell.contest, cell.standing))
+    return best
+
+
+def _result(cell: Cell, best: dict[Any, Any]) -> str:
+    text = re.sub(r"^(-?)inf", r"$\1\\infty$", cell.translate(_ESCAPES))
+    text = re.sub(r" ([+-])$", r" $\1$", text)
+    if cell.standing and cell.standing == best[cell.contest]:
+        return rf"\textbf{{{text}}}"
+    return text
 
 
 def _cell(value: Any, digits: int) -> str:

@@ -7,10 +7,16 @@ import numpy as np
 import pandas as pd
 
 from costfront._checks import check_choice, listing
+from costfront.studies.analysis.comparable import (
+    check_distinct_runs,
+    check_same_settings,
+    has_details,
+)
 
 EFFORTS = ("solve_time", "n_iter", "passes", "time", "iteration")
 _HIGHER_IS_BETTER = ("hv_ratio", "recall", "feasible_share")
 _OUR_METRICS = (*EFFORTS, *_HIGHER_IS_BETTER, "gap", "igd_plus")
+_HOW_TO_GET = dict.fromkeys(["recall", "feasible_share"], "It needs keep_fronts=True. ")
 _GAP_FLOOR = 1e-12  # Smaller gaps are rounding, and tie.
 
 
@@ -42,13 +48,18 @@ class Measures:
     def paired(self) -> pd.DataFrame:
         """Medians: a column per method, and a row per problem, or with one problem per seed."""
         block = "problem" if self.rows["problem"].nunique() > 1 else "seed"
+        return self.medians_by(block)
+
+    def medians_by(self, block: str) -> pd.DataFrame:
+        """Medians: a column per method, and a row per problem or per seed, with none missing."""
         medians = self.rows.groupby([block, self.method_column])["measure"].median().unstack()
         medians = medians[self.rows[self.method_column].unique()]
         if medians.isna().any(axis=None):
             row, column = np.argwhere(medians.isna())[0]
             raise ValueError(
                 f"{medians.columns[column]!r} has no run on the {block} {medians.index[row]!r}, so "
-                "the methods cannot be paired. Run it, or drop that part of the table."
+                "the methods cannot be paired. Run it, or drop that part of the table, as "
+                f"table[table[{block!r}].isin(mine[{block!r}])] does."
             )
         return medians
 
@@ -101,21 +112,43 @@ def _checked_rows(table: pd.DataFrame, metric: str) -> pd.DataFrame:
     if missing or table.empty:
         lack = f"the columns {listing(missing)}" if missing else "rows"
         raise ValueError(f"The table lacks {lack}. Pass one from compare_{method}s.")
+    if metric == "first_feasible" and metric not in table:
+        raise ValueError(
+            "The table has no first_feasible. Run compare_algorithms(..., details=True)."
+        )
     if metric not in _OUR_METRICS:
         numeric = table.select_dtypes(["number", "bool"]).columns
         check_choice("metric", metric, dict.fromkeys(map(str, numeric)))
-    return table.assign(seed=table.get("seed", 0)).reset_index(drop=True)
+    rows = table.assign(seed=table.get("seed", 0)).reset_index(drop=True)
+    if not has_details(rows, method):
+        return rows
+
+    check_same_settings(rows, method)
+    if method == "algorithm":
+        if "n_evals" in rows:  # A run without checkpoints was scored at its budget.
+            rows["n_evals"] = rows["n_evals"].fillna(rows["budget"])
+        check_distinct_runs(rows)
+    return rows
 
 
 def _measure(rows: pd.DataFrame, metric: str, higher_is_better: bool | None) -> Measures:
     method = method_column(rows)
     values = rows[metric].astype(float)
-    failed = rows["status"] != "optimal" if method == "solver" else values.isna()
+    if metric == "first_feasible" and "n_evals" in rows:  # The table may end before the runs did.
+        values = values.mask(values > rows["n_evals"])
+
+    if method == "solver":
+        failed = rows["status"] != "optimal"
+    elif metric in _OUR_METRICS and "hv_ratio" in rows:
+        # After a concat, a run that went well may lack a time or a recall.
+        failed = values.isna() & rows["hv_ratio"].isna()
+    else:
+        failed = values.isna()
     unreported = values.isna() & ~failed
     if unreported.any():
         raise ValueError(
             f"{listing(rows.loc[unreported, method].unique())} reported no {metric}. "
-            "Use another metric, or drop those rows."
+            f"{_HOW_TO_GET.get(metric, '')}Use another metric, or drop those rows."
         )
     if metric in EFFORTS:  # Quickly wrong is not quick.
         values = values.mask(failed)

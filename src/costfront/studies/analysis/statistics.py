@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy.stats import norm
+from scipy.stats import mannwhitneyu, norm
 
 from costfront._typing import FloatArray, IntArray
 from costfront.studies.analysis.measures import EFFORTS, Measures
@@ -13,6 +13,7 @@ _SMALLEST_POSITIVE = 1e-300  # stands for 0 on a log scale
 _FAILURE_FACTOR = 1e6  # A failure counts as so many times the largest finite value.
 _ROUNDING = 8 * np.finfo(float).eps  # relative to the numbers that a value was computed from
 _MAX_EXACT_WORK = 6e8  # additions, which is enough for any 1,000 differences
+_MAX_EXACT_RUNS = 64  # of two methods together
 
 
 def mean_ranks(measures: Measures) -> pd.Series:
@@ -36,6 +37,30 @@ def pairwise_p_values(measures: Measures, methods: pd.Index) -> FloatArray:
     p_values[first, second] = corrected
     p_values[second, first] = corrected
     return p_values
+
+
+def rank_sum_test(first: pd.Series, second: pd.Series, measures: Measures) -> tuple[float, bool]:
+    """The two-sided p-value of Wilcoxon's rank-sum test, and whether `first` ranks lower.
+
+    With ties, scipy's `mannwhitneyu` is exact only by enumeration, which is too slow at ten seeds.
+    """
+    ranks = _midranks(*_on_scale_of_test(np.r_[first, second], measures))
+    n = len(first)
+    ranks_lower = bool(ranks[:n].mean() < ranks[n:].mean())
+    if np.ptp(ranks) == 0:
+        return 1.0, ranks_lower
+    if len(ranks) > _MAX_EXACT_RUNS:
+        return float(mannwhitneyu(ranks[:n], ranks[n:], method="asymptotic").pvalue), ranks_lower
+
+    # ways[k, s] counts the choices of k runs whose doubled ranks, which are whole, add up to s.
+    doubled = (2 * ranks).astype(np.int64)
+    ways = np.zeros((n + 1, doubled.sum() + 1))
+    ways[0, 0] = 1
+    for rank in doubled:
+        ways[1:, rank:] += ways[:-1, :-rank]
+    observed = doubled[:n].sum()
+    smaller_tail = min(ways[n, : observed + 1].sum(), ways[n, observed:].sum())
+    return min(2 * smaller_tail / ways[n].sum(), 1.0), ranks_lower
 
 
 def _on_scale_of_test(values: FloatArray, measures: Measures) -> tuple[FloatArray, FloatArray]:

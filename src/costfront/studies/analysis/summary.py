@@ -1,11 +1,22 @@
 """A comparison's table, summed up in a row per method."""
 
+import numpy as np
 import pandas as pd
 
-from costfront._checks import listing
+from costfront._checks import check_number, listing
+from costfront._conditions import warn
 from costfront.studies.analysis.effort import measure_runs, solvers_without
 from costfront.studies.analysis.measures import Measures
 from costfront.studies.analysis.statistics import mean_ranks, pairwise_p_values
+
+# For each metric, the columns whose greatest value on a problem is all that a run could spend.
+_LIMITS = {
+    "solve_time": ["time_limit"],
+    "time": ["time_limit"],
+    "passes": ["max_passes"],
+    "n_evals": ["n_evals"],
+    "first_feasible": ["n_evals", "budget"],
+}
 
 
 def summarize(
@@ -14,6 +25,7 @@ def summarize(
     metric: str | None = None,
     higher_is_better: bool | None = None,
     tol: float | None = None,
+    shift: float | None = None,
 ) -> pd.DataFrame:
     """A row per solver or algorithm, the best first.
 
@@ -34,6 +46,10 @@ def summarize(
         Rank by what a run had spent when its gap, or 1 - hv_ratio, first was at most this. The
         metric is then "time", "passes", "iteration" or "n_evals", and a run that never got there
         has failed. The table needs `trace` or `checkpoints`.
+    shift : float, optional
+        Add shifted_mean: exp(mean(log(metric + shift))) - shift, in which each problem weighs the
+        same. A failed run counts as the table's time_limit, max_passes or budget, whichever bounds
+        the metric. Where there is none, its method's mean is infinite, and a warning says so.
 
     Returns
     -------
@@ -62,7 +78,39 @@ def summarize(
         "mean_rank": ranks,
         "p_value": pd.Series(against_best, methods),
     }
+    if shift is not None:
+        columns["shifted_mean"] = _shifted_means(measures, table, check_number("shift", shift, 0))
     return pd.DataFrame(columns).loc[methods].rename_axis(measures.method_column)
+
+
+def _shifted_means(measures: Measures, table: pd.DataFrame, shift: float) -> pd.Series:
+    rows = measures.rows
+    metric = measures.metric
+    values = measures.to_metric(rows["measure"])
+    for column in _LIMITS.get(metric, []):
+        if column in table:
+            limits = table.groupby("problem")[column].max().astype(float).fillna(np.inf)
+            values = values.mask(np.isinf(values), rows["problem"].map(limits))
+    if (values + shift <= 0).any():
+        raise ValueError(
+            f"A geometric mean needs {metric} + shift above 0, but {metric} goes down to "
+            f"{values.min():g}. Pass a larger shift, or another metric."
+        )
+
+    methods = rows[measures.method_column]
+    if np.isinf(values).any():
+        warn(
+            f"The shifted mean of {listing(methods[np.isinf(values)].unique())} is infinite: the "
+            f"table has no limit on {metric} at which to count a run without a finite value. "
+            "For time or passes, run the study with that limit and details=True."
+        )
+    by_problem = np.log(values + shift).groupby([methods, rows["problem"]]).agg(_plain_mean)
+    return np.exp(by_problem.groupby(level=0).agg(_plain_mean)) - shift
+
+
+def _plain_mean(values: pd.Series) -> float:
+    """pandas' grouped mean is a compensated sum, which some versions turn from inf into NaN."""
+    return values.to_numpy().mean()
 
 
 def measures_to_rank(

@@ -134,7 +134,11 @@ def compare_solvers(
         rows = [row | study for row in rows]
         columns += _DETAILS
         dtypes |= {"max_passes": float, "time_limit": float, "setup_time": float}
-    return pd.DataFrame(rows, columns=columns).astype(dtypes)
+    table = pd.DataFrame(rows, columns=columns).astype(dtypes)
+    if trace:  # where the figures' lines begin
+        starts = [row for row in rows if "gap_at_zero" in row]
+        table.attrs["gap_at_zero"] = {row["problem"]: row["gap_at_zero"] for row in starts}
+    return table
 
 
 def _cone_packages() -> list[str]:

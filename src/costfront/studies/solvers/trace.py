@@ -59,6 +59,7 @@ class Tracer:
         self.n_iterates = 0
         self.last_iterate: FloatArray = np.empty(0)
         self._last_effort: Row = {"time": 0.0}  # what had been spent at the last iterate
+        self._keep_all = keep_all
         self._next_kept = 1 if keep_all else np.inf
         self._scored: list[Row] = []
         self._unscored: list[tuple[Row, FloatArray]] = []
@@ -133,6 +134,8 @@ class Tracer:
         counting: Row = {"pass_count": self.pass_count.value}
         if self.pass_count is PassCount.NOT_COUNTED:
             counting["passes"] = np.nan
+        if self._keep_all:  # where a figure of the trace begins
+            rows[0] = rows[0] | {"gap_at_zero": self._problem.gap(np.zeros_like(self.last_iterate))}
         return [row | counting for row in rows]
 
     def _score_iterates(self) -> None:
