@@ -175,3 +175,52 @@ def test_the_legend_tells_of_gaps_above_the_axes():
 def test_a_profile_tells_of_ratios_past_its_end():
     table = trace({("p", "a", 0): [1e-12], ("p", "b", 0): [10.0]})
     assert "1 past τ = 1e+12" in legend_of(cf.plots.performance_profile(table, metric="gap"))[1]
+
+
+@pytest.mark.parametrize("draw", [cf.plots.convergence, cf.plots.data_profile])
+def test_budgets_that_differ_share_one_axis(draw):
+    suite = cf.list_problems("grouped")["variables"].drop_duplicates().iloc[:2]
+    rows = [(name, k * n, k / 20) for name, n in suite.items() for k in (10, 20)]
+    table = pd.DataFrame(rows, columns=["problem", "n_evals", "hv_ratio"])
+    table = table.assign(algorithm="a", seed=0)
+    unknown = table.assign(problem="my " + table["problem"])
+    told = unknown.copy()
+    told.attrs["n_var"] = {f"my {name}": 2 * n for name, n in suite.items()}
+    for own, label, x in [
+        (table, "evaluations per variable", [10, 20]),
+        (told, "evaluations per variable", [5, 10]),
+        (unknown, "share of each problem's budget", [0.5, 1]),
+    ]:
+        ax = draw(own)
+        assert ax.get_xlabel() == label
+        assert ax.lines[0].get_xdata()[:2].tolist() == x
+
+
+def test_a_problem_with_more_seeds_weighs_no_more():
+    table = trace({("p", "a", 0): [1e-8], ("p", "a", 1): [1e-8], ("q", "a", 0): [100, 1]})
+    assert steps(cf.plots.data_profile(table).lines[0]) == {2: 0.5}
+    assert cf.plots.convergence(table).lines[0].get_ydata() == pytest.approx([1e-3, 1e-4])
+
+
+def test_a_title_says_which_problems_are_drawn():
+    assert cf.plots.convergence(TABLE, problem="q").get_title() == "q"
+    assert cf.plots.convergence(TABLE).get_title() == "over 2 problems"
+
+
+def test_a_trace_is_drawn_from_its_starting_point():
+    problem = cf.get_problem("coslap/breast-cancer")
+    start = np.full(problem.n_variables, 0.1)
+
+    def elsewhere(problem, callback):
+        callback(start)
+        return start - 0.01 * problem.gradient(start)
+
+    def once(problem):
+        return start - problem.gradient(start)
+
+    table = cf.studies.compare_solvers({"p": problem}, ["newton", elsewhere, once], trace=True)
+    ax = cf.plots.convergence(table, x="passes")
+    assert ax.lines[0].get_xydata()[0] == pytest.approx([0, problem.gap(0 * start)])
+    assert ax.lines[1].get_xydata()[0] == pytest.approx([0, problem.gap(start)])
+    assert ax.lines[2].get_xdata().tolist() == [1]
+    assert ax.get_xlim()[0] == 0

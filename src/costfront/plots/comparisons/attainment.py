@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from costfront._checks import check_number, listing
 from costfront._typing import FloatArray
-from costfront.plots.comparisons.labels import one_problem, with_notes
+from costfront.plots.comparisons.labels import add_title, one_problem, with_notes
 from costfront.plots.style import add_legend, new_axes, staggered_style
 from costfront.studies.algorithms.references import front_to_draw
 from costfront.studies.analysis.measures import final_measures
@@ -85,6 +85,7 @@ def attainment(
 
     xlabel, ylabel = known.objectives
     ax = new_axes(ax, xlabel, ylabel)
+    add_title(ax, table, problem)
     lines = []
     labels = []
     if len(front):
@@ -128,6 +129,13 @@ def _final_fronts(table: pd.DataFrame, problem: str | None) -> tuple[pd.DataFram
         raise ValueError(
             f"{problem} does not have two objectives. Draw a run's F with "
             "pymoo.visualization.pcp.PCP().add(F).show()."
+        )
+    without_front = rows[rows["F"].isna() & ~rows["failed"]]
+    if len(without_front):
+        raise ValueError(
+            f"The table has no fronts of {listing(without_front['algorithm'].unique())} on "
+            f"{problem}. Run with keep_fronts=True, or drop those rows. The published runs have "
+            "fronts only at their full budget, and only for two objectives."
         )
     return rows, problem
 

@@ -1,5 +1,6 @@
 """Each method's distance from the proven optimum, as it spends its budget."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,11 +8,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from costfront._typing import FloatArray
+from costfront.plots.comparisons.budgets import on_common_axis
 from costfront.plots.comparisons.labels import (
     FEW_POINTS,
     INDICATOR_FLOOR,
     add_method_legend,
-    axis_name,
+    add_title,
     each_method,
     name_of,
     one_problem,
@@ -25,6 +27,7 @@ _NOTHING_YET = 1e300  # in place of infinity, whose quantiles are NaN
 _LARGEST_REAL = 1e150  # A quantile above it was interpolated towards _NOTHING_YET.
 _LARGEST_GAP_SHOWN = 1e3  # or a diverging run would squeeze the others
 _MAX_POINTS = 1000
+_LONGEST_LINEAR_AXIS = 30  # the last evaluation, as a multiple of the first
 
 
 def convergence(
@@ -43,6 +46,10 @@ def convergence(
     If that leaves a method without some problem, the legend says so, for its mean is then over
     other problems than its rivals'. It also says where a line is missing because a run had no
     feasible point yet, or a gap too large for the axis.
+
+    A solver's gap starts from that of the zero vector. One that starts elsewhere should call
+    `callback` with its starting point first. Where the problems' budgets differ, evaluations are
+    counted per variable, or as a share of each budget if the numbers of variables are unknown.
 
     Parameters
     ----------
@@ -69,6 +76,7 @@ def convergence(
     """
     if method_column(table) == "solver" and "iteration" not in table:
         raise ValueError("The table has no iterates. Run compare_solvers(..., trace=True).")
+    whole_table = table
     if problem is not None:
         table = one_problem(table, problem)
     x = effort_column(table, x)
@@ -81,8 +89,12 @@ def convergence(
             "Pass a distance from the optimum."
         )
     of_solvers = distances.method_column == "solver"
+    distances, xlabel = on_common_axis(distances, x, table)
+    if distances.metric == "gap":
+        distances = _from_the_start(distances, x, table.attrs.get("gap_at_zero", {}))
 
-    ax = new_axes(ax, axis_name(x), name_of(distances.metric))
+    ax = new_axes(ax, xlabel, name_of(distances.metric))
+    add_title(ax, whole_table, problem)
     n_methods = distances.rows[distances.method_column].nunique()
     opacity = min(0.15, 0.5 / n_methods)  # many bands would hide the lines
     lines = []
@@ -90,6 +102,10 @@ def convergence(
     for name, rows, style in each_method(distances):
         usable = rows[~rows["failed"] & rows[x].notna()].astype({x: float})
         grid, curves = _curve_of_each_seed(usable, x, geometric=of_solvers)
+        if not of_solvers:  # A mean over the problems begins once each has had a checkpoint.
+            begun = grid >= usable.groupby("problem")[x].min().max()
+            grid = grid[begun]
+            curves = curves[:, begun]
         quartiles = np.quantile(curves, [0.25, 0.5, 0.75], axis=0)
         low, median, high = np.where(quartiles < _LARGEST_REAL, quartiles, np.nan)
         if of_solvers:
@@ -102,16 +118,40 @@ def convergence(
         ax.fill_between(grid, low, high, color=style["color"], alpha=opacity, lw=0)
 
     ax.set_yscale("log")
+    _scale_effort_axis(ax, distances.rows[x].astype(float), always_log=of_solvers)
     if of_solvers:
-        ax.set_xscale("log")
         bottom, top = ax.get_ylim()
         if distances.metric == "gap" and top > _LARGEST_GAP_SHOWN:
             ax.set_ylim(min(bottom, _LARGEST_GAP_SHOWN / 10), _LARGEST_GAP_SHOWN)
-        plain_log_ticks(ax.xaxis)
     plain_log_ticks(ax.yaxis)
     notes = _missing_problem_notes(distances) | uncounted_notes(table, x)
     add_method_legend(ax, distances, lines, notes, undrawn)
     return ax
+
+
+def _from_the_start(distances: Measures, x: str, gap_at_zero: dict[str, float]) -> Measures:
+    """With a row at no effort for each trace that did not report its own starting point."""
+    rows = distances.rows
+    run = ["problem", "solver", "seed"]
+    # A line to a cone solver's one answer would show progress that nobody saw.
+    has_trace = rows.duplicated(run, keep=False) & ~rows["failed"]
+    first = rows[has_trace].drop_duplicates(run)
+    if not gap_at_zero or not first["problem"].isin(list(gap_at_zero)).all():
+        return distances
+    first = first[first[x].notna() & (first.get("passes") != 0)]
+    starts = first.assign(measure=first["problem"].map(gap_at_zero), **{x: 0})
+    return replace(distances, rows=pd.concat([rows, starts], ignore_index=True))
+
+
+def _scale_effort_axis(ax: Axes, spent: pd.Series, *, always_log: bool) -> None:
+    """Logarithmic where the effort spans decades, with a short linear stretch to show a 0."""
+    least = spent[spent > 0].min()
+    if spent.min() == 0 and least > 0:
+        ax.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(least)), linscale=0.4)
+        ax.set_xlim(0, 1.2 * spent.max())
+    elif always_log or spent.max() > _LONGEST_LINEAR_AXIS * least:
+        ax.set_xscale("log")
+        plain_log_ticks(ax.xaxis)
 
 
 def _infeasible_note(grid: FloatArray, median: FloatArray, high: FloatArray) -> str:
@@ -119,7 +159,7 @@ def _infeasible_note(grid: FloatArray, median: FloatArray, high: FloatArray) -> 
     for part, values in (("line", median), ("band", high)):
         missing = grid[np.isnan(values)]
         if len(missing):
-            return f"no {part} up to {missing[-1]:,.0f}:\nruns with no feasible point"
+            return f"no {part} up to {missing[-1]:,.6g}:\nruns with no feasible point"
     return ""
 
 
@@ -152,7 +192,12 @@ def _curve_of_each_seed(
         return np.empty(0), np.empty((1, 0))
     grid = np.unique(rows[x])
     if len(grid) > _MAX_POINTS:
-        grid = np.geomspace(grid[grid > 0][0], grid[-1], _MAX_POINTS)
+        grid = np.r_[grid[grid == 0], np.geomspace(grid[grid > 0][0], grid[-1], _MAX_POINTS)]
+
+    # A seed that only some problems have would be a mean over other problems than the rest.
+    complete = rows.groupby("seed")["problem"].transform("nunique") == rows["problem"].nunique()
+    if complete.any():
+        rows = rows[complete]
 
     curves = []
     for _, of_seed in rows.sort_values(x, kind="stable").groupby("seed"):

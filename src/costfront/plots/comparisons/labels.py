@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from costfront._checks import check_choice
-from costfront.plots.style import add_legend, staggered_style
+from costfront.plots.style import VERBATIM, add_legend, staggered_style
 from costfront.studies.analysis.effort import solvers_without
 from costfront.studies.analysis.measures import Measures
 
@@ -19,6 +19,7 @@ _NAMES = {
     "passes": "passes over the data",
     "hv_ratio": "1 - hypervolume ratio",
     "igd_plus": "IGD+",
+    "first_feasible": "evaluations to a feasible point",
 }
 # A run that finds the exact front is at distance 0, which no ratio or log axis can show.
 INDICATOR_FLOOR = 1e-6
@@ -47,6 +48,14 @@ def one_problem(table: pd.DataFrame, problem: str) -> pd.DataFrame:
     """The rows of the problem that the user named."""
     names = list(table["problem"].unique())
     return table[table["problem"] == check_choice("problem", problem, names)]
+
+
+def add_title(ax: Axes, table: pd.DataFrame, problem: str | None = None) -> None:
+    """Where the table has several problems, say which one is drawn, or how many are."""
+    n_problems = table["problem"].nunique()
+    if n_problems > 1:
+        title = f"over {n_problems} problems" if problem is None else str(problem)
+        ax.set_title(title, fontsize="medium", **VERBATIM)
 
 
 def uncounted_notes(table: pd.DataFrame, x: str) -> dict[Any, str]:

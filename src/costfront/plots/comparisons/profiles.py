@@ -9,23 +9,30 @@ import pandas as pd
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
+from costfront.plots.comparisons.budgets import on_common_axis
 from costfront.plots.comparisons.labels import (
     FEW_POINTS,
     INDICATOR_FLOOR,
     add_method_legend,
-    axis_name,
+    add_title,
     each_method,
     name_of,
     uncounted_notes,
 )
 from costfront.plots.style import new_axes, plain_log_ticks
-from costfront.studies.analysis.effort import effort_column, efforts_to_reach, measure_runs
-from costfront.studies.analysis.measures import Measures, distances_from_optimum, method_column
+from costfront.studies.analysis.effort import (
+    distances_for_targets,
+    effort_column,
+    efforts_to_reach,
+    measure_runs,
+)
+from costfront.studies.analysis.measures import Measures, method_column
 
 # The least that a measure counts as, so that no ratio divides by 0.
 _FLOORS = {"hv_ratio": INDICATOR_FLOOR, "igd_plus": INDICATOR_FLOOR, "n_iter": 1}
 _DEFAULT_FLOOR = 1e-300
 _DIVERGED_RATIO = 1e12  # A larger one counts as unsolved, or it would squeeze the others.
+_LOW_SHARE = 0.6  # Lines that all stay below it would crowd at the foot of an axis up to 1.
 
 _DEFAULT_TOL = {"solver": 1e-6, "algorithm": 0.1}
 _DEFAULT_TARGETS = {"solver": np.logspace(-1, -10, 46), "algorithm": np.logspace(-0.1, -3, 30)}
@@ -160,18 +167,23 @@ def ecdf(
     if not np.size(targets):
         raise ValueError("targets is empty. Pass one or more, such as [1e-3, 1e-6].")
     ylabel = "share of targets reached\n({metric} from {high:.1g} to {low:.1g})"
-    return _draw_targets_reached(table, np.ravel(targets).tolist(), x, ax, ylabel)
+    ax = _draw_targets_reached(table, np.ravel(targets).tolist(), x, ax, ylabel)
+    highest = ax.dataLim.y1
+    if 0 < highest < _LOW_SHARE:
+        ax.set_ylim(-0.03 * highest, 1.1 * highest)
+    return ax
 
 
 def _draw_targets_reached(
     table: pd.DataFrame, targets: list[Any], x: str | None, ax: Axes | None, ylabel: str
 ) -> Axes:
-    distances = distances_from_optimum(table)
+    distances = distances_for_targets(table)
     x = effort_column(table, x)
+    distances, xlabel = on_common_axis(distances, x, table)
     efforts = [efforts_to_reach(distances, x, target) for target in targets]
     efforts[0].paired()  # refuses methods that were run on different problems
     pooled = replace(efforts[0], rows=pd.concat([each.rows for each in efforts]))
-    costs = {name: rows["measure"] for name, rows, _ in each_method(pooled)}
+    costs = {name: rows.set_index("problem")["measure"] for name, rows, _ in each_method(pooled)}
 
     spent = distances.rows[x].astype(float)
     spent = spent[spent > 0]  # The axis is logarithmic.
@@ -181,8 +193,9 @@ def _draw_targets_reached(
         end = spent.max()
 
     ylabel = ylabel.format(metric=name_of(distances.metric), low=min(targets), high=max(targets))
-    ax = new_axes(ax, axis_name(x), ylabel)
-    _draw_shares(ax, pooled, costs, (start, 1.1 * end), uncounted_notes(table, x), {})
+    ax = new_axes(ax, xlabel, ylabel)
+    add_title(ax, table)
+    _draw_shares(ax, pooled, costs, (start, 1.2 * end), uncounted_notes(table, x), {})
     return ax
 
 
@@ -194,7 +207,10 @@ def _draw_shares(
     notes: Mapping[Any, str],
     undrawn: Mapping[Any, str],
 ) -> None:
-    """Draw the share of each method's costs that are at most x, for x within the span."""
+    """Draw the share of each method's costs that are at most x, for x within the span.
+
+    The costs are indexed by problem, and each problem weighs the same, however many seeds it has.
+    """
     start, end = span
     lines = []
     for name, _, style in each_method(measures):
@@ -203,7 +219,9 @@ def _draw_shares(
         x = np.unique(np.r_[start, solved.clip(start), end])
         if name in notes:  # a line at 0 would say that it solved nothing
             x = np.empty(0)
-        share = solved.searchsorted(x, side="right") / len(own)
+        by_problem = costs[name].groupby(level=0)
+        shares = [np.sort(of).searchsorted(x, side="right") / len(of) for _, of in by_problem]
+        share = np.mean(shares, axis=0)
         if len(x) < FEW_POINTS:
             style["markevery"] = 1
         lines += ax.step(x, share, where="post", **style)

@@ -1,0 +1,83 @@
+"""The published runs: they can be made again, and they join a user's own."""
+
+import io
+import runpy
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import costfront as cf
+
+RIVALS = runpy.run_path(str(Path(__file__).parents[3] / "problems/rivals.py"))["RIVALS"]
+DRAWN = ["convergence", "data_profile", "ecdf", "performance_profile", "critical_difference"]
+READERS = [cf.studies.summarize, cf.studies.results_table, *(getattr(cf.plots, f) for f in DRAWN)]
+
+
+@pytest.fixture(scope="module")
+def theirs():
+    """Two seeds on the grouped instance that has the fewest variables."""
+    table = cf.studies.published()
+    variables = cf.list_problems("grouped")["variables"]
+    name = variables[variables.index.isin(table["problem"])].idxmin()
+    return table[(table["problem"] == name) & (table["seed"] < 2)]
+
+
+@pytest.fixture(scope="module")
+def mine(theirs):
+    return run(theirs, {"mine": RIVALS["random search"]}, 10_000, keep_fronts=True)
+
+
+def run(theirs, algorithms, n_evals, **options):
+    options |= {"form": "scrambled", "details": True, "checkpoints": theirs["n_evals"].tolist()}
+    name = theirs["problem"].iloc[0]
+    return cf.studies.compare_algorithms(name, algorithms, seeds=[0, 1], n_evals=n_evals, **options)
+
+
+def test_the_start_of_the_published_runs_is_reproduced(theirs):
+    again = run(theirs, {name: RIVALS[name] for name in ["NSGA-II", "GDE3"]}, 1000)
+    both = again.merge(theirs, on=["algorithm", "seed", "n_evals"], suffixes=("", "_published"))
+    assert len(both) == len(again)
+    assert both["hv_ratio_published"].max() > 0
+    recorded = set(theirs["versions"].iloc[0].split("; "))
+    if {f"{name} {version(name)}" for name in ("pymoo", "numpy")} <= recorded:
+        for metric in ("hv_ratio", "igd_plus"):  # to the six digits that are stored
+            np.testing.assert_allclose(both[metric], both[f"{metric}_published"], rtol=1e-5)
+    else:
+        assert both["hv_ratio"].mean() == pytest.approx(both["hv_ratio_published"].mean(), abs=0.15)
+
+
+@pytest.mark.parametrize("read", [*READERS, cf.plots.attainment])
+def test_another_protocol_is_refused_by_name(read, theirs, mine):
+    with pytest.raises(ValueError, match=r"'mine' with form=ranks, budget=10000; 'NSGA-II'"):
+        read(pd.concat([mine.assign(form="ranks"), theirs]))
+    with pytest.raises(ValueError, match="'mine' with no details"):
+        read(pd.concat([mine.drop(columns=["form", "budget", "versions"]), theirs]))
+    with pytest.raises(ValueError, match="twice for 'GDE3'"):
+        read(pd.concat([mine.assign(algorithm="GDE3"), theirs]))
+
+
+@pytest.mark.parametrize("metric", ["hv_ratio", "igd_plus", "first_feasible"])
+def test_a_csv_without_checkpoints_gives_the_same_results(metric, theirs, mine):
+    last = mine.query("n_evals == budget").drop(columns=["n_evals", "F", "X"])
+    stored = pd.read_csv(io.StringIO(last.to_csv(index=False)))
+    expected = cf.studies.results_table(pd.concat([mine, theirs]), metric)
+    assert cf.studies.results_table(pd.concat([stored, theirs]), metric).equals(expected)
+    assert "nan" not in expected.to_string()
+
+
+def test_what_one_side_lacks_is_not_read_as_failure(theirs, mine):
+    bare = mine.query("n_evals == budget").drop(columns=["n_evals", "F", "recall"])
+    table = pd.concat([bare, theirs])
+    with pytest.raises(ValueError, match=r"'NSGA-II', .* reported no solve_time"):
+        cf.studies.summarize(table, metric="solve_time")
+    with pytest.raises(ValueError, match=r"'mine' reported no recall.*keep_fronts"):
+        cf.studies.summarize(table, metric="recall")
+    with pytest.raises(ValueError, match="no fronts of 'mine'"):
+        cf.plots.attainment(table)
+    with pytest.raises(ValueError, match="different checkpoints: 'mine' at 10000;"):
+        cf.plots.ecdf(table)
+    with pytest.raises(ValueError, match=r"'mine' has no run on the problem 'q'.*isin"):
+        cf.studies.results_table(pd.concat([table, theirs.assign(problem="q")]))
