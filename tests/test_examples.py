@@ -32,7 +32,7 @@ SCRIPTS = {
     r"Santos +(\d|1[0-5]) .*rates differ by 0\.0[0-2].*cost \d+\.\d% more",
     "own_algorithm.py": r"mine +8 +0 +0\.99",
     "solver_study.py --quick": r"(?s)coslap: .*Newton-CG +1 +0 .*sparse: .*l1: .*newton +1 +0 ",
-    "algorithm_study.py --quick": r"multiclass: hv_ratio(?s:.*?)Platypus\) +2 +0 +0\.[1-9]",
+    "paper_section.py --quick": r"(?s)climbers +4 +0 +0\.[1-9].*pdflatex main.tex",
     "papers/moba_paper.py --quick --n-jobs 1": r"exact, rule picked on validation.*\n.*\n.*\n"
     r"haberman +\d+ / \d+ / \d+(?s:.*)MOBA, exact +0\.[78]\d* +0\.[56]",
     "papers/coslaplr_paper.py --quick --n-jobs 1": "graph effect",
