@@ -25,7 +25,7 @@ def on_common_axis(distances: Measures, x: str, table: pd.DataFrame) -> tuple[Me
 def _suite_variables(names: pd.Series) -> dict[str, int]:
     """The number of variables of the suite's instances of these names' kinds."""
     suite = list_problems()
-    n_var = {}
+    n_var: dict[str, int] = {}
     for kind in suite.loc[suite.index.isin(names), "kind"].unique():
         # A problem of one pair of thresholds lists no such column.
         n_var |= list_problems(kind).assign(n=lambda of: of.get("variables", 2))["n"].to_dict()
