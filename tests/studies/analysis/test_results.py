@@ -90,3 +90,15 @@ def test_solvers_under_different_limits_are_refused():
     table = runs("gap", "solver", a=[1], b=[1]).assign(status="optimal", time_limit=np.nan)
     with pytest.raises(ValueError, match="'a' with max_passes=50; 'b' with no limit"):
         results_table(table.assign(max_passes=[50, np.nan]), "gap")
+
+
+def test_a_solver_study_records_the_limit_that_the_tables_need():
+    def study(max_passes):
+        solvers = {f"up to {max_passes}": "newton"}
+        how = {"max_passes": max_passes, "trace": True, "details": True}
+        return cf.studies.compare_solvers("coslap/breast-cancer", solvers, **how)
+
+    short = study(5)
+    assert summarize(short, metric="passes", shift=1)["shifted_mean"].item() == pytest.approx(5)
+    with pytest.raises(ValueError, match="'up to 5' with max_passes=5; 'up to 8' with"):
+        cf.plots.convergence(pd.concat([short, study(8)]))
