@@ -17,8 +17,8 @@ from timing import race, shrink
 SOLVERS = [name for name in ("SCS", "CLARABEL", "ECOS") if name in cp.installed_solvers()]
 SMALL_ROWS = 1500
 SCS_ITERATIONS = 5000  # in place of its 100,000, which it can spend on the mean
-TIME_LIMIT = 3
-# Compiling one of these takes most of the limit, and one factorization more than all of it.
+TIME_LIMIT = 10
+# These hold about a million numbers or more, and need a far longer limit.
 TOO_LARGE = ["coslap/hiva", "coslap/sylva", "l1/splice", "l1/sylva"]
 
 
@@ -38,13 +38,17 @@ def run(name: str, problem: cf.CosLapLRProblem, solver: str, reduction: str) -> 
         return row | {"status": cp.SOLVER_ERROR}
     values = [posed.var_dict[key].value for key in ("coef", "intercept") if key in posed.var_dict]
     within_bounds = problem.prox(np.hstack(values), step=0)
-    return row | {"status": problem.solve(lambda problem: within_bounds).status}
+    status = problem.solve(lambda problem: within_bounds).status
+    if status != cp.OPTIMAL and row["n_iter"] == options.get("max_iters"):
+        status = cp.USER_LIMIT
+    return row | {"status": status}
 
 
 def report(title: str, table: pd.DataFrame, by: list[str]) -> None:
     proven = table["status"] == cp.OPTIMAL
     claimed = table["claimed_status"] == cp.OPTIMAL
-    table = table.assign(proven=proven, refuted=claimed & ~proven)
+    refuted = claimed & (table["status"] == cp.OPTIMAL_INACCURATE)  # A late answer has no score.
+    table = table.assign(proven=proven, refuted=refuted)
     counts = table.groupby(by, sort=False).agg(
         runs=("status", "size"),
         optimal=("proven", "sum"),
@@ -57,7 +61,7 @@ def report(title: str, table: pd.DataFrame, by: list[str]) -> None:
         print(table.loc[~proven, columns].to_string(index=False), flush=True)
 
 
-def race_path(name: str, solver: str, rounds: int) -> None:
+def race_path(name: str, solver: str) -> None:
     """Twenty values of l1, by one problem with parameters and by twenty calls of `solve`."""
     problem = cf.get_problem(name)
     weights = problem.l1 * np.geomspace(10, 0.5, 20)
@@ -74,7 +78,7 @@ def race_path(name: str, solver: str, rounds: int) -> None:
 
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Solution may be inaccurate")
-        times = race({"parameters": with_parameters, "solve": with_solve}, rounds)
+        times = race({"parameters": with_parameters, "solve": with_solve}, rounds=1)
     shown = ", ".join(f"{how} {seconds:.2f} s" for how, seconds in times.items())
     print(f"  {name:18} {solver:9} {shown}", flush=True)
 
@@ -107,7 +111,7 @@ def main() -> None:
     print("\nA path of 20 values of l1")
     for name in paths or small:
         for solver in ("SCS", "CLARABEL"):
-            race_path(name, solver, rounds=1 if quick else 3)
+            race_path(name, solver)
 
 
 if __name__ == "__main__":

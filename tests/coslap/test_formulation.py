@@ -76,9 +76,10 @@ def test_a_wide_graph_stays_small_for_a_solver_without_a_quadratic_objective():
 
 @pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
 @pytest.mark.parametrize("how", [{"solver": "CLARABEL"}, {"method": "costfront.newton"}])
-def test_large_rows_are_posed_without_their_common_values(layout, how, monkeypatch):
-    rows = layout(np.c_[X, np.where(X > 1, 0.0, 2.0), np.where(X < -1, 3.0, -0.5)])
-    problem = cf.CosLapLRProblem(rows, Y, fit_intercept=True)
+def test_large_rows_are_posed_without_what_they_repeat(layout, how, monkeypatch):
+    rows = np.c_[X, np.where(X > 1, 0.0, 2.0), np.where(X < -1, 3.0, -0.5)]
+    rows = layout(np.r_[rows, rows[:10], rows[:5]])
+    problem = cf.CosLapLRProblem(rows, np.r_[Y, Y[:10], ~Y[:5]], fit_intercept=True)
     whole = problem.to_cvxpy().get_problem_data("CLARABEL")[0]["A"].nnz
     monkeypatch.setattr(formulation, "_MANY_ENTRIES", 0)
     posed = problem.to_cvxpy()

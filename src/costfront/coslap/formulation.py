@@ -1,5 +1,7 @@
 """The problem in cvxpy."""
 
+from itertools import pairwise
+
 import cvxpy as cp
 import numpy as np
 from scipy import sparse
@@ -60,23 +62,41 @@ def _l1_weight(f: Objective) -> float:
 
 def _loss(f: Objective, X: Matrix, coef: cp.Variable, scale: float) -> cp.Expression:
     """scale × Σ uᵢ log(1 + exp(-yᵢ(βᵀxᵢ + b)))."""
-    # The signs go into the rows here, since cvxpy needs more memory for that product.
     flips = -f.loss.signs
-    rows, common = _split_common(X)
-    exponents = (sparse.diags_array(flips) @ rows) @ coef
+    weights = scale * f.loss.weights
+    common = np.zeros(f.rows.d)
+    if n_stored(X) > _MANY_ENTRIES:
+        X, common = _split_common(X)
+        X, flips, weights = _merge_repeats(X, flips, weights)
+
+    # The signs go into the rows here, since cvxpy needs more memory for that product.
+    exponents = (sparse.diags_array(flips) @ X) @ coef
     if common.any():
         exponents = exponents + flips * through_variable(common[None, :] @ coef)[0]
     if f.rows.has_intercept:
         exponents = exponents + flips * cp.Variable(name="intercept")
-    return (scale * f.loss.weights) @ cp.logistic(exponents)
+    return weights @ cp.logistic(exponents)
+
+
+def _merge_repeats(
+    X: Matrix, signs: FloatArray, weights: FloatArray
+) -> tuple[Matrix, FloatArray, FloatArray]:
+    """Sparse rows that repeat with the same sign, once each and with their weights added up."""
+    if not sparse.issparse(X):
+        return X, signs, weights
+    seen: dict[tuple[float, bytes, bytes], int] = {}
+    first_copy = np.empty(len(signs), dtype=int)
+    for i, (start, stop) in enumerate(pairwise(X.indptr)):
+        row = signs[i], X.indices[start:stop].tobytes(), X.data[start:stop].tobytes()
+        first_copy[i] = seen.setdefault(row, i)
+    kept = np.unique(first_copy)
+    return X[kept], signs[kept], np.bincount(first_copy, weights)[kept]
 
 
 def _split_common(X: Matrix) -> tuple[Matrix, FloatArray]:
-    """Large X as sparser rows plus one common row, of the values that fill most of a column."""
+    """X as sparser rows plus one common row, of the values that fill most of a column."""
     n, d = X.shape
     common = np.zeros(d)
-    if n_stored(X) <= _MANY_ENTRIES:
-        return X, common
     for j in np.flatnonzero((X != 0).sum(axis=0) > n / 2):
         column = X[:, [j]]
         if sparse.issparse(column):
