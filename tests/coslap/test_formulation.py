@@ -10,7 +10,6 @@ from scipy.sparse import csgraph
 
 import costfront as cf
 from costfront.coslap import formulation
-from costfront.coslap.solvers import cvxpy_solvers
 
 rng = np.random.default_rng(0)
 X = rng.normal(size=(30, 4))
@@ -113,13 +112,11 @@ def test_a_solution_keeps_a_claim_that_the_gap_refutes():
 
 @pytest.mark.parametrize("solver", ["CLARABEL", "SCS"])
 def test_compiling_is_charged_to_the_deadline(solver, monkeypatch):
-    formulate = cvxpy_solvers.formulate
-
     def slowly(*args, **kwargs):
         time.sleep(0.1)
-        return formulate(*args, **kwargs)
+        return formulation.formulate(*args, **kwargs)
 
-    monkeypatch.setattr(cvxpy_solvers, "formulate", slowly)
+    monkeypatch.setattr("costfront.coslap.problem.formulate", slowly)
     problem = cf.CosLapLRProblem(X, Y, fit_intercept=True)
     own_limit = {{"CLARABEL": "time_limit", "SCS": "time_limit_secs"}[solver]: 60}
     unhurried = problem.solve(solver, deadline=0.1, **own_limit)

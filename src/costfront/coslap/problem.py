@@ -514,7 +514,7 @@ class CosLapLRProblem(Stored):
             scale = float(self.sample_weight.sum())
 
         if not check_flag("parameters", parameters):
-            return formulate(self._f, self.X, scale)
+            return self._formulate(scale)
         with_graph = self if self.lambda_g else self.replace(lambda_g=1.0)
         graph = with_graph._f.quadratic.graph
         assert graph is not None
@@ -566,11 +566,14 @@ class CosLapLRProblem(Stored):
             name = options.get("method", name)  # cvxpy runs a solve method in the solver's place
 
         started = perf_counter()
-        proposal = entry.run(Task(self, self._f, self._vector), **options)
+        proposal = entry.run(Task(self, self._f, self._vector, self._formulate), **options)
         solve_time = perf_counter() - started
         return to_solution(
             self._f, lambda: self._floor, entry, proposal, options, name=name, solve_time=solve_time
         )
+
+    def _formulate(self, scale: float) -> cp.Problem:
+        return formulate(self._f, self.X, scale)
 
     def _vector(self, coef: ArrayLike, intercept: float = 0.0) -> FloatArray:
         coef = vector_of(coef, self.fit_intercept)

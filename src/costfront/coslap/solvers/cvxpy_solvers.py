@@ -12,7 +12,6 @@ from cvxpy.reductions.solvers.defines import SOLVER_MAP_CONIC
 
 from costfront._conditions import warn
 from costfront.coslap.cvxpy_internals import TimedProblem
-from costfront.coslap.formulation import formulate
 from costfront.coslap.solvers.interface import Entry, Proposal, Task
 
 _TIME_OPTIONS = {CLARABEL: "time_limit", SCS: "time_limit_secs"}
@@ -73,7 +72,7 @@ def _run(solver: Any, task: Task, /, *, deadline: float = np.inf, **options: Any
         )
     # Eq. 14 weighs a row by about 1/n, which is too little for a solver's absolute tolerances.
     # This n counts the rows, so that the units of sample_weight do not matter.
-    posed = formulate(task.f, task.problem.X, scale=task.f.rows.n)
+    posed = task.formulate(task.f.rows.n)
     problem = TimedProblem(posed, lambda: _time_option(solver, deadline, perf_counter() - started))
     problem.solve(solver=solver, **options)
     setup_time = None if problem.compiled_at is None else problem.compiled_at - started

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import cvxpy as cp
+
 from costfront._typing import FloatArray
 from costfront.coslap.objective.function import Objective
 
@@ -13,6 +15,7 @@ class Task(NamedTuple):
     problem: Any
     f: Objective
     vector: Callable[[Any], FloatArray]
+    formulate: Callable[[float], cp.Problem]  # the objective times a scale, in cvxpy
 
 
 class Proposal(NamedTuple):
