@@ -55,7 +55,11 @@ def _dense_centre(X: FloatArray) -> FloatArray | None:
     sample = X[:: max(X.shape[0] // _CENTRE_SAMPLE, 1)]
     mean = sample.mean(axis=0)
     mean_square = np.einsum("ij,ij->j", sample, sample) / len(sample)
-    return mean if (mean**2 > _FAR * mean_square).any() else None
+    far = mean**2 > _FAR * mean_square
+    # A small constant loses no digits. It is what the sample sees of a rare category, scaled.
+    suspects = sample[:, far]
+    harmless = (suspects == suspects[0]) & (np.abs(suspects) <= 1)
+    return None if harmless.all() else mean
 
 
 def _sparse_centre(X: Matrix) -> FloatArray | None:
@@ -63,7 +67,12 @@ def _sparse_centre(X: Matrix) -> FloatArray | None:
 
     By Cauchy-Schwarz a share `_FAR` of such a column is stored already, so the rows stay sparse.
     """
-    n = X.shape[0]
+    n, d = X.shape
+    # Most matrices have no such column, which a sample shows.
+    sample = X[:: max(n // _CENTRE_SAMPLE, 1)]
+    mostly_stored = np.bincount(sample.indices, minlength=d) > sample.shape[0] / 2
+    if (sample.data[mostly_stored[sample.indices]] == 1).all():
+        return None
     mean = X.sum(axis=0) / n
     mean_square = X.power(2).sum(axis=0) / n
     # A column of zeros and ones loses no digits, and centring it only costs steps.

@@ -48,7 +48,7 @@ def _balancing_factors(loss: Loss, alpha: FloatArray) -> Any:
     negatives, positives = loss.class_totals(loss.weights * alpha)
     if negatives == positives:
         return np.float64(1)
-    heavier = loss.signs > 0 if positives > negatives else loss.signs < 0
+    heavier = loss.is_positive if positives > negatives else ~loss.is_positive
     ratio = min(negatives, positives) / max(negatives, positives)
     return 1 - heavier * (1 - ratio)
 
@@ -65,11 +65,16 @@ def _penalty_gaps(
     """The terms of the gap other than KL, for each t that is worth trying."""
     coef = point.w[: f.rows.d]
     lambda_h = f.quadratic.lambda_h
-    g = separable.keep(slice(f.rows.d))
 
     graph_push = point.push - 2 * lambda_h * coef  # 2λ_G Gβ
     graph_term = max(float(coef @ graph_push), 0) / 2  # λ_G βᵀGβ
     pull = descent - graph_push  # v, at t = 1
+
+    # A coefficient that is 0, and that the L1 term holds there, adds nothing. Most of many are so.
+    counted = np.flatnonzero((coef != 0) | (np.abs(pull) > separable.l1[: f.rows.d]))
+    g = separable.keep(counted)
+    coef = coef[counted]
+    pull = pull[counted]
 
     shares = {g.feasible_share(pull)}
     if lambda_h:  # g* is then finite everywhere.

@@ -51,6 +51,7 @@ class Loss:
         self.signs = signs
         self.weights = weights
         self.signed_weights = signs * weights
+        self.is_positive = signs > 0
         self.total = float(weights.sum())
 
     def at(self, w: FloatArray) -> Fit:
@@ -83,8 +84,7 @@ class Loss:
 
     def class_totals(self, values: FloatArray) -> tuple[float, float]:
         """The sum of a value over the negatives, and over the positives."""
-        positive = self.signs > 0
-        return float(values @ ~positive), float(values @ positive)
+        return float(values @ ~self.is_positive), float(values @ self.is_positive)
 
     def take(self, rows: Any, factor: Any) -> Loss:
         """The loss of some rows, with their weights multiplied by `factor`."""

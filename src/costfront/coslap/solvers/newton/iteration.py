@@ -8,20 +8,16 @@ import numpy as np
 from scipy import sparse
 
 from costfront._typing import FloatArray
-from costfront.coslap.objective.certificate import rounding
 from costfront.coslap.objective.function import Objective, Point
 from costfront.coslap.solvers.interface import Proposal
+from costfront.coslap.solvers.newton.line_search import ROUNDING
 from costfront.coslap.solvers.newton.proximal_steps import ProximalSteps
 from costfront.coslap.solvers.newton.smooth_steps import SmoothSteps
 
 TOL = 1e-13
 MAX_ITER = 500
 
-_ROUNDING = 16 * np.finfo(np.float64).eps  # of f, relative to it
 _MAX_STALLS = 3  # steps in a row without progress
-
-_SUFFICIENT_DECREASE = 1e-4  # Armijo's share of the promised decrease
-_MAX_HALVINGS = 60
 
 # A start from a sample's optimum is for problems of at least this size.
 _MANY_ROWS = 5000
@@ -39,18 +35,18 @@ def newton(
     """Minimise f until its error, which tracks the gap, is below tol × f or stops falling."""
     point = _start(f, w0, max_iter)
     steps = SmoothSteps(f) if f.separable is None else ProximalSteps(f, f.separable, tol)
+    gradient = f.gradient(point)
     decrement = np.inf
     least_error = np.inf
     stalls = 0
     for n_iter in range(max_iter + 1):
-        gradient = f.gradient(point)
         error = steps.error(point, gradient)
         goal = tol * point.value
         if error <= goal:
             break
 
         # Once the steps are lost in the rounding of f, only the error shows progress.
-        if decrement <= _ROUNDING * point.value and error > least_error / 4:
+        if decrement <= ROUNDING * point.value and error > least_error / 4:
             stalls += 1
         else:
             stalls = 0
@@ -60,11 +56,10 @@ def newton(
         if n_iter == max_iter:
             return Proposal(point.w, n_iter, hit_limit=True)
 
-        target, decrement = steps.propose(point, gradient, goal / error)
-        better = _line_search(f, point, target, decrement)
+        better = steps.advance(point, gradient, goal / error)
         if better is None:
             break
-        point = better
+        point, gradient, decrement = better
         if callback is not None:
             callback(point.w)
     return Proposal(point.w, n_iter)
@@ -83,7 +78,7 @@ def _start(f: Objective, w0: FloatArray | None, max_iter: int) -> Point:
         # A sample that missed an outlier can do worse than w = 0, where each row's loss is log 2.
         if point.value < np.log(2) * f.loss.total:
             return point
-    return f.at(f.start())
+    return f.point(f.start())  # The gradient there pays for the pass.
 
 
 def _sample(f: Objective) -> Objective | None:
@@ -111,20 +106,3 @@ def _sample(f: Objective) -> Objective | None:
         # Each class keeps its whole weight, so the penalty counts as much as it does in f.
         factors.append(np.full(len(picked), class_weight / picked_weight))
     return replace(f, loss=loss.take(np.concatenate(chosen), np.concatenate(factors)))
-
-
-def _line_search(f: Objective, point: Point, target: FloatArray, decrement: float) -> Point | None:
-    """Halve the step until f falls enough, up to rounding. None if it never does."""
-    length = 1.0
-    w = target  # not point.w plus a step, which could miss an exact zero or a bound
-    for _ in range(_MAX_HALVINGS):
-        trial = f.at(w)
-        required = _SUFFICIENT_DECREASE * length * decrement
-        if trial.value <= point.value * (1 + _ROUNDING) - required:
-            return trial
-        # Where columns far from 0 cancel, f is too coarse to judge a step that the slopes need.
-        if length == 1 and max(decrement, trial.value - point.value) <= rounding(f, point):
-            return trial
-        length /= 2
-        w = point.w + length * (target - point.w)
-    return None

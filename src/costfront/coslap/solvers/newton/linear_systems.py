@@ -80,9 +80,12 @@ def diagonal_solver(hessian: Hessian) -> Operator:
     scale = 1 / _damped(centred)
 
     def solve(residual: FloatArray) -> FloatArray:
-        coef = scale * (residual[:-1] - mean * residual[-1])
-        intercept = residual[-1] / total - mean @ coef
-        return np.append(coef, intercept)
+        solution = np.empty_like(residual)
+        coef = np.multiply(mean, -residual[-1], out=solution[:-1])
+        coef += residual[:-1]
+        coef *= scale
+        solution[-1] = residual[-1] / total - mean @ coef
+        return solution
 
     return solve
 

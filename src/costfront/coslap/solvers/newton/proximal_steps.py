@@ -11,6 +11,7 @@ from costfront.coslap.matrices import MAX_DENSE_FEATURES
 from costfront.coslap.objective.certificate import duality_gap, rough_gap
 from costfront.coslap.objective.function import Hessian, Objective, Point
 from costfront.coslap.objective.penalty import Separable
+from costfront.coslap.solvers.newton.line_search import Iterate, backtrack
 from costfront.coslap.solvers.newton.linear_systems import (
     LEAST_DIAGONAL,
     MAX_CG_STEPS,
@@ -54,10 +55,8 @@ class ProximalSteps:
         self.f.meter.read(self.f.rows.n)
         return duality_gap(self.f, point)
 
-    def propose(
-        self, point: Point, gradient: FloatArray, needed: float
-    ) -> tuple[FloatArray, float]:
-        """The next point, and the decrease that it promises. `needed` is for smooth steps only."""
+    def advance(self, point: Point, gradient: FloatArray, needed: float) -> Iterate | None:
+        """The next iterate, or None if none is lower. `needed` is for smooth steps only."""
         w = point.w
         d = self.f.rows.d
         slope = self.separable.steepest(w, gradient)
@@ -90,7 +89,7 @@ class ProximalSteps:
         move = (target - w)[working]
         if model.extra @ move**2 > decrement / 2:
             self.most_damping = damping / _RELIEF
-        return target, decrement
+        return backtrack(self.f, point, target, decrement)
 
     def _working_set(self, coef: FloatArray, slope: FloatArray) -> IntArray:
         """The coefficients that are free to move, and about as many of the steepest others."""

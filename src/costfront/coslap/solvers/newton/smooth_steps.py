@@ -1,11 +1,14 @@
 """Newton steps for a smooth objective, with or without a d×d matrix."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy import sparse
 
 from costfront._typing import FloatArray
 from costfront.coslap.matrices import MAX_DENSE_FEATURES
 from costfront.coslap.objective.function import Hessian, Objective, Point
+from costfront.coslap.solvers.newton.line_search import Iterate, backtrack
 from costfront.coslap.solvers.newton.linear_systems import (
     MAX_CG_STEPS,
     SKETCH_ROWS,
@@ -15,6 +18,7 @@ from costfront.coslap.solvers.newton.linear_systems import (
     diagonal_solver,
     sketch_solver,
 )
+from costfront.coslap.solvers.newton.single_precision import SinglePrecision
 
 # Prices of a factor, in products with the Hessian.
 _DIRECT_PRICE = 3  # Below it, conjugate gradients cannot win.
@@ -58,17 +62,15 @@ class SmoothSteps:
             squared = max(squared, (gradient[-1] * row_length / _SHORT_ROW) ** 2)
         return squared / (4 * min(self.f.quadratic.lambda_h, 1))
 
-    def propose(
-        self, point: Point, gradient: FloatArray, needed: float
-    ) -> tuple[FloatArray, float]:
-        """The next point and the decrease that it promises. The error must fall by `needed`."""
+    def advance(self, point: Point, gradient: FloatArray, needed: float) -> Iterate | None:
+        """The next iterate, or None if none is lower. The error must fall by `needed`."""
         if self.price < _DIRECT_PRICE:
             step = self._direct(point, gradient)
         else:
             step = self._iterative(self.f.hessian(point), gradient, needed)
         self.earlier_decrement = self.last_decrement
         self.last_decrement = float(gradient @ step)
-        return point.w - step, self.last_decrement
+        return backtrack(self.f, point, point.w - step, self.last_decrement)
 
     def _direct(self, point: Point, gradient: FloatArray) -> FloatArray:
         # After a short step, and while steps shrink fast, the last Hessian is as good as a new one.
@@ -89,7 +91,8 @@ class SmoothSteps:
         budget = min(self.price - self.spent, MAX_CG_STEPS)
         if budget > 0:
             precondition = self.factor or self._cheap_preconditioner(hessian)
-            step, steps = conjugate_gradients(hessian.dot, gradient, precondition, accuracy, budget)
+            product = self._product(hessian)
+            step, steps = conjugate_gradients(product, gradient, precondition, accuracy, budget)
             self.spent += steps
             self.last_steps = steps
             if self.spent < self.price:
@@ -97,6 +100,15 @@ class SmoothSteps:
         self.factor = cholesky_solver(hessian.matrix())
         self.spent = 0
         return self.factor(gradient)
+
+    def _product(self, hessian: Hessian) -> Operator:
+        if self._single_precision is None:
+            return hessian.dot
+        return self._single_precision.product(hessian)
+
+    @cached_property
+    def _single_precision(self) -> SinglePrecision | None:
+        return SinglePrecision(self.f) if SinglePrecision.suits(self.f) else None
 
     def _cheap_preconditioner(self, hessian: Hessian) -> Operator:
         rows = hessian.rows
