@@ -41,7 +41,7 @@ SCRIPTS = {
     "benchmarks/coslap_speed.py --quick": "costfront.newton",
     "benchmarks/cone_solvers.py --quick": r"(?s)SCS +mean.*sum +1 +1 +0 .*CLARABEL +parameters",
     "benchmarks/moba_speed.py --quick": "BNH",
-    "benchmarks/family_speed.py --quick": r"(?s)150 rows, \d+ rules.*grouped/\S+ +4 +0\.\d+",
+    "benchmarks/family_speed.py --quick": r"(?s)150 rows, \d+ rules.*scoring 100 points",
     "benchmarks/fit_speed.py --quick": r"(?s)ships.*CosLapLR .* 1\.00 x.*newton-cholesky +\d",
     "benchmarks/graph_speed.py --quick": r"(?s)is optimal.*recall .* 100\.0%.*no graph",
     "benchmarks/large_speed.py --quick": r"(?s)king +128 +\S+ +\d+ +0\.000\d.*10,000 rows",

@@ -1,13 +1,9 @@
-"""The grouped and multi-class problems: the cost of an exact front, and how hard they are.
-
-The timed scores are synthetic. The instances of the last table are real.
-"""
+"""The grouped and multi-class problems: the cost of an exact front, on synthetic scores."""
 
 from functools import partial
 
 import numpy as np
 from pymoo.algorithms.moo.nsga2 import NSGA2
-from pymoo.algorithms.soo.nonconvex.random_search import RandomSearch
 from pymoo.optimize import minimize
 
 import costfront as cf
@@ -50,21 +46,3 @@ for make, sizes in ((grouped, (750, 1500, 2250)), (three_classes, (750, 1500, 30
     work = {f"{len(task.problem.y):,} rows": partial(task.evaluate, X) for task in tasks}
     smallest = next(iter(work.values()))
     report(f"{make.__name__}: scoring 100 points", race(work, 9, 5), smallest)
-
-suite = cf.list_problems("grouped").sort_values("variables")
-algorithms = {"NSGA-II": NSGA2(), "random search": RandomSearch()}
-table = cf.studies.compare_algorithms(
-    suite[:1] if QUICK else suite,
-    algorithms,
-    seeds=range(1 if QUICK else 5),
-    n_evals=EVALS,
-    form="quantiles",
-    n_jobs=1 if QUICK else -1,
-    progress=False,
-)
-medians = table.pivot_table("hv_ratio", "problem", "algorithm", "median", sort=False)
-medians["lead"] = medians["NSGA-II"] - medians["random search"]
-print("\nMedian hypervolume ratio")
-print(suite[["variables"]].join(medians, how="inner").round(3))
-hard = (medians["lead"] >= 0.05) & (medians["NSGA-II"] < 0.97)
-print(f"NSGA-II leads by 0.05 and is below 0.97 on {hard.sum()} of {len(hard)} instances.")

@@ -62,11 +62,20 @@ studies = {
 }
 for label, study in studies.items():
     for limit in [None] if QUICK else [None, 10]:
+        # A study of one run shows what it takes to start, which with a limit is a new process.
+        started = perf_counter()
+        study(seeds=[0], time_limit=limit, progress=False)
+        start_up = perf_counter() - started
+
         started = perf_counter()
         inside = study(seeds=seeds, time_limit=limit, progress=False).solve_time
-        outside = 1 - inside.sum() / (perf_counter() - started)
-        each = 1e3 * inside.mean()
-        print(f"  {label:9} {each:5.1f} ms each, time_limit={limit}: outside {outside:.1%}")
+        total = perf_counter() - started
+        outside = total - inside.sum()
+        print(
+            f"  {label:9} {1e3 * inside.mean():5.1f} ms each, time_limit={limit}: outside "
+            f"{outside / total:.1%}, which is {start_up:.1f} s to start and "
+            f"{1e3 * (outside - start_up) / len(seeds):.1f} ms a run"
+        )
 
 print("Peak memory of one run of random search on grouped/german-purpose")
 grouped = cf.get_problem("grouped/german-purpose")
