@@ -5,29 +5,27 @@ theme:
   features: [content.code.copy]
 nav:
   - Getting started: index.md
-  - Guides:
-      - Comparing methods: comparing.md
-      - The protocol for solvers: protocol.md
-      - Instances: instances.md
-      - Choosing a solver: solvers.md
-      - From a file to a decision: deciding.md
-      - Classifiers that abstain: abstaining.md
-      - Data and limits: data.md
-  - The problems:
-      - CosLapLR: coslaplr.md
-      - The graph: graph.md
-      - Kernel CosLapLR: kernel.md
+  - Benchmark an algorithm:
       - MOBA: moba.md
       - Grouped MOBA: grouped.md
-      - Multi-class MOBA: multiclass.md
-  - Proofs and measurements:
+  - Benchmark a solver:
+      - CosLapLR: coslaplr.md
+      - Choosing a solver: solvers.md
+      - The protocol for solvers: protocol.md
+  - Then compare either:
+      - Comparing methods: comparing.md
+      - Instances: instances.md
       - Rankings: rankings.md
+  - Decide with a classifier:
+      - Deciding: deciding.md
+      - Classifiers that abstain: abstaining.md
+      - Data and limits: data.md
+  - Reference:
       - Performance: performance.md
-      - Guarantees on new data: guarantees.md
       - The papers: papers.md
-  - API reference: api.md
-  - Upgrading: upgrading.md
-  - Contributing: contributing.md
+      - API reference: api.md
+      - Upgrading: upgrading.md
+      - Contributing: contributing.md
 validation:
   anchors: warn
 markdown_extensions:
