@@ -35,3 +35,14 @@ def test_products_have_six_digits_and_the_optimum_has_all(storage, fit_intercept
 def test_hard_problems_stay_in_double_precision(scale, lambda_h):
     problem = cf.CosLapLRProblem(scale * X, Y, lambda_h=lambda_h, lambda_g=0)
     assert not SinglePrecision.suits(problem._f)
+
+
+@pytest.mark.parametrize("unit", [1e-50, 1e40])
+def test_the_units_of_a_laplacian_do_not_matter(unit):
+    L = cf.knn_laplacian(X, gamma=1e-3)
+    plain = cf.CosLapLRProblem(X, Y, laplacian=L, lambda_g=1e-5)
+    f = cf.CosLapLRProblem(X, Y, laplacian=unit * L, lambda_g=1e-5 / unit)._f
+    assert SinglePrecision.suits(f)
+    x, v = np.random.default_rng(0).normal(0, 0.1, (2, plain.n_variables))
+    product = SinglePrecision(f).product(f.hessian(f.point(x)))
+    assert product(v) == pytest.approx(plain.hessian(x) @ v, abs=1e-7)

@@ -44,7 +44,9 @@ class SinglePrecision:
         self.graph_matrix = None
         if isinstance(f.quadratic.graph, MatrixTerm):
             self.quadratic = f.quadratic._replace(graph=None)
-            self.graph_matrix = f.quadratic.graph.matrix.astype(np.float32)
+            # G may have any size, but `suits` has bounded it in these units.
+            relative_weight = f.quadratic.lambda_g / f.quadratic.lambda_h
+            self.graph_matrix = (relative_weight * f.quadratic.graph.matrix).astype(np.float32)
 
     def product(self, hessian: Hessian) -> Operator:
         """What `hessian.dot` is, to about seven digits."""
@@ -68,7 +70,7 @@ class SinglePrecision:
             image[: rows.d] += self.quadratic.dot(v[: rows.d])
             if self.graph_matrix is not None:
                 from_graph = (self.graph_matrix @ unit[: rows.d]).astype(np.float64)
-                image[: rows.d] += 2 * self.quadratic.lambda_g * size * from_graph
+                image[: rows.d] += 2 * self.quadratic.lambda_h * size * from_graph
             return image
 
         return dot
