@@ -4,8 +4,6 @@ import numpy as np
 
 from costfront._typing import FloatArray
 from costfront.coslap.graph.lazy_graph import LazyGraph
-from costfront.coslap.graph.quadratic_form import GraphTerm, ProductTerm
-from costfront.coslap.matrices import far_centre, shift_rows
 from costfront.coslap.objective.function import Objective
 from costfront.coslap.objective.loss import Loss
 from costfront.coslap.objective.penalty import Quadratic, Separable
@@ -26,19 +24,9 @@ def pose(
         weights *= sample_weight / sample_weight.mean()
     loss = Loss(rows, y, weights)
 
-    graph_term = _near_origin(graph.build()) if settings.lambda_g else None
+    graph_term = graph.build() if settings.lambda_g else None
     quadratic = Quadratic(settings.lambda_h, settings.lambda_g, graph_term)
     return Objective(loss, quadratic, _separable_term(rows, settings))
-
-
-def _near_origin(term: GraphTerm) -> GraphTerm:
-    """The same G, from rows whose products lose no digits. L = D - W ignores a shift of them."""
-    if not isinstance(term, ProductTerm) or term.rest is not None:
-        return term
-    centre = far_centre(term.nodes)
-    if centre is None:
-        return term
-    return ProductTerm(shift_rows(term.nodes, centre), term.first, term.second, term.weights)
 
 
 def _separable_term(rows: Rows, settings: Settings) -> Separable | None:

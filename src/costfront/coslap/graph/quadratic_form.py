@@ -11,7 +11,7 @@ from scipy import sparse
 
 from costfront._checks import read_only
 from costfront._typing import FloatArray, IntArray, Matrix
-from costfront.coslap.matrices import n_stored, weighted_gram
+from costfront.coslap.matrices import far_centre, n_stored, shift_rows, weighted_gram
 
 _SMALL = 500  # features whose d×d matrix is small beside any data
 # Weights this small cannot move a fit, and their products would be slow subnormal numbers.
@@ -123,9 +123,15 @@ class ProductTerm:
         d = self.nodes.shape[1]
         if d**2 <= max(n_stored(self.nodes), _SMALL**2):
             return MatrixTerm(self.matrix)
-        if self.rest is None and not sparse.issparse(self.nodes):  # L ignores a shift of all rows
+        if self.rest is not None:
+            return self
+        # L = D - W ignores a shift of all rows, and products lose no digits near the origin.
+        if not sparse.issparse(self.nodes):
             return self._with_nodes(self.nodes - self.nodes.mean(axis=0))
-        return self
+        centre = far_centre(self.nodes)
+        if centre is None:
+            return self
+        return self._with_nodes(shift_rows(self.nodes, centre))
 
     def _with_nodes(self, nodes: Matrix) -> ProductTerm:
         return ProductTerm(nodes, self.first, self.second, self.weights, self.rest)
