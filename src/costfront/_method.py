@@ -6,6 +6,7 @@ import pickle
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +25,11 @@ class Method(NamedTuple):
     options: dict[str, Any]  # the user's
     accepted: frozenset[str]  # the parameters that its signature names
     required: frozenset[str]  # those of them without a default
+
+    @property
+    def own_seed(self) -> Any:
+        """The seed among its options, or that of a pymoo algorithm, or None."""
+        return self.options.get("seed", getattr(self.optimizer, "seed", None))
 
     def copy(self) -> "Method":
         """One run's own copy, of as much as can be copied."""
@@ -68,17 +74,18 @@ def as_method(item: Any) -> Method:
 
 
 @contextmanager
-def seeding_globals(seed: int | None) -> Iterator[None]:
+def seeding_globals(seed: Any) -> Iterator[None]:
     """Seed `random` and `np.random` for a method that draws from them, and put both back after.
 
     Threads share the two, so runs in threads repeat only if they use generators of their own.
     """
-    if seed is None:
+    if not isinstance(seed, Integral):  # None, or a generator
         yield
         return
-    with _GENERATORS.held():
+    # `held` restores only as the last run ends, and a run inside another must not reseed that one.
+    with _GENERATORS.held(), restoring_generators():
         random.seed(int(seed))
-        np.random.seed(seed % 2**32)  # noqa: NPY002
+        np.random.seed(int(seed) % 2**32)  # noqa: NPY002
         yield
 
 

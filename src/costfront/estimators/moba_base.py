@@ -200,8 +200,7 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
             except TooLargeError as error:
                 remedy = f"For that, pass algorithm={self._past_exact_limit}."
                 raise TooLargeError(f"{error} {remedy}") from error
-        method = as_method(self.algorithm)
-        seed = method.options.get("seed", getattr(method.optimizer, "seed", None))
+        seed = as_method(self.algorithm).own_seed
         if seed is None:
             seed = int(random.randint(_MAX_SEED))
         return problem.solve(self.algorithm, seed=seed)

@@ -69,6 +69,13 @@ def test_solve_and_studies_draw_the_map_from_the_runs_seed():
     assert seen[1].tolist() != seen[2].tolist()
 
 
+def test_an_algorithms_own_seed_draws_the_map_where_solve_has_none():
+    expected = GROUPED.solve(NSGA2(20), ("n_gen", 3), form="scrambled", seed=1)
+    for algorithm in (NSGA2(20, seed=1), (NSGA2(20, seed=1), {}), (NSGA2(20), {"seed": 1})):
+        front = GROUPED.solve(algorithm, ("n_gen", 3), form="scrambled")
+        assert_array_equal(front.thresholds, expected.thresholds)
+
+
 def test_the_papers_repair_does_not_take_neighbouring_variables_for_pairs():
     front = PROBLEMS[0].solve(None, ("n_gen", 2), form="scrambled", seed=0, save_history=True)
     X = front.history[-1].pop.get("X")

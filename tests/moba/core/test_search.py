@@ -110,3 +110,38 @@ def test_a_study_leaves_a_problem_in_its_form(problem, form):
     posed = problem.form(form)
     cf.studies.compare_algorithms(posed, algorithm, seeds=[0])
     assert seen == [(posed.n_ieq_constr, posed.xl.tolist())]
+
+
+def test_an_algorithms_own_termination_stands_where_solve_has_none():
+    front = SINGLE.solve((NSGA2(10), {"termination": ("n_gen", 2)}), None, save_history=True)
+    assert len(front.history) == 2
+
+
+def test_a_seeded_solve_inside_a_run_leaves_that_runs_draws_alone():
+    draws = []
+
+    def algorithm(task):
+        SINGLE.solve(termination=("n_gen", 1), seed=0)
+        draws.append(random.random())
+
+    cf.studies.compare_algorithms(SINGLE, algorithm, seeds=[1, 2])
+    assert draws == [random.Random(seed).random() for seed in (1, 2)]
+
+
+def test_points_that_are_returned_and_never_evaluated_are_refused():
+    with pytest.raises(TypeError, match=r"task\.evaluate"):
+        SINGLE.solve(lambda task: np.zeros((3, 2)))
+
+
+@pytest.mark.parametrize("option", [{"callback": print}, {"save_history": True}, {"verbose": True}])
+def test_isotonic_says_that_it_has_no_generations_to_show(option):
+    with pytest.warns(cf.CostfrontWarning, match="no search"):
+        SINGLE.solve("isotonic", **option)
+
+
+def test_a_seed_may_be_a_generator():
+    def algorithm(task, seed):
+        task.evaluate(np.random.default_rng(seed).random((20, 2)))
+
+    front = SINGLE.solve(algorithm, seed=np.random.default_rng(4))
+    assert_array_equal(front.F, SINGLE.solve(algorithm, seed=4).F)

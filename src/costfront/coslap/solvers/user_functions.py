@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -73,9 +72,8 @@ def _run(function: Callable[..., Any], task: Task, /, **options: Any) -> Proposa
     needed = {name: offer for name, offer in offers.items() if name in method.required}
     options = method.options_with(**needed)
 
-    seed = options.get("seed")
     try:
-        with seeding_globals(int(seed) if isinstance(seed, Integral) else None):
+        with seeding_globals(options.get("seed")):
             answer = function(task.problem, **options)
     except BudgetSpent:
         if reports.count < _MAX_ITERATES:  # The budget was a study's.

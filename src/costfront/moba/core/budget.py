@@ -89,7 +89,14 @@ def spend_budget(task: BudgetedProblem, method: Method, seed: int | None) -> Non
 
 def _call_function(task: BudgetedProblem, method: Method, seed: int | None) -> None:
     returned = method.optimizer(task, **method.options_with(seed=seed))
-    if isinstance(returned, Algorithm) and task._remaining == task.n_evals:
+    if task._remaining < task.n_evals:
+        return
+    if isinstance(returned, np.ndarray):
+        raise TypeError(
+            "The function returned points without evaluating any. Only those that it gives to "
+            "task.evaluate count"
+        )
+    if isinstance(returned, Algorithm):
         raise TypeError(
             "The function returned a pymoo algorithm without running it. Run it with "
             "pymoo.optimize.minimize(task, algorithm, ('n_eval', task.n_evals), seed=seed)"

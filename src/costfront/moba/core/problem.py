@@ -12,6 +12,7 @@ from pymoo.core.problem import Problem
 
 from costfront._checks import check_choice, check_count
 from costfront._conditions import NoFeasiblePointWarning, TooLargeError, warn
+from costfront._method import as_method, seeding_globals
 from costfront._typing import FloatArray, IntArray
 from costfront.moba.core.forms import FORMS, Scrambled, check_points, form_for_run, shaped_like
 from costfront.moba.core.front import BaseFront
@@ -125,6 +126,8 @@ class AbstentionProblem(StoredProblem, Generic[FrontType]):
         """
         if isinstance(algorithm, str):
             check_choice("algorithm", algorithm, ["isotonic"])
+            if callback is not None or save_history or verbose:
+                warn('"isotonic" is no search, so callback, save_history and verbose do nothing.')
             return self._isotonic_front()
 
         # What is not given here is left to the algorithm object, as in `minimize`.
@@ -132,8 +135,11 @@ class AbstentionProblem(StoredProblem, Generic[FrontType]):
         options = {name: value for name, value in given.items() if value is not None}
         if verbose:
             options["verbose"] = verbose
-        task = form_for_run(self, form, options.get("seed", getattr(algorithm, "seed", None)))
-        thresholds, history = search(task, self._space, algorithm, termination, options)
+        method = as_method(algorithm)
+        run_seed = options.get("seed", method.own_seed)
+        task = form_for_run(self, form, run_seed)
+        with seeding_globals(run_seed):
+            thresholds, history = search(task, self._space, method, termination, options)
         front: Any = self.front(thresholds)
         return replace(front, history=history)
 

@@ -11,7 +11,7 @@ from pymoo.termination.max_eval import MaximumFunctionCallTermination
 
 from costfront._checks import check_count, listing
 from costfront._conditions import warn
-from costfront._method import Method, as_method, seeding_globals
+from costfront._method import Method
 from costfront._typing import FloatArray
 from costfront.moba.core.algorithms import check_termination, convert_start, run
 from costfront.moba.core.budget import BudgetedProblem, is_function, spend_budget
@@ -25,14 +25,12 @@ _MOST_WAITING = 2**14  # rules, likewise
 
 
 def search(
-    form: Problem, space: RuleSpace, algorithm: Any, termination: Any, options: dict[str, Any]
+    form: Problem, space: RuleSpace, method: Method, termination: Any, options: dict[str, Any]
 ) -> tuple[FloatArray, list[Any]]:
     """The thresholds of the rules that were found, and pymoo's history."""
-    method = as_method(algorithm)
-    with seeding_globals(options.get("seed")):
-        if is_function(method.optimizer):
-            return _search_by_function(form, space, method, termination, **options), []
-        return _search_by_pymoo(form, space, method, termination, options)
+    if is_function(method.optimizer):
+        return _search_by_function(form, space, method, termination, **options), []
+    return _search_by_pymoo(form, space, method, termination, options)
 
 
 def _search_by_pymoo(
@@ -57,7 +55,7 @@ def _search_by_pymoo(
 
 def _either(own: Any, given: Any) -> Any:
     """The termination among an algorithm's options, or one that `solve` was given if sooner."""
-    if given is PAPERS_TERMINATION:
+    if given is None or given is PAPERS_TERMINATION:
         return own
     return TerminateIfAny(check_termination(own), check_termination(given))
 
