@@ -10,6 +10,8 @@ from scipy.sparse import csgraph
 
 import costfront as cf
 from costfront.coslap import formulation
+from costfront.studies.runner.clock import Clock, no_alarm
+from costfront.studies.solvers.trace import Tracer
 
 rng = np.random.default_rng(0)
 X = rng.normal(size=(30, 4))
@@ -118,9 +120,10 @@ def test_compiling_is_charged_to_the_deadline(solver, monkeypatch):
 
     monkeypatch.setattr("costfront.coslap.problem.formulate", slowly)
     problem = cf.CosLapLRProblem(X, Y, fit_intercept=True)
+    problem = Tracer(problem, Clock(0.1, no_alarm), None, False).metered_problem
     own_limit = {{"CLARABEL": "time_limit", "SCS": "time_limit_secs"}[solver]: 60}
-    unhurried = problem.solve(solver, deadline=0.1, **own_limit)
+    unhurried = problem.solve(solver, **own_limit)
     assert unhurried.claimed_status == "optimal"
-    hurried = problem.solve(solver, deadline=0.1)
+    hurried = problem.solve(solver)
     assert hurried.status == "user_limit"
     assert hurried.n_iter < unhurried.n_iter

@@ -27,12 +27,13 @@ def prepare_gap(problem: CosLapLRProblem) -> float:
 
 
 def metered(
-    problem: CosLapLRProblem, meter: Meter, on_bypass: Callable[[], None]
+    problem: CosLapLRProblem, meter: Meter, on_bypass: Callable[[], None], deadline: float
 ) -> CosLapLRProblem:
     """The same problem, whose passes this meter counts, and where no solver has left any work.
 
     `on_bypass` is called when a solver takes `X`. It gets the array itself, since a wrapper that
-    counted products would slow it down and be lost in compiled code.
+    counted products would slow it down and be lost in compiled code. A cone solver is asked to
+    answer within `deadline` seconds.
     """
 
     def on_taking_X() -> None:
@@ -46,7 +47,10 @@ def metered(
 
     twin = object.__new__(type(problem))
     vars(twin).update(
-        vars(problem), _f=replace(f, loss=loss, meter=meter), _on_taking_X=on_taking_X
+        vars(problem),
+        _f=replace(f, loss=loss, meter=meter),
+        _on_taking_X=on_taking_X,
+        _deadline=deadline,
     )
     vars(twin).pop("lipschitz", None)
     return twin

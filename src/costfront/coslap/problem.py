@@ -134,6 +134,7 @@ class CosLapLRProblem(Stored):
     _f: Objective
     _graph: LazyGraph
     _on_taking_X: Callable[[], None] | None = None  # set by a study, which cannot count that work
+    _deadline: float = np.inf  # set by a study, as in `Task`
 
     def __init__(
         self,
@@ -202,6 +203,7 @@ class CosLapLRProblem(Stored):
         state = super()._state()
         state.pop("lipschitz", None)  # a cache
         state.pop("_on_taking_X", None)
+        state.pop("_deadline", None)
         state["graph"] = self._graph.arrays()
         return state
 
@@ -565,8 +567,9 @@ class CosLapLRProblem(Stored):
         if isinstance(solver, str):
             name = options.get("method", name)  # cvxpy runs a solve method in the solver's place
 
+        task = Task(self, self._f, self._vector, self._formulate, self._deadline)
         started = perf_counter()
-        proposal = entry.run(Task(self, self._f, self._vector, self._formulate), **options)
+        proposal = entry.run(task, **options)
         solve_time = perf_counter() - started
         return to_solution(
             self._f, lambda: self._floor, entry, proposal, options, name=name, solve_time=solve_time

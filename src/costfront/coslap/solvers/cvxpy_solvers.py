@@ -62,8 +62,7 @@ def _check_solver(solver: Any) -> Any:
     )
 
 
-def _run(solver: Any, task: Task, /, *, deadline: float = np.inf, **options: Any) -> Proposal:
-    """`deadline` is the seconds for the whole solve, compiling included."""
+def _run(solver: Any, task: Task, /, **options: Any) -> Proposal:
     started = perf_counter()
     if options.get("warm_start"):
         warn(
@@ -73,7 +72,9 @@ def _run(solver: Any, task: Task, /, *, deadline: float = np.inf, **options: Any
     # Eq. 14 weighs a row by about 1/n, which is too little for a solver's absolute tolerances.
     # This n counts the rows, so that the units of sample_weight do not matter.
     posed = task.formulate(task.f.rows.n)
-    problem = TimedProblem(posed, lambda: _time_option(solver, deadline, perf_counter() - started))
+    problem = TimedProblem(
+        posed, lambda: _time_option(solver, task.deadline, perf_counter() - started)
+    )
     problem.solve(solver=solver, **options)
     setup_time = None if problem.compiled_at is None else problem.compiled_at - started
 

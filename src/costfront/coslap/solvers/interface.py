@@ -16,6 +16,7 @@ class Task(NamedTuple):
     f: Objective
     vector: Callable[[Any], FloatArray]
     formulate: Callable[[float], cp.Problem]  # the objective times a scale, in cvxpy
+    deadline: float  # a study's seconds for a cone solver, compiling included
 
 
 class Proposal(NamedTuple):

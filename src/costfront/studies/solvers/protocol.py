@@ -114,11 +114,9 @@ class SolverProtocol:
             if needs_iterates or "callback" in method.required:
                 return method.options_with(callback=tracer.callback, seed=seed)
             return method.options_with(seed=seed)
-        if not needs_iterates:
-            return method.options
-        if find_solver(method.optimizer).reads_rows:
+        if needs_iterates and find_solver(method.optimizer).reads_rows:
             return {"callback": tracer.callback} | method.options
-        return {"deadline": clock.limit} | method.options  # a cone solver, which has no callback
+        return method.options
 
 
 def _without_a_point(limit: str, came_late: bool) -> list[Row]:

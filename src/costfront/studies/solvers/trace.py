@@ -50,7 +50,7 @@ class Tracer:
         self._clock = clock
         self._max_passes = np.inf if max_passes is None else max_passes
         self._meter = Meter(self._stop_if_silent)
-        self.metered_problem = metered(problem, self._meter, self._note_bypass)
+        self.metered_problem = metered(problem, self._meter, self._note_bypass, clock.limit)
         self._bypassed = False
         self._reported_passes: float | None = None
         self._rows_at_report = 0
