@@ -93,6 +93,12 @@ def test_an_unknown_reduction_is_refused():
         PLAIN.to_cvxpy(reduction="total")
 
 
+def test_a_cone_solver_is_given_the_sum():
+    posed = PLAIN.to_cvxpy(reduction="sum")
+    posed.solve("SCS")
+    assert PLAIN.solve("SCS").coef == pytest.approx(posed.var_dict["coef"].value, abs=1e-12)
+
+
 def test_the_units_of_the_weights_do_not_reach_the_solver():
     small = cf.CosLapLRProblem(X, Y, sample_weight=1e-9 * WEIGHTS)
     assert small.solve("CLARABEL").status == "optimal"

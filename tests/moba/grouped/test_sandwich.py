@@ -126,6 +126,15 @@ def test_the_bound_stays_close_where_rejecting_is_a_gain():
     assert 0.9 * found < problem.cost_bound(costs) <= found
 
 
+def test_best_prefixes_that_are_not_nested_stay_within_the_caps():
+    """On these rows, shrinking the lower prefix to fit the upper one rejects too many."""
+    data = sample(100, 5, seed=37)
+    problem = cf.GroupedMOBAProblem(*data, max_reject_pos=0.1, max_reject_neg=0.1)
+    for rule in [*problem.solve("isotonic"), problem.cheapest(COSTS, exact=False)]:
+        c = rule.evaluate(*data)
+        assert max(c.rpr, c.rnr) <= 0.1
+
+
 def test_the_hulls_bound_worked_by_hand(monkeypatch):
     """A block of two positives and three negatives allows 1.5 negatives for one positive."""
     monkeypatch.setattr(exact, "MAX_TABLE_BYTES", 0)

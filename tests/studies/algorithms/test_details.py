@@ -70,6 +70,15 @@ def test_budgets_by_problem_and_listed_checkpoints():
         compare_algorithms(problems, NSGA2(), n_evals=lambda problem: 0.5)
 
 
+def test_runs_that_differ_in_their_budget_alone_are_refused():
+    tables = [
+        compare_algorithms(GROUPED, {name: NSGA2(10)}, seeds=[0], n_evals=n_evals, details=True)
+        for name, n_evals in (("short", 10), ("long", 20))
+    ]
+    with pytest.raises(ValueError, match=r"budget=10; 'long' with form=ranks, budget=20"):
+        cf.studies.summarize(pd.concat(tables))
+
+
 def test_the_first_feasible_evaluation_is_counted_from_1():
     def late(task):
         for batch in ([[0, 1]] * 3, [[0, 1], [0.5, 0.5], [0.4, 0.4]], [[0.3, 0.3]]):
