@@ -102,3 +102,16 @@ def test_a_solver_study_records_the_limit_that_the_tables_need():
     assert summarize(short, metric="passes", shift=1)["shifted_mean"].item() == pytest.approx(5)
     with pytest.raises(ValueError, match="'up to 5' with max_passes=5; 'up to 8' with"):
         cf.plots.convergence(pd.concat([short, study(8)]))
+
+
+@pytest.mark.parametrize("metric", ["hv_ratio", "recall"])
+def test_a_share_of_zero_is_never_bold(metric):
+    nothing = runs(metric, a=[0, 0], b=[0, 0])
+    assert "textbf" not in to_latex(results_table(nothing, metric))
+    little = runs(metric, a=[0, 0], b=[0, 0.2])
+    assert r"\textbf{1.00e-01" in to_latex(results_table(little, metric))
+
+
+def test_a_missing_seed_is_named_as_a_plain_number():
+    with pytest.raises(ValueError, match="'a' has no run on the seed 1, so"):
+        summarize(runs(a=[0.1], b=[0.2, 0.3]))

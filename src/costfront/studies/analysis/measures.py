@@ -56,8 +56,9 @@ class Measures:
         medians = medians[self.rows[self.method_column].unique()]
         if medians.isna().any(axis=None):
             row, column = np.argwhere(medians.isna())[0]
+            missing = medians.index.tolist()[row]  # NumPy's own integer prints as np.int64(4)
             raise ValueError(
-                f"{medians.columns[column]!r} has no run on the {block} {medians.index[row]!r}, so "
+                f"{medians.columns[column]!r} has no run on the {block} {missing!r}, so "
                 "the methods cannot be paired. Run it, or drop that part of the table, as "
                 f"table[table[{block!r}].isin(mine[{block!r}])] does."
             )

@@ -50,7 +50,8 @@ def results_table(
     -------
     DataFrame
         Of text. The last row counts each method's signs. `to_latex` sets each problem's best in
-        bold: the best mean among the methods with the least share of infinite runs.
+        bold: the best mean among the methods with the least share of infinite runs. An hv_ratio
+        or other share of 0 is never bold.
 
     Examples
     --------
@@ -116,6 +117,9 @@ def _cell(measures: Measures, runs: pd.DataFrame, sign: str | None) -> Cell:
     cell = Cell(" ".join(parts))
     cell.contest = runs["problem"].iloc[0], measures.metric
     cell.standing = None
-    if (is_finite & ~infeasible & runs[measures.metric].notna()).any():
+    has_result = is_finite & ~infeasible & runs[measures.metric].notna()
+    if measures.higher_is_better:  # These metrics are shares, and a share of 0 wins nothing.
+        has_result &= runs[measures.metric] > 0
+    if has_result.any():
         cell.standing = (~is_finite).mean(), float(f"{mean:.{_TIE_DIGITS}g}")
     return cell
