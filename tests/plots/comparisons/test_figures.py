@@ -224,3 +224,38 @@ def test_a_trace_is_drawn_from_its_starting_point():
     assert ax.lines[1].get_xydata()[0] == pytest.approx([0, problem.gap(start)])
     assert ax.lines[2].get_xdata().tolist() == [1]
     assert ax.get_xlim()[0] == 0
+
+
+def hypervolumes(runs):
+    """A table from {(problem, algorithm): the hv_ratio at 100 and at 200 evaluations}."""
+    rows = [(*run, 0, 100 * k, hv) for run, own in runs.items() for k, hv in enumerate(own, 1)]
+    return pd.DataFrame(rows, columns=["problem", "algorithm", "seed", "n_evals", "hv_ratio"])
+
+
+BARREN = hypervolumes(
+    {("p", "a"): [0, 0.5], ("p", "b"): [0, 0], ("q", "a"): [0, 0], ("q", "b"): [0, 0]}
+)
+
+
+def test_a_run_without_hypervolume_solves_nothing_in_a_performance_profile():
+    lines = cf.plots.performance_profile(BARREN).lines
+    assert [line.get_ydata().max() for line in lines] == [0.5, 0]
+
+
+def test_convergence_names_the_algorithms_without_hypervolume():
+    legend = cf.plots.convergence(BARREN).get_legend()
+    assert ["hypervolume 0" in text.get_text() for text in legend.get_texts()] == [False, True]
+
+
+def test_convergence_without_any_hypervolume_ends_its_axis_near_the_worst_value():
+    assert 1 < cf.plots.convergence(BARREN, problem="q").get_ylim()[1] < 1.2
+
+
+@pytest.mark.parametrize("last", [200, 10_000])  # on a linear axis, and on a logarithmic one
+def test_convergence_is_drawn_where_no_run_found_a_feasible_point(last):
+    table = BARREN.query("problem == 'q'").assign(igd_plus=np.inf, n_evals=[100, last] * 2)
+    ax = cf.plots.convergence(table, metric="igd_plus")
+    ax.figure.canvas.draw()
+    low, high = ax.get_xlim()
+    assert low <= 100 < last <= high < 2 * last
+    assert all("no feasible point" in text.get_text() for text in ax.get_legend().get_texts())

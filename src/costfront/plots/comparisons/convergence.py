@@ -26,6 +26,7 @@ from costfront.studies.analysis.measures import Measures, distances_from_optimum
 _NOTHING_YET = 1e300  # in place of infinity, whose quantiles are NaN
 _LARGEST_REAL = 1e150  # A quantile above it was interpolated towards _NOTHING_YET.
 _LARGEST_GAP_SHOWN = 1e3  # or a diverging run would squeeze the others
+_EMPTY_RANGE = (0.1, 1.1)  # of the distances shown, where no run has found anything
 _MAX_POINTS = 1000
 _LONGEST_LINEAR_AXIS = 30  # the last evaluation, as a multiple of the first
 
@@ -45,7 +46,8 @@ def convergence(
     that has ended keeps its last value. Runs that crashed are left out, and the legend counts them.
     If that leaves a method without some problem, the legend says so, for its mean is then over
     other problems than its rivals'. It also says where a line is missing because a run had no
-    feasible point yet, or a gap too large for the axis.
+    feasible point yet, or a gap too large for the axis, and names the algorithms of which no run
+    gained any hypervolume.
 
     A solver's gap starts from that of the zero vector. One that starts elsewhere should call
     `callback` with its starting point first. Where the problems' budgets differ, evaluations are
@@ -110,6 +112,8 @@ def convergence(
         low, median, high = np.where(quartiles < _LARGEST_REAL, quartiles, np.nan)
         if of_solvers:
             undrawn[name] = _off_axis_note(usable, x, grid, median, distances.metric)
+        elif distances.metric == "hv_ratio":
+            undrawn[name] = _no_hypervolume_note(usable)
         else:
             undrawn[name] = _infeasible_note(grid, median, high)
         if len(grid) < FEW_POINTS:
@@ -117,12 +121,17 @@ def convergence(
         lines += ax.plot(grid, median, **style)
         ax.fill_between(grid, low, high, color=style["color"], alpha=opacity, lw=0)
 
+    spent = distances.rows[x].astype(float)
+    if not of_solvers and not np.isfinite(ax.dataLim.y1):  # A log axis cannot scale to nothing.
+        ax.update_datalim([(spent.min(), _EMPTY_RANGE[0]), (spent.max(), _EMPTY_RANGE[1])])
     ax.set_yscale("log")
-    _scale_effort_axis(ax, distances.rows[x].astype(float), always_log=of_solvers)
+    _scale_effort_axis(ax, spent, always_log=of_solvers)
     if of_solvers:
         bottom, top = ax.get_ylim()
         if distances.metric == "gap" and top > _LARGEST_GAP_SHOWN:
             ax.set_ylim(min(bottom, _LARGEST_GAP_SHOWN / 10), _LARGEST_GAP_SHOWN)
+    elif distances.metric == "hv_ratio" and (distances.rows["measure"] == 1).all():
+        ax.set_ylim(*_EMPTY_RANGE)  # matplotlib would go on to 10, though 1 is the worst
     plain_log_ticks(ax.yaxis)
     notes = _missing_problem_notes(distances) | uncounted_notes(table, x)
     add_method_legend(ax, distances, lines, notes, undrawn)
@@ -152,6 +161,13 @@ def _scale_effort_axis(ax: Axes, spent: pd.Series, *, always_log: bool) -> None:
     elif always_log or spent.max() > _LONGEST_LINEAR_AXIS * least:
         ax.set_xscale("log")
         plain_log_ticks(ax.xaxis)
+
+
+def _no_hypervolume_note(rows: pd.DataFrame) -> str:
+    """Why an algorithm's line lies flat at 1, where others may hide it."""
+    if len(rows) and (rows["hv_ratio"] == 0).all():
+        return "hypervolume 0"
+    return ""
 
 
 def _infeasible_note(grid: FloatArray, median: FloatArray, high: FloatArray) -> str:

@@ -57,7 +57,8 @@ def performance_profile(
         its evaluations.
     tol : float, optional
         A run counts from the moment when its gap, or 1 - hv_ratio, is at most this. By default a
-        run counts as it ended, and a solve that is not "optimal" never does.
+        run counts as it ended, and a solve that is not "optimal" never does. Nor does a run whose
+        hv_ratio, where that is compared, is 0.
     ax : Axes, optional
 
     Returns
@@ -75,7 +76,10 @@ def performance_profile(
     metric = measures.metric
     if metric != "gap":  # A gap is real whether or not the run ended as "optimal".
         rows = measures.rows
-        measures = measures.assign(measure=rows["measure"].mask(rows["failed"], np.inf))
+        unsolved = rows["failed"]
+        if metric == "hv_ratio":  # Else all would be the best where none found anything.
+            unsolved = unsolved | (rows["hv_ratio"] == 0)
+        measures = measures.assign(measure=rows["measure"].mask(unsolved, np.inf))
     if metric != "hv_ratio" and (measures.rows["measure"] < 0).any():
         raise ValueError(f"A profile needs a cost that is never negative, not {metric}.")
 
