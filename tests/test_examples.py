@@ -45,6 +45,7 @@ SCRIPTS = {
     "benchmarks/fit_speed.py --quick": r"(?s)ships.*CosLapLR .* 1\.00 x.*newton-cholesky +\d",
     "benchmarks/graph_speed.py --quick": r"(?s)is optimal.*recall .* 100\.0%.*no graph",
     "benchmarks/large_speed.py --quick": r"(?s)king +128 +\S+ +\d+ +0\.000\d.*10,000 rows",
+    "landscape.py": r"\d+% of the slice is feasible",
     "shortcuts.py --quick": r"(?s)quantiles.*tight +\S+ +0\.[67]\d* +0\.\d+ +(1\.0|0\.99)"
     r".*scrambled.*tight +\S+ +0\.0 ",
     "benchmarks/moba_quality.py --quick": "confidence=0.95",
