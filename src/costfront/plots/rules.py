@@ -88,6 +88,7 @@ def scores(
         ends = np.r_[low, high, thresholds]
         t1, t2 = np.clip([rule.t1, rule.t2], ends.min(), ends.max())
         drawn["rejected"] = ax.axvspan(t1, t2, fill=False, hatch="//", edgecolor="0.45")
+        ax.autoscale_view()  # which matplotlib 3.9 does not do for a span
     add_legend(ax, drawn.values(), drawn, "outside")
     return ax
 
