@@ -88,7 +88,8 @@ def scores(
         ends = np.r_[low, high, thresholds]
         t1, t2 = np.clip([rule.t1, rule.t2], ends.min(), ends.max())
         drawn["rejected"] = ax.axvspan(t1, t2, fill=False, hatch="//", edgecolor="0.45")
-        ax.autoscale_view()  # which matplotlib 3.9 does not do for a span
+        ax.update_datalim([(t1, 0), (t2, 0)])  # matplotlib 3.9 leaves a span out of its limits
+        ax.autoscale_view()
     add_legend(ax, drawn.values(), drawn, "outside")
     return ax
 
