@@ -36,6 +36,8 @@ CASES = {
     "iterated": (WIDE, {"laplacian": L @ L, "lambda_g": 0.01}),
 }
 PLAIN = cf.CosLapLRProblem(X, Y)
+# Whether Clarabel reaches its own last digits depends on the processor. The values are checked.
+ANY_STATUS = pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
 
 
 @pytest.fixture(params=CASES)
@@ -44,6 +46,7 @@ def problem(request):
     return cf.CosLapLRProblem(rows, Y, **settings)
 
 
+@ANY_STATUS
 @pytest.mark.parametrize(
     ("reduction", "parameters"), [("mean", False), ("sum", False), ("mean", True), ("sum", True)]
 )
@@ -56,6 +59,7 @@ def test_every_form_has_the_same_optimum(problem, reduction, parameters):
     assert bool(posed.constraints) == (problem.bounds is not None)
 
 
+@ANY_STATUS
 def test_parameters_change_the_problem_as_replace_does(problem):
     posed = problem.to_cvxpy(reduction="mean", parameters=True)
     posed.solve("CLARABEL")
@@ -75,6 +79,7 @@ def test_a_wide_graph_stays_small_for_a_solver_without_a_quadratic_objective():
     assert problem.solve("CLARABEL", use_quad_obj=False).status == "optimal"
 
 
+@ANY_STATUS
 @pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
 @pytest.mark.parametrize("how", [{"solver": "CLARABEL"}, {"method": "costfront.newton"}])
 def test_large_rows_are_posed_without_what_they_repeat(layout, how, monkeypatch):
