@@ -11,4 +11,4 @@ def test_scipy_keeps_each_routine_where_its_options_are_read(method):
         pytest.skip("COBYQA came with scipy 1.14.")
     names = option_names(method)
     assert names is not None, f"scipy has moved the routine of {method}. Update _ROUTINES."
-    assert {"disp", *METHODS[method].defaults} <= names
+    assert {"callback", *METHODS[method].defaults} <= names
