@@ -10,6 +10,7 @@ MAX_DENSE_FEATURES = 10_000  # for whatever holds d×d matrices, which are then 
 BLOCK = 4096  # rows that stay in the cache
 NARROW = 64  # columns below which NumPy and BLAS are quicker on a column-major matrix
 
+_FEW_COLUMNS = 16  # Below it, BLAS's general product of a block is up to twice as fast as B Bᵀ.
 _COPY_BLOCK = 1024  # rows that stay in the cache together with their copy
 _CENTRE_SAMPLE = 256  # rows, about, from which the centre is taken
 _FAR = 0.95  # A column is far from 0 where its squared mean is this share of its mean square.
@@ -73,11 +74,17 @@ def _sparse_centre(X: Matrix) -> FloatArray | None:
     mostly_stored = np.bincount(sample.indices, minlength=d) > sample.shape[0] / 2
     if (sample.data[mostly_stored[sample.indices]] == 1).all():
         return None
-    mean = X.sum(axis=0) / n
-    mean_square = X.power(2).sum(axis=0) / n
+    columns = np.flatnonzero(mostly_stored)
+    suspects = X[:, columns]
+    mean = suspects.sum(axis=0) / n
+    mean_square = suspects.power(2).sum(axis=0) / n
     # A column of zeros and ones loses no digits, and centring it only costs steps.
     far = (mean**2 > _FAR * mean_square) & (mean != mean_square)
-    return mean * far if far.any() else None
+    if not far.any():
+        return None
+    centre = np.zeros(d)
+    centre[columns[far]] = mean[far]
+    return centre
 
 
 def shift_rows(X: Matrix, centre: FloatArray) -> Matrix:
@@ -94,17 +101,19 @@ def weighted_gram(X: Matrix, weights: FloatArray) -> FloatArray:
         return (X.T @ (sparse.diags_array(weights) @ X)).toarray()
     n, d = X.shape
     gram = np.zeros((d, d))
-    has_roots = weights.min(initial=0) >= 0
+    by_roots = d >= _FEW_COLUMNS and weights.min(initial=0) >= 0
     # At a million rows, summing over blocks is 1.7 times as fast as one product.
     for start in range(0, n, BLOCK):
         block = X[start : start + BLOCK].T
         block_weights = weights[start : start + BLOCK]
-        if has_roots:  # BLAS halves the work for B Bᵀ.
+        if by_roots:  # BLAS halves the work for B Bᵀ.
             block = block * np.sqrt(block_weights)
             gram += block @ block.T
         else:
             gram += (block * block_weights) @ block.T
-    return gram
+    if by_roots:
+        return gram
+    return (gram + gram.T) / 2  # The two triangles were rounded apart.
 
 
 def psd_factor(matrix: FloatArray) -> FloatArray:

@@ -48,7 +48,8 @@ def conjugate_gradients(
     while residual @ residual > goal and steps < max_steps:
         guess = precondition(residual)
         size = float(residual @ guess)
-        direction = guess + size / last_size * direction
+        direction *= size / last_size
+        direction += guess
         last_size = size
 
         image = product(direction)
