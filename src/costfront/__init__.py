@@ -11,7 +11,7 @@ import lazy_loader as _lazy
 from costfront import _aliases
 from costfront.coslap.extension import proximal_newton as _proximal
 
-__version__ = "0.3.0.dev0"
+__version__ = "0.3.0"
 
 __getattr__, __dir__, __all__ = _lazy.attach_stub(__name__, __file__)
 
