@@ -76,11 +76,12 @@ def run(problems, solvers, seeds, **budget):
     return pd.concat(tables, ignore_index=True)
 
 
-def cut_short(table, max_passes):
+def cut_short(table, max_passes, time_limit):
     """The runs that the clock ended short of the gap. With more time, their passes might do."""
     last = table.groupby(["problem", "solver", "seed"]).tail(1)
     stopped = last[(last.status == "user_limit") & (last.gap > 1e-6)]
-    return stopped.loc[~(stopped.passes >= max_passes), ["problem", "solver", "seed", "passes"]]
+    by_clock = stopped.time / time_limit > stopped.passes / max_passes
+    return stopped.loc[by_clock, ["problem", "solver", "seed", "passes"]]
 
 
 def save(ax, path):
@@ -109,7 +110,7 @@ for kind, solvers, shown in [
     problems = [shown] if quick else cf.list_problems(kind)
     table = run(problems, solvers, **budget)
     table.to_csv(out / f"{kind}.csv", index=False)
-    stopped = cut_short(table, budget["max_passes"])
+    stopped = cut_short(table, budget["max_passes"], budget.get("time_limit", np.inf))
     if len(stopped):
         print(f"\n{kind}: out of time, and so counted as falling short by passes too")
         print(stopped.to_string(index=False))

@@ -176,10 +176,12 @@ for name in ["l1/german"] if QUICK else ["l1/german", "l1/page-blocks0", "l1/syl
 
 if not QUICK:
     for name in cf.list_problems("sparse").index:
-        contest(name, cf.get_problem(name, lambda_g=0), 3, "newton-cg", "lbfgs", "liblinear")
+        problem = cf.get_problem(name, lambda_g=0)
+        rounds = 7 if len(problem.y) < 10_000 else 3  # A short fit's time is the noisier.
+        contest(name, problem, rounds, "newton-cg", "lbfgs", "liblinear")
     newest = ["newton-cd"] if NEWEST else []
     names = ["liblinear", "skglm", "celer celer-pn", *newest, "saga"]
-    contest("l1/splice, no intercept", plain("l1/splice", fit_intercept=False), 3, *names)
+    contest("l1/splice, no intercept", plain("l1/splice", fit_intercept=False), 7, *names)
 
 for name in ["coslap/pima"] if QUICK else ["coslap/sylva", "coslap/hiva"]:
     problem = cf.get_problem(name)
