@@ -96,7 +96,7 @@ def shift_rows(X: Matrix, centre: FloatArray) -> Matrix:
 
 
 def weighted_gram(X: Matrix, weights: FloatArray) -> FloatArray:
-    """Σ weightsᵢ xᵢxᵢᵀ."""
+    """Σ weightsᵢ xᵢxᵢᵀ, symmetric up to rounding."""
     if sparse.issparse(X):
         return (X.T @ (sparse.diags_array(weights) @ X)).toarray()
     n, d = X.shape
@@ -111,9 +111,7 @@ def weighted_gram(X: Matrix, weights: FloatArray) -> FloatArray:
             gram += block @ block.T
         else:
             gram += (block * block_weights) @ block.T
-    if by_roots:
-        return gram
-    return (gram + gram.T) / 2  # The two triangles were rounded apart.
+    return gram
 
 
 def psd_factor(matrix: FloatArray) -> FloatArray:
