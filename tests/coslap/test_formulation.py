@@ -37,7 +37,7 @@ CASES = {
 }
 PLAIN = cf.CosLapLRProblem(X, Y)
 # Whether Clarabel reaches its own last digits depends on the processor. The values are checked.
-ANY_STATUS = pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
+ANY_STATUS = pytest.mark.filterwarnings("ignore:Solution may be inaccurate. Try another")
 
 
 @pytest.fixture(params=CASES)
