@@ -80,8 +80,8 @@ def cut_short(table, max_passes, time_limit):
     """The runs that the clock ended short of the gap. With more time, their passes might do."""
     last = table.groupby(["problem", "solver", "seed"]).tail(1)
     stopped = last[(last.status == "user_limit") & (last.gap > 1e-6)]
-    by_clock = stopped.time / time_limit > stopped.passes / max_passes
-    return stopped.loc[by_clock, ["problem", "solver", "seed", "passes"]]
+    by_passes = stopped.passes / max_passes >= stopped.time / time_limit  # False without passes
+    return stopped.loc[~by_passes, ["problem", "solver", "seed", "passes"]]
 
 
 def save(ax, path):
