@@ -13,7 +13,10 @@ from sklearn.base import clone
 
 import costfront as cf
 
+import samples
+
 STORED = Path(__file__).with_name("stored")
+SAMPLED = ["0.3"]  # the releases that samples.py has stored
 SCORES, LABELS = [1, 2, 3, 4, 5, 6], ["well", "well", "ill", "well", "ill", "ill"]
 
 
@@ -179,3 +182,33 @@ def test_new_pickles_hold_public_classes_and_no_cache():
 def test_a_later_format_is_refused():
     with pytest.raises(ValueError, match=r"format 99.*Upgrade"):
         cf.Rule(0, 1).__setstate__({"version": 99})
+
+
+def assert_same(found, expected):
+    for new, old in zip(found, expected, strict=True):
+        if np.asarray(old).dtype.kind == "f":
+            np.testing.assert_allclose(new, old, rtol=1e-7, atol=1e-10)
+        else:
+            assert new == old
+
+
+@pytest.mark.filterwarnings("ignore:Trying to unpickle estimator")
+@pytest.mark.filterwarnings("ignore::costfront.CostfrontWarning")
+@pytest.mark.parametrize("through", [lambda stored: stored, again], ids=["as stored", "again"])
+@pytest.mark.parametrize("release", SAMPLED)
+@pytest.mark.parametrize("kind", ["models", "tables"])
+def test_samples_give_what_they_gave(kind, release, through):
+    name = f"{kind}-{release}.pickle"
+    if kind == "tables":
+        name = f"tables-{release}-sklearn-{samples.minor(sklearn.__version__)}.pickle"
+        if not (STORED / name).exists():
+            pytest.skip("scikit-learn does not promise to open another release's pickles.")
+    for label, (stored, gave) in through(load(name)).items():
+        print(label)
+        assert_same(samples.gives(stored), gave)
+
+
+@pytest.mark.parametrize("release", SAMPLED)
+def test_public_names_that_were_stored_by_reference(release):
+    for name, stored in load(f"names-{release}.pickle").items():
+        assert stored is attrgetter(name)(cf)
