@@ -50,9 +50,7 @@ folds = RepeatedStratifiedKFold(n_splits=n_folds, n_repeats=repeats, random_stat
 scorer = make_pipeline(cf.datasets.make_preprocessor(), LogisticRegression(max_iter=1000))
 plain = cross_validate(scorer, data.X, data.y, cv=folds, scoring=cost_at_break_even)["test_score"]
 
-triage = cf.MOBAClassifier(
-    scorer, max_reject_pos=1, max_reject_neg=1, select=COSTS, algorithm="exact", random_state=0
-)
+triage = cf.MOBAClassifier(scorer, select=COSTS)
 scoring = {"gain": cf.cost_scorer(COSTS), "workload": workload}
 rows = []
 for cap, confidence in settings:

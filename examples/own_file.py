@@ -10,7 +10,7 @@ import costfront as cf
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("file")
 parser.add_argument("target", nargs="?", help="the label column; by default the last")
-parser.add_argument("--pos-label", help="the positive class; by default the rarer")
+parser.add_argument("--pos-label", help="the positive class, where the labels do not say")
 parser.add_argument("--drop", nargs="+", default=[], help="columns to leave out")
 parser.add_argument("--thousands", help="the mark between thousands, as in 1,234.5")
 parser.add_argument("--encoding", default="utf-8")
@@ -25,7 +25,7 @@ X, X_test, y, y_test = train_test_split(
     data.X, data.y, test_size=0.3, stratify=data.y, random_state=0
 )
 scale = cf.datasets.make_preprocessor().fit(X).transform
-moba = cf.MOBAClassifier(cf.CosLapLR(solver="newton"), algorithm="exact", random_state=0)
+moba = cf.MOBAClassifier(cf.CosLapLR(), cv=5)
 moba.fit(scale(X), y, X_unlabeled=scale(data.X_unlabeled))
 print(moba.estimator_.solution_, moba.front_, moba.rule_, sep="\n")
 

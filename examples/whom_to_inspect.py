@@ -1,11 +1,9 @@
 """If only 5% of the cases can be inspected, which model finds the most positives?
 
-Each of ten splits holds out 30% of your file. The preprocessor, the search for lambda_h and the
-models see the other 70% alone.
+Each of ten splits holds out 30% of your file. The preprocessor and the models see the other 70%.
 """
 
 import argparse
-import warnings
 
 import numpy as np
 import pandas as pd
@@ -20,25 +18,21 @@ import costfront as cf
 HELD_OUT = 0.3
 CAPACITY = 0.05
 BASELINE = "LogisticRegression"
-GRID = {"phi": 0.5, "lambda_g": 0, "lambda_h": np.logspace(-7, 0, 8)}
 
 
 def predict_risks(X, y, X_test, X_unlabeled, seed):
-    """Each model's probability that a test row is positive, and the lambda_h that was chosen."""
+    """Each model's probability that a test row is positive."""
     scale = cf.datasets.make_preprocessor().fit(X).transform
     X = scale(X)
     X_test = scale(X_test)
-    X_unlabeled = scale(X_unlabeled)
-    best = cf.grid_search(X, y, grid=GRID, scoring="roc_auc", progress=False).best()
-    tuned = cf.CosLapLR(**best, solver="newton").fit(X, y)
-    default = cf.CosLapLR(solver="newton").fit(X, y, X_unlabeled=X_unlabeled)
-    no_graph = cf.CosLapLR(lambda_g=0, solver="newton").fit(X, y)
+
+    default = cf.CosLapLR().fit(X, y, X_unlabeled=scale(X_unlabeled))
+    even = cf.CosLapLR(phi=0.5).fit(X, y, X_unlabeled=scale(X_unlabeled))
     boosting = HistGradientBoostingClassifier(random_state=seed)
-    return best["lambda_h"], {
+    return {
         BASELINE: LogisticRegression(max_iter=1000).fit(X, y).predict_proba(X_test)[:, 1],
-        "CosLapLR, tuned": tuned.predict_risk(X_test),
-        "CosLapLR, defaults": default.predict_risk(X_test),
-        "CosLapLR, lambda_g=0": no_graph.predict_risk(X_test),
+        "CosLapLR": default.predict_risk(X_test),
+        "CosLapLR, phi=0.5": even.predict_risk(X_test),
         "HistGradientBoosting": boosting.fit(X, y).predict_proba(X_test)[:, 1],
     }
 
@@ -62,7 +56,7 @@ def interval(values, form):
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("file")
 parser.add_argument("target", nargs="?", help="the label column; by default the last")
-parser.add_argument("--pos-label", help="the positive class; by default the rarer")
+parser.add_argument("--pos-label", help="the positive class, where the labels do not say")
 parser.add_argument("--drop", nargs="+", default=[], help="columns to leave out")
 parser.add_argument("--thousands", help="the mark between thousands, as in 1,234.5")
 parser.add_argument("--encoding", default="utf-8")
@@ -77,15 +71,12 @@ except (OSError, ValueError) as error:
     raise SystemExit(str(error)) from error
 print(data)
 
-warnings.filterwarnings("once", "The best lambda_h")  # at an end of GRID: not for every split
 rows = []
-chosen = []
 for seed in range(n_splits):
     X, X_test, y, y_test = train_test_split(
         data.X, data.y, test_size=HELD_OUT, stratify=data.y, random_state=seed
     )
-    lambda_h, risks = predict_risks(X, y, X_test, data.X_unlabeled, seed)
-    chosen.append(f"{lambda_h:g}")
+    risks = predict_risks(X, y, X_test, data.X_unlabeled, seed)
     brier = brier_score_loss(y_test, risks[BASELINE])
     for name, risk in risks.items():
         row = {
@@ -113,8 +104,9 @@ for name in risks:
         "mean/true": interval(own["mean"], ".3f"),
         "Brier ratio": interval(own["brier"], ".3f"),
     }
-print(f"{n_splits} splits, which chose lambda_h = {', '.join(chosen)}.")
-print(f"found: of {y_test.sum()} positives, in {round(CAPACITY * len(y_test))} inspections.")
+print(
+    f"{n_splits} splits. found: of {y_test.sum()} positives, in {round(CAPACITY * len(y_test))} inspections."
+)
 print(f"change and Brier ratio: against {BASELINE} on the same split.")
 print("mean/true: the mean risk over the share of positives. Intervals are 95%.")
 print(pd.DataFrame(table).T.to_string())

@@ -21,9 +21,10 @@ from scoring import SHARED_DECIMALS, score_table
 from witnesses import confirm
 
 import costfront as cf
-from costfront.catalog import read_spec
 from costfront.catalog.fronts import attach_front, store_front
-from costfront.catalog.kinds import Recipe, coslap_arguments
+from costfront.catalog.kinds import coslap_arguments
+from costfront.catalog.recipe import Recipe
+from costfront.catalog.suite import read_spec
 from costfront.moba.binary.roc import Roc
 from costfront.moba.binary.space import one_line
 from costfront.moba.core.hypervolume import hypervolume

@@ -30,19 +30,32 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 import costfront as cf
-from costfront.catalog import load_data
+from costfront.catalog.data import load_data
 from costfront.datasets.named import locate_packaged
 from costfront.datasets.read import read_classes
 
 SHARED_DECIMALS = 3  # of the scores in a file that large instances share
+
+
+class UncentredTwinSVM(cf.TwinSVM):
+    """The model of the frozen scores, whose ridge and kernel width depend on the origin."""
+
+    def _centre(self, features):
+        return np.zeros(features.shape[1])
+
+    def _fit_kernel(self, rows):
+        super()._fit_kernel(rows)
+        self.gamma_ = 1 / (rows.shape[1] * rows.var())
+
+
 MODELS = {
-    "coslaplr": cf.CosLapLR(solver="newton"),
+    "coslaplr": cf.CosLapLR(lambda_h=2**-9),
     "logistic": LogisticRegression(solver="newton-cg", tol=1e-10, max_iter=1000),
     "naive-bayes": GaussianNB(),
     "nearest-neighbors": KNeighborsClassifier(9),
     "random-forest": RandomForestClassifier(50, random_state=0),
-    "twin-svm": cf.TwinSVM(C=0.1),
-    "twin-svm-rbf": cf.TwinSVM(kernel="rbf"),
+    "twin-svm": UncentredTwinSVM(C=0.1),
+    "twin-svm-rbf": UncentredTwinSVM(kernel="rbf"),
 }
 
 

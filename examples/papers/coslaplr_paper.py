@@ -19,7 +19,6 @@ FIGURES = {
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("file", nargs="?", help="a CSV, KEEL or ARFF file")
 parser.add_argument("target", nargs="?", help="its label column; by default the last")
-parser.add_argument("--target", dest="named_target", metavar="TARGET", help="the same, by name")
 parser.add_argument("--pos-label")
 parser.add_argument("--drop", nargs="+", default=[])
 parser.add_argument("--encoding", default="utf-8")
@@ -33,7 +32,6 @@ parser.add_argument("--n-jobs", type=int, default=-1)
 parser.add_argument("--out", type=Path, default=Path("results"))
 parser.add_argument("--quick", action="store_true", help="a small grid and two splits")
 args = parser.parse_args()
-args.target = args.named_target or args.target
 if args.splits < 2:
     parser.error("an interval needs --splits 2 or more")
 args.out.mkdir(parents=True, exist_ok=True)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-FORMAT = 1  # Release 0.1 stored no version, which counts as 0.
+FORMAT = 2  # Release 0.1 stored no version, which counts as 0.
 
 
 class Stored:

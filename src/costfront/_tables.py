@@ -9,7 +9,6 @@ import pandas as pd
 from scipy import sparse
 
 from costfront._checks import listing
-from costfront._conditions import warn
 
 _TIME_TYPES = (date, timedelta, np.datetime64, np.timedelta64)  # pandas' NaT is a date
 _TIME_KINDS = "mM"  # NumPy's codes for durations and dates
@@ -63,7 +62,7 @@ def _not_numbers(where: str) -> str:
 
 
 def check_aligned(**tables: Any) -> None:
-    """Warn where two pandas objects have the same index in different orders."""
+    """Refuse two pandas objects that have the same index in different orders."""
     indexes = {
         name: table.index
         for name, table in tables.items()
@@ -71,13 +70,12 @@ def check_aligned(**tables: Any) -> None:
     }
     for (first, a), (second, b) in combinations(indexes.items(), 2):
         if _is_reordering(a, b):
-            warn(
+            raise ValueError(
                 f"{first} and {second} have the same index in different orders "
-                f"({listing(a[:3])}, ... and {listing(b[:3])}, ...), and rows are paired by "
-                f"position. Pass {second}.loc[{first}.index] to pair them by index, or "
+                f"({listing(a[:3])}, ... and {listing(b[:3])}, ...), so their rows can be paired "
+                f"in two ways. Pass {second}.loc[{first}.index] to pair them by index, or "
                 f"{second}.to_numpy() if they are in step already."
             )
-            return
 
 
 def _is_reordering(a: pd.Index, b: pd.Index) -> bool:

@@ -6,7 +6,7 @@ import pytest
 from pymoo.indicators.hv import HV
 
 import costfront as cf
-from costfront.catalog import FOLDER, read_spec
+from costfront.catalog.suite import FOLDER, read_spec
 
 LARGE = cf.list_problems("large")
 QUICK = ["large/fars-state-age", "large/chess-king", "large/casp-area-tight"]

@@ -4,8 +4,8 @@ import pytest
 from pymoo.indicators.hv import HV
 
 import costfront as cf
-from costfront.catalog import FOLDER, read_spec
 from costfront.catalog.fronts import attach_front
+from costfront.catalog.suite import FOLDER, read_spec
 
 COSLAP, MOBA = cf.list_problems("coslap"), cf.list_problems("moba")
 GROUPED, MULTICLASS = cf.list_problems("grouped"), cf.list_problems("multiclass")
@@ -24,7 +24,7 @@ def test_the_suite_is_listed_with_credit():
         *L1.index,
         *cf.list_problems("large").index,
     ]
-    assert set(cf.list_problems()) == {*COSLAP, *MOBA}
+    assert set(cf.list_problems()) >= {*COSLAP, *MOBA, *GROUPED, *MULTICLASS, *SPARSE, *L1}
     assert cf.list_problems()[["description", "source", "credit"]].all(axis=None)
 
 
@@ -125,7 +125,8 @@ def test_overrides_and_near_names():
     ("text", "message"),
     [
         ("kind = moba", "line 1"),
-        ('format = 2\nkind = "moba"', "Upgrade"),
+        ('format = 3\nkind = "moba"', "Upgrade"),
+        ('format = "1"\nkind = "moba"', "must be a number"),
         ('kind = "moba"', r"\[data\] needs"),
         ('kind = "moba"\n[setings]', "Did you mean 'settings'"),
         ('kind = "moba"\ndata = "pima"', "must be a table"),

@@ -33,6 +33,8 @@ def moba(scorer=None, **settings):
 # Each gives a result that depends on which class is positive.
 ON_SCORES = {
     "problem": lambda s, y, **k: cf.MOBAProblem(s, y, **k).n_pos,
+    "grouped": lambda s, y, **k: cf.GroupedMOBAProblem(s, y, np.arange(200) % 2, **k).n_pos,
+    "gains": lambda s, y, **k: cf.plots.gains(s, y, **k).lines[0].get_ydata().tolist(),
     "rule": lambda s, y, **k: cf.Rule(0, 1).evaluate(s, y, **k).tp,
     "tortorella": lambda s, y, **k: cf.baselines.tortorella(s, y, COSTS, **k).t1,
     "abstention": lambda s, y, **k: cf.baselines.bounded_abstention(s, y, **k).t1,
@@ -40,7 +42,7 @@ ON_SCORES = {
 }
 ON_ROWS = {
     "coslap": lambda X, y, **k: cf.CosLapLRProblem(X, y, phi=0.9, **k).objective(np.ones(3)),
-    "estimator": lambda X, y, **k: newton(phi=0.9, **k).fit(X, y).solution_.objective,
+    "estimator": lambda X, y, **k: newton(**k).fit(X, y).predict_risk(X).round(9).tolist(),
     "abstainer": lambda X, y, **k: moba(**k).fit(X, y).decide(X).tolist(),
     "search": lambda X, y, **k: cf.grid_search(X, y, grid=GRID, **k).table["tp"].tolist(),
 }
@@ -62,21 +64,61 @@ def test_minority_is_the_rarer_class(call, data):
     assert call(data, 2 - RARE, pos_label="minority") == call(data, RARE)
 
 
+SPELLINGS = [("good", "bad"), (2, 1), ("No", "yes"), ("no", "YES"), ("-1", "+1"), ("x", "y")]
+
+
+@pytest.mark.parametrize(("negative", "positive"), SPELLINGS)
 @pytest.mark.parametrize(("call", "data"), ENTRIES)
-def test_a_commoner_text_label_stays_positive_with_one_warning(call, data):
-    result, (warning,) = messages(lambda: call(data, TEXT))
-    assert "pos_label='bad'" in str(warning.message)
-    assert warning.filename == __file__
-    assert messages(lambda: call(data, TEXT, pos_label="good")) == (result, [])
+def test_every_entry_finds_the_same_positive_class(call, data, negative, positive):
+    assert call(data, np.where(RARE, positive, negative)) == call(data, RARE)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "positive"),
+    [
+        ({"1": 75, "0": 25}, "1"),
+        ({"+1": 75, "-1": 25}, "+1"),
+        ({"Yes": 75, "no": 25}, "Yes"),
+        ({"TRUE": 75, "false": 25}, "TRUE"),
+        ({"Positive": 75, "negative": 25}, "Positive"),
+        ({"detained": 44, "released": 56}, "detained"),
+        ({"detained": 45, "released": 55}, "released"),
+        ({"B": 50, "a": 50}, "a"),
+        ({"1": 25, "2": 75}, "1"),
+        ({"1": 75, "2": 25}, "2"),
+    ],
+)
+def test_arrays_and_files_follow_one_rule(sizes, positive, tmp_path):
+    y = np.repeat(list(sizes), list(sizes.values()))
+    pd.DataFrame({"x": np.arange(100), "y": y}).to_csv(tmp_path / "rows.csv", index=False)
+    data = cf.datasets.read_dataset(tmp_path / "rows.csv")
+    assert data.y.tolist() == (y == positive).tolist()
+    assert cf.CosLapLR().fit(data.X, y).pos_label_ == positive
+
+
+@pytest.mark.parametrize("call", ON_SCORES.values(), ids=list(ON_SCORES))
+def test_scores_for_the_label_that_sorts_last_are_refused_with_both_remedies(call):
+    with pytest.raises(ValueError, match=r"Negate the scores.*pos_label='good'"):
+        call(-X[:, 0], TEXT)
+    assert call(-X[:, 0], TEXT, pos_label="good") == call(-X[:, 0], ~RARE)
+
+
+@pytest.mark.parametrize("estimator", [cf.CosLapLR, cf.KernelCosLapLR])
+def test_a_number_as_phi_needs_to_be_told_of_a_rare_class_that_sorts_first(estimator):
+    with pytest.raises(ValueError, match="pos_label"):
+        estimator(phi=0.9).fit(X, TEXT)
+    assert estimator(phi=0.9).fit(X, np.where(RARE, "sick", "healthy")).pos_label_ == "sick"
+    assert estimator().fit(X, TEXT).predict_risk(X) == pytest.approx(
+        estimator().fit(X, RARE).predict_risk(X)
+    )
 
 
 @pytest.mark.parametrize(("call", "data"), ENTRIES)
-def test_a_shuffled_index_is_paired_by_position_with_one_warning(call, data):
+def test_a_shuffled_index_is_refused(call, data):
     table = pd.DataFrame(data) if data.ndim == 2 else pd.Series(data)
-    shuffled = pd.Series(RARE, index=np.arange(200)[::-1])
-    result, (warning,) = messages(lambda: call(table, shuffled))
-    assert "same index in different orders (0, 1, 2, ... and 199, 198" in str(warning.message)
-    assert result == call(table, pd.Series(RARE, index=np.arange(200) + 7))
+    with pytest.raises(ValueError, match=r"y\.loc\[.*y\.to_numpy"):
+        call(table, pd.Series(RARE, index=np.arange(200)[::-1]))
+    assert call(table, pd.Series(RARE, index=np.arange(200) + 7)) == call(data, RARE)
 
 
 @pytest.mark.parametrize(("call", "data"), ENTRIES)

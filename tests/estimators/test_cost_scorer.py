@@ -133,6 +133,6 @@ def test_bad_weights_are_refused(weights):
         cf.cost_scorer(COSTS)(Echo(), [1, 0], [0, 1], sample_weight=weights)
 
 
-def test_labels_in_another_order_warn():
-    with pytest.warns(UserWarning, match="order"):
+def test_labels_in_another_order_are_refused():
+    with pytest.raises(ValueError, match="order"):
         cf.cost_scorer(COSTS)(Echo(), pd.Series([1, 0]), pd.Series([0, 1], index=[1, 0]))

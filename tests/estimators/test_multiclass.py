@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from pymoo.algorithms.moo.nsga2 import NSGA2
+from sklearn.feature_selection import RFE
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.model_selection import PredefinedSplit
@@ -58,7 +59,7 @@ def test_the_same_seed_gives_the_same_rule():
     [
         (make_pipeline(SVC(decision_function_shape="ovo")), y, "pairs of classes"),
         (LogisticRegression(), np.r_[["raft"], y[1:]], "'raft' has 1 examples"),
-        (LogisticRegression(), [np.nan, *y[1:]], "1 missing labels"),
+        (RFE(SVC(kernel="linear", decision_function_shape="ovo")), y, "pairs of classes"),
         (FrozenEstimator(LogisticRegression().fit(X, codes)), y, "Spell the labels"),
     ],
 )

@@ -38,10 +38,10 @@ def test_columns_are_matched_to_classes_however_they_are_spelled(classes, column
     assert front[0].decide(table).tolist() == T.tolist()
 
 
-def test_columns_that_name_some_classes_out_of_place_are_warned_of():
+def test_columns_that_name_some_classes_out_of_place_are_refused():
     rule = cf.MulticlassRule(["cat", "dog", "fox"], [0, 0, 0])
-    with pytest.warns(cf.CostfrontWarning, match="read by position"):
-        rule.decide(pd.DataFrame(np.eye(3), columns=["dog", "cat", "Fox"]))
+    with pytest.raises(ValueError, match="'dog', 'cat', 'wolf'"):
+        rule.decide(pd.DataFrame(np.eye(3), columns=["dog", "cat", "wolf"]))
     unnamed = pd.DataFrame(np.eye(3))
     assert cf.MulticlassRule([1, 2, 3], [0, 0, 0]).decide(unnamed).tolist() == [0, 1, 2]
 
@@ -57,7 +57,7 @@ def out_of_step(arrays, pair):
 
 
 @pytest.mark.parametrize("pair", list(combinations(range(3), 2)))
-def test_any_two_inputs_out_of_step_give_one_warning(pair):
+def test_any_two_inputs_out_of_step_are_refused(pair):
     grouped = SCORES, Y, np.repeat([0, 1], 3)
     weighted = X, LABELS, np.ones(60)
     front = cf.GroupedMOBAProblem(*grouped).exact_front()
@@ -71,9 +71,8 @@ def test_any_two_inputs_out_of_step_give_one_warning(pair):
         (moba.score, weighted),
     ]
     for call, arrays in calls:
-        with pytest.warns(cf.CostfrontWarning, match="different orders") as caught:
+        with pytest.raises(ValueError, match="different orders"):
             call(*out_of_step(arrays, pair))
-        assert len(caught) == 1
 
 
 @pytest.mark.parametrize("held", [list, pd.Series, pd.MultiIndex.from_tuples])

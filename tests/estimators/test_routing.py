@@ -35,15 +35,14 @@ def test_weights_and_groups_go_where_they_are_requested():
     groups, cv = np.arange(120) // 10, GroupShuffleSplit(1, test_size=0.5, random_state=0)
     with sklearn.config_context(enable_metadata_routing=True):
         model = moba(Recorder().set_fit_request(sample_weight=True), cv=cv)
-        with pytest.warns(cf.CostfrontWarning, match="scorer alone"):
-            model.fit(X, y, sample_weight=X[:, 1], groups=groups)
+        model.fit(X, y, sample_weight=np.ceil(abs(X[:, 1])), groups=groups)
         rows, weights, _ = model.estimator_.seen_
         with pytest.raises(UnsetMetadataPassedError):
             moba(Recorder().set_fit_request(sample_weight=None)).fit(
                 X, y, sample_weight=np.ones(120)
             )
     assert rows.tolist() == X[next(cv.split(X, y, groups))[0]].tolist()
-    assert weights.tolist() == rows[:, 1].tolist()
+    assert weights.tolist() == np.ceil(abs(rows[:, 1])).tolist()
 
 
 def test_an_evaluation_set_is_passed_on_whole():

@@ -23,14 +23,14 @@ def expected_failures(estimator):
 @parametrize_with_checks(
     [
         cf.CosLapLR(),
-        cf.CosLapLR(solver="newton"),
-        cf.CosLapLR(solver="newton", lambda_g=0),
+        cf.CosLapLR(solver="CLARABEL"),
+        cf.CosLapLR(lambda_g=0),
         cf.KernelCosLapLR(),
         cf.TwinSVM(),
         cf.TwinSVM(kernel="rbf"),
-        cf.MOBAClassifier(LogisticRegression(), algorithm="exact", random_state=0),
-        cf.MulticlassMOBAClassifier(LogisticRegression(), algorithm="exact", random_state=0),
-        cf.MulticlassMOBAClassifier(RidgeClassifier(), algorithm="exact", random_state=0),
+        cf.MOBAClassifier(LogisticRegression()),
+        cf.MulticlassMOBAClassifier(LogisticRegression()),
+        cf.MulticlassMOBAClassifier(RidgeClassifier()),
     ],
     expected_failed_checks=expected_failures,
 )

@@ -13,7 +13,6 @@ from sklearn.model_selection import PredefinedSplit
 from sklearn.pipeline import make_pipeline
 
 import costfront as cf
-from costfront._conditions import SmallSampleWarning
 from costfront.moba.grouped import exact
 
 random = np.random.default_rng(0)
@@ -55,7 +54,6 @@ def test_predict_agrees_with_decide(pos_label):
 
 
 @pytest.mark.parametrize(("group", "named"), [("d", "'d'"), ("new", "'new'"), (None, "None|nan")])
-@pytest.mark.filterwarnings("ignore::costfront._conditions.SmallSampleWarning")
 def test_an_unseen_group_gets_the_pooled_rule(group, named):
     split = PredefinedSplit(np.where((codes == 3) | (np.arange(160) < 60), -1, 0))
     model = moba(cv=split).fit(X, y)
@@ -75,21 +73,20 @@ def test_costs_past_the_exact_limit(monkeypatch):
     costs = cf.Costs(fp=1, fn=1, rp=9, rn=9)
     model = moba().fit(X, y)
     monkeypatch.setattr(exact, "MAX_TABLE_BYTES", 0)
-    with pytest.warns(UserWarning, match="a cheaper one may exist"):
-        model.reselect(costs)
+    model.reselect(costs)
     paid = model.rule_.evaluate(SCORES, y, X["port"]).expected_cost(costs)
     assert paid <= model.pooled_rule_.evaluate(SCORES, y).expected_cost(costs)
     assert paid <= model.front_.confusion.expected_cost(costs).min()
 
 
 @pytest.mark.parametrize("select", ["gmean", COSTS])
-def test_isotonic_fits_past_the_exact_limit(select):
+def test_the_default_fits_past_the_exact_limit(select):
     random = np.random.default_rng(1)
     labels, ports = random.random(40_000) < 0.4, random.integers(200, size=40_000)
     rows = pd.DataFrame({"x": random.normal(1.5 * labels + ports % 3), "port": ports})
-    with pytest.raises(cf.TooLargeError, match='algorithm="isotonic"'):
+    with pytest.raises(cf.TooLargeError, match='"auto"'):
         moba().fit(rows, labels)
-    model = moba(algorithm="isotonic", select=select, max_fnr=0.1).fit(rows, labels)
+    model = moba(algorithm="auto", select=select, max_fnr=0.1).fit(rows, labels)
     scores = model.score_samples(rows)
     own, pooled = (
         model.rule_.evaluate(scores, labels, ports),
@@ -109,7 +106,6 @@ def test_isotonic_without_groups_is_exact_and_is_refused_for_more_classes():
 
 
 @pytest.mark.parametrize("kind", [np.array, np.ndarray.tolist, sparse.coo_array])
-@pytest.mark.filterwarnings("ignore::costfront._conditions.SmallSampleWarning")
 def test_a_position_names_the_column_of_an_array(kind):
     table = X.assign(port=codes)
     expected = moba(LogisticRegression(), cv=0.5).fit(table, y).decide(table)
@@ -173,23 +169,32 @@ def groups_with(rare_rows):
     return pd.DataFrame({"x": x, "port": ports}), labels == 1
 
 
+@pytest.mark.parametrize("select", ["gmean", COSTS])
 @pytest.mark.parametrize("pos_label", [True, False])
-def test_fit_warns_where_most_groups_are_short_of_the_rarer_class(pos_label):
-    rows, labels = groups_with([25, 9, 0])
-    message = "2 of the 3 groups of by='port' have fewer than 10 .* has 9. .* Merge small groups"
-    with pytest.warns(SmallSampleWarning, match=message) as caught:
-        model = moba(algorithm="isotonic", pos_label=pos_label).fit(rows, labels)
-    assert [warning.filename for warning in caught] == [__file__]
-    pickle.loads(pickle.dumps(model)).reselect(COSTS)  # neither warns again
+@pytest.mark.parametrize(
+    ("rare_rows", "pairs"),
+    [
+        ([10, 10, 12], [0, 1, 2]),
+        ([9, 25, 0, 11, 4], [0, 1, 0, 2, 0]),
+        ([12, 25, 3], [0, 1, 1]),  # too few even together
+        ([3, 2, 4], [0, 0, 0]),
+    ],
+)
+def test_groups_with_few_rare_rows_share_a_pair_within_the_caps(
+    rare_rows, pairs, pos_label, select
+):
+    rows, labels = groups_with(rare_rows)
+    model = moba(pos_label=pos_label, select=select, max_reject=0.1).fit(rows, labels)
+    model = pickle.loads(pickle.dumps(model)).reselect(select)
+    assert model.pairs_.tolist() == pairs
 
-
-@pytest.mark.parametrize("rare_rows", [[10, 10, 0], [10, 10, 9, 9], [5]])
-def test_fit_is_silent_where_half_the_groups_have_enough_or_there_is_one(rare_rows, recwarn):
-    moba(algorithm="isotonic").fit(*groups_with(rare_rows))
-    assert not recwarn
-
-
-def test_only_held_out_rows_count_towards_a_group():
-    rows, labels = groups_with([20, 20, 20])
-    with pytest.warns(SmallSampleWarning, match="of the 3 groups"):
-        moba(algorithm="isotonic", cv=0.25).fit(rows, labels)
+    scores = model.score_samples(rows)
+    merged = np.take(pairs, rows["port"])
+    problem = cf.GroupedMOBAProblem(scores, labels, merged, max_reject=0.1, pos_label=pos_label)
+    best = problem.cheapest(COSTS) if select is COSTS else problem.exact_front().best()
+    assert model.rule_.evaluate(scores, labels, rows["port"]) == best.evaluate(
+        scores, labels, merged
+    )
+    F, G = model.problem_.evaluate(model.front_.thresholds)
+    assert_array_equal(F, problem.pareto_front())
+    assert (G <= 0).all()

@@ -37,9 +37,9 @@ def test_planes_and_scores_match_the_primal_problems(kernel, solver, options):
     )
     model.fit(X, y)
     K = np.exp(-0.7 * ((X[:, None] - X) ** 2).sum(axis=2))
-    features, metric = (X, np.eye(2)) if kernel == "linear" else (K, K)
+    features, metric = (X - X.mean(axis=0), np.eye(2)) if kernel == "linear" else (K, K)
     planes = [primal_plane(features[y == k], features[y != k], 0.5, 0.1) for k in (0, 1)]
-    assert_allclose(np.c_[model.coef_, model.intercept_], planes, atol=1e-4)
+    assert_allclose(model.coef_, np.array(planes)[:, :-1], atol=1e-4)
     far = [abs(features @ z[:-1] + z[-1]) / np.sqrt(z[:-1] @ metric @ z[:-1]) for z in planes]
     assert_allclose(model.decision_function(X), far[0] - far[1], atol=1e-3)
 
@@ -70,8 +70,15 @@ def test_the_kernel_is_the_same_far_from_the_origin():
     assert_allclose(far, near, atol=1e-4)
 
 
-@pytest.mark.filterwarnings("ignore:The class")
 @pytest.mark.parametrize("kernel", ["linear", "rbf"])
-def test_a_column_whose_offset_shapes_the_model_is_reported(kernel):
-    with pytest.warns(cf.CostfrontWarning, match="Centre"):
-        cf.TwinSVM(kernel=kernel).fit(np.add(X, [2000, 0]), y)
+@pytest.mark.parametrize("shift", [1000, [2000, 0], [-1e6, 3]])
+def test_no_shift_changes_the_scores(kernel, shift):
+    expected = cf.TwinSVM(kernel=kernel, C=0.1).fit(X, y).decision_function(X)
+    shifted = np.add(X, shift)
+    found = cf.TwinSVM(kernel=kernel, C=0.1).fit(shifted, y).decision_function(shifted)
+    assert_allclose(found, expected, atol=1e-6)
+
+
+def test_a_wild_row_does_not_set_the_width_of_the_kernel():
+    model = cf.TwinSVM(kernel="rbf", C=0.1).fit(np.vstack([X, [99999999, 0]]), np.r_[y, 0])
+    assert model.gamma_ == pytest.approx(1 / X.var(axis=0).sum())

@@ -1,4 +1,4 @@
-"""A weight is used, or a warning says where it is not."""
+"""A weight counts as repeats, or reaches the scorer alone."""
 
 import pickle
 
@@ -64,18 +64,36 @@ def test_a_row_of_weight_0_is_as_good_as_absent(kind, route):
 
 
 @pytest.mark.parametrize("kind", ["binary", "multiclass"])
-def test_unequal_weights_are_warned_of(kind, route):
+def test_a_fraction_is_refused_unless_it_is_for_the_scorer_alone(kind, route):
     model, y, name = build(kind, route)
-    where = "are not used" if route == "prefit" else "reach the scorer alone"
-    with pytest.warns(cf.CostfrontWarning, match=f"{name} {where}"):
-        model.fit(X, y, **{name: UNEQUAL})
+    if route != "alias":
+        with pytest.raises(ValueError, match=f"estimator__{name}"):
+            model.fit(X, y, **{name: UNEQUAL})
+        name = f"estimator__{name}"
+    if route in ("plain", "step", "routed", "alias"):
+        unweighted = model.fit(X, y).score_samples(X)
+        assert model.fit(X, y, **{name: UNEQUAL}).score_samples(X) != pytest.approx(unweighted)
+        assert len(model.problem_.y) == 100
 
 
-def test_a_frozen_scorer_is_not_said_to_take_weights():
+@pytest.mark.parametrize("kind", KINDS)
+def test_whole_weights_are_repeats(kind):
+    model, y, _ = build(kind, "prefit")
+    repeats = np.where(abs(X[:, 0] - 0.7) < 0.5, 5, 1)
+    if kind == "minority":  # which goes by the rows
+        model.set_params(pos_label=False)
+    expected = model.fit(X.repeat(repeats, axis=0), y.repeat(repeats)).rule_
+    assert model.fit(X, y, sample_weight=repeats).rule_ == expected
+    with pytest.raises(cf.TooLargeError, match="sample_weight"):
+        model.fit(X, y, sample_weight=repeats * 1e9)
+
+
+def test_a_frozen_scorer_takes_weights_with_routing_as_without():
     model, y, _ = build("binary", "prefit")
     model.set_params(estimator=FrozenEstimator(model.estimator), cv=0.5)
-    with pytest.warns(cf.CostfrontWarning, match="are not used"):
-        model.fit(X, y, sample_weight=UNEQUAL)
+    expected = model.fit(X, y, sample_weight=UNEQUAL.round()).rule_
+    with sklearn.config_context(enable_metadata_routing=True):
+        assert model.fit(X, y, sample_weight=UNEQUAL.round()).rule_ == expected
 
 
 def test_weightless_rows_do_not_outvote_the_others():

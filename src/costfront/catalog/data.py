@@ -11,12 +11,13 @@ from scipy import sparse
 from sklearn.datasets import load_digits
 
 from costfront._typing import IntArray
-from costfront.catalog.keys import Spec, check_keys, keywords
+from costfront.catalog.recipe import Recipe, Spec, check_keys, keywords
 from costfront.datasets import Dataset, load_dataset, make_ships, read_dataset
 from costfront.datasets.named import locate_packaged
 from costfront.datasets.read import read_classes
 from costfront.datasets.readers.libsvm import mark_positives, read_libsvm
-from costfront.datasets.readers.shared.column_roles import NamedUnder, find_column
+from costfront.datasets.readers.shared.column_roles import AS_TYPED, NamedUnder, find_column
+from costfront.decisions.spellings import declare
 
 
 def load_data(table: Spec, folder: Path) -> Dataset:
@@ -42,13 +43,19 @@ def load_data(table: Spec, folder: Path) -> Dataset:
     return load_dataset(options["dataset"])
 
 
-def load_with_label(table: Spec, folder: Path, label: Any, overrides: bool) -> tuple[Dataset, Any]:
-    """The data, and the `pos_label` that finds a setting's class in `y`, which is 0 or 1.
+def load_with_label(recipe: Recipe, table: Spec) -> tuple[Dataset, Any]:
+    """The data of a [data] table, and the `pos_label` that finds the settings' class in `y`.
 
-    `label` is the `pos_label` of [settings], or the caller's if `overrides`. Only the caller's may
-    differ from that of [data].
+    Only the caller's `pos_label` may differ from that of [data].
     """
+    folder = recipe.path.parent
+    label = recipe.pos_label
     from_a_file = "file" in table or "packaged" in table
+    is_stated = "pos_label" in table and "pos_label" not in recipe.overrides
+    if from_a_file and recipe.has_format_1:
+        as_typed = [*_as_list(table.get("categorical", [])), AS_TYPED]
+        table = {"pos_label": "minority", "unlabeled": []} | table | {"categorical": as_typed}
+
     if from_a_file and label is not None:
         try:
             data = load_data(table | {"pos_label": label}, folder)
@@ -56,11 +63,10 @@ def load_with_label(table: Spec, folder: Path, label: Any, overrides: bool) -> t
             if label not in (0, 1):  # where they are no labels of the file, these two refer to y
                 raise
         else:
-            if "pos_label" in table and not overrides:
-                stated = load_data(table, folder).pos_label
-                if stated != data.pos_label:
-                    raise _conflict(stated, label)
+            if is_stated and (stated := load_data(table, folder).pos_label) != data.pos_label:
+                raise _conflict(stated, label)
             return data, None
+
     data = load_data(table, folder)
     if label in (None, 0, 1, "minority"):
         return data, label
@@ -72,25 +78,27 @@ def load_with_label(table: Spec, folder: Path, label: Any, overrides: bool) -> t
     return data, None
 
 
-def load_libsvm(
-    table: Spec, folder: Path, label: Any, overrides: bool
-) -> tuple[sparse.csr_array, IntArray]:
+def load_libsvm(recipe: Recipe) -> tuple[sparse.csr_array, IntArray]:
     """The rows of a LIBSVM file, and 1 or 0 for each."""
-    check_keys("key", table, ["file", "pos_label", *keywords(read_libsvm)])
-    options = dict(table)
-    path = folder / str(options.pop("file"))
+    options = dict(recipe.spec["data"])
+    check_keys("key", options, ["file", "pos_label", *keywords(read_libsvm)])
+    path = recipe.locate(options.pop("file"))
     stated = options.pop("pos_label", None)
     X, labels = read_libsvm(path, **options)
-    y = mark_positives(labels, stated if label is None else label)
-    if stated is not None and not overrides and (y != mark_positives(labels, stated)).any():
+
+    label = stated if recipe.pos_label is None else recipe.pos_label
+    if label is None and recipe.has_format_1 and len(np.unique(labels)) == 2:
+        label = labels.max()
+    y = mark_positives(labels, label)
+    is_stated = stated is not None and "pos_label" not in recipe.overrides
+    if is_stated and (y != mark_positives(labels, stated)).any():
         raise _conflict(stated, label)
     return X, y
 
 
-def load_with_groups(
-    table: Spec, folder: Path, label: Any, overrides: bool
-) -> tuple[Dataset, Any, Any]:
+def load_with_groups(recipe: Recipe) -> tuple[Dataset, Any, Any]:
     """As `load_with_label`, with the columns that `groups` names taken out of the data."""
+    table = recipe.spec["data"]
     _require_file(table)
     check_keys("key", table, ["file", "groups", *keywords(read_dataset)])
     options = dict(table)
@@ -106,16 +114,19 @@ def load_with_groups(
         *(NamedUnder("groups", name) for name in names),
         *_as_list(options.get("categorical", [])),
     ]
-    data, label = load_with_label(options, folder, label, overrides)
+    data, label = load_with_label(recipe, options)
 
     columns = [_groups_column(data.X, name) for name in names]
     if len(set(columns)) < len(columns):
         raise ValueError(f"groups = {names!r} names a column twice. Name each column once.")
     parts = [_group_names(data.X[column]) for column in columns]
     data = replace(data, X=data.X.drop(columns=columns))
-    if len(parts) == 1:
-        return data, label, parts[0]
-    return data, label, list(zip(*(part.tolist() for part in parts), strict=True))
+    groups: Any = parts[0]
+    if len(parts) > 1:
+        groups = list(zip(*(part.tolist() for part in parts), strict=True))
+    if recipe.has_format_1:
+        groups = declare(groups)
+    return data, label, groups
 
 
 def load_classes(table: Spec, folder: Path) -> tuple[pd.DataFrame, NDArray[Any]]:

@@ -1,8 +1,6 @@
 """Each kind of problem file, and how its problem is built."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,8 +10,8 @@ from scipy import sparse
 from costfront._checks import listing
 from costfront.catalog.data import load_classes, load_libsvm, load_with_groups, load_with_label
 from costfront.catalog.fronts import attach_front
-from costfront.catalog.keys import Spec, check_keys, keywords
 from costfront.catalog.preprocessing import libsvm_rows, table_rows
+from costfront.catalog.recipe import Recipe, Spec
 from costfront.coslap.problem import CosLapLRProblem
 from costfront.datasets import Dataset
 from costfront.datasets.readers.libsvm import is_libsvm_file
@@ -23,38 +21,17 @@ from costfront.moba.multiclass.problem import MulticlassMOBAProblem
 from costfront.moba.single.problem import MOBAProblem
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """A problem file, with the caller's overrides."""
-
-    path: Path
-    spec: Spec
-    overrides: Spec
-
-    def settings(self, problem: Callable[..., Any]) -> Spec:
-        """The keyword arguments of the problem's class."""
-        settings: Spec = self.spec["settings"] | self.overrides
-        check_keys("setting", settings, keywords(problem))
-        return settings
-
-    def load(self, loader: Callable[..., Any], settings: Spec) -> Any:
-        """What a loader of two classes makes of [data] and the settings' `pos_label`."""
-        label = settings.get("pos_label")
-        overrides = "pos_label" in self.overrides
-        return loader(self.spec["data"], self.path.parent, label, overrides)
-
-
 def coslap_arguments(recipe: Recipe) -> Spec:
     """All arguments of a CosLapLR problem, by name."""
     settings = recipe.settings(CosLapLRProblem)
     steps = recipe.spec["preprocessing"]
     file = recipe.spec["data"].get("file")
-    if file is not None and is_libsvm_file(recipe.path.parent / str(file)):
-        X, y = recipe.load(load_libsvm, settings)
+    if file is not None and is_libsvm_file(recipe.locate(file)):
+        X, y = load_libsvm(recipe)
         X, y, unlabeled = libsvm_rows(X, y, steps)
         settings["pos_label"] = None
     else:
-        data, settings["pos_label"] = recipe.load(load_with_label, settings)
+        data, settings["pos_label"] = load_with_label(recipe, recipe.spec["data"])
         X, y, unlabeled = table_rows(data, steps)
     return {"X": X, "y": y, "X_unlabeled": unlabeled} | settings
 
@@ -83,13 +60,13 @@ def _build_l1(recipe: Recipe) -> CosLapLRProblem:
 
 def _build_moba(recipe: Recipe) -> MOBAProblem:
     settings = _moba_settings(recipe, MOBAProblem)
-    data, settings["pos_label"] = recipe.load(load_with_label, settings)
+    data, settings["pos_label"] = load_with_label(recipe, recipe.spec["data"])
     return MOBAProblem(_scores(data), data.y, **settings)
 
 
 def _build_grouped(recipe: Recipe) -> GroupedMOBAProblem:
     settings = _moba_settings(recipe, GroupedMOBAProblem)
-    data, settings["pos_label"], groups = recipe.load(load_with_groups, settings)
+    data, settings["pos_label"], groups = load_with_groups(recipe)
     problem = GroupedMOBAProblem(_scores(data), data.y, groups, **settings)
     attach_front(problem, recipe.path)
     return problem

@@ -9,7 +9,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from costfront._checks import check_choice, check_count
 from costfront._typing import BoolArray, IntArray
-from costfront.catalog.keys import Spec, check_keys
+from costfront.catalog.recipe import Spec, check_keys
 from costfront.datasets import Dataset, make_preprocessor
 from costfront.datasets.preprocess import as_text
 from costfront.datasets.readers.shared.column_roles import find_column

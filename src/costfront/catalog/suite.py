@@ -9,11 +9,9 @@ from typing import Any
 import pandas as pd
 
 from costfront._checks import check_choice
-from costfront.catalog.keys import Spec, check_keys
-from costfront.catalog.kinds import KINDS, Recipe
+from costfront.catalog.kinds import KINDS
+from costfront.catalog.recipe import FORMAT, Recipe, Spec, check_keys
 from costfront.datasets.read import naming_errors
-
-FORMAT = 1
 
 # A wheel holds the files inside the package, and a checkout beside src.
 _INSTALLED = Path(__file__).parents[1] / "problems"
@@ -21,8 +19,6 @@ FOLDER = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[3] / "pro
 
 _TEXTS = ("description", "source", "credit")
 _TABLES = ("data", "preprocessing", "settings", "scoring", "record")
-# Scripts rely on the columns of the whole listing, so other kinds add theirs only when named.
-_DEFAULT_COLUMNS_FROM = ("coslap", "moba")
 
 
 def list_problems(kind: str | None = None) -> pd.DataFrame:
@@ -31,8 +27,8 @@ def list_problems(kind: str | None = None) -> pd.DataFrame:
     Parameters
     ----------
     kind : {"coslap", "moba", "grouped", "multiclass", "sparse", "l1", "large"}, optional
-        Keep one kind, with its own columns. By default every instance is listed, in the columns
-        of the first two kinds.
+        Keep one kind, with its own columns. By default every instance is listed, with NaN in the
+        columns that its kind lacks.
 
     Returns
     -------
@@ -58,8 +54,7 @@ def list_problems(kind: str | None = None) -> pd.DataFrame:
         }
         texts = {key: spec[key] for key in _TEXTS}
         rows[name] = {"kind": spec["kind"]} | record | texts
-        if kind is not None or spec["kind"] in _DEFAULT_COLUMNS_FROM:
-            columns |= dict.fromkeys(record)
+        columns |= dict.fromkeys(record)
     table = pd.DataFrame.from_dict(rows, orient="index").loc[list(rows)].rename_axis("name")
     return table[["kind", *columns, *_TEXTS]]
 
@@ -98,10 +93,11 @@ def get_problem(name: str | PathLike[str], **overrides: Any) -> Any:
 def read_spec(path: Path) -> Spec:
     """A problem file's content, with every table present."""
     spec = tomllib.loads(path.read_text("utf-8-sig"))
-    if spec.get("format", FORMAT) != FORMAT:
-        raise ValueError(
-            f"format is {spec['format']!r}, and this costfront reads {FORMAT}. Upgrade."
-        )
+    version = spec.get("format", 1)
+    if type(version) not in (int, float):
+        raise ValueError(f"format must be a number, got {version!r}. Write format = {FORMAT}.")
+    if version not in range(1, FORMAT + 1):
+        raise ValueError(f"format is {version!r}, and this costfront reads 1 to {FORMAT}. Upgrade.")
     check_keys("key", spec, ("format", "kind", *_TEXTS, *_TABLES))
     check_choice("kind", spec.get("kind"), KINDS)
     for table in _TABLES:

@@ -1,6 +1,5 @@
 """Checks of CosLapLR's features, settings and vectors of variables."""
 
-from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -136,49 +135,6 @@ def column_names(X: Any) -> tuple[Any, ...] | None:
     return tuple(X.columns) if hasattr(X, "columns") else None
 
 
-def check_unlabeled(
-    U: Any, n_features: int, names: tuple[Any, ...] | None, check: Any = check_features
-) -> Matrix:
-    """Return the unlabeled rows with their columns in X's order."""
-    # A 1-tuple is how the rows get through GridSearchCV without being sliced by fold.
-    if isinstance(U, tuple) and len(U) == 1 and (U[0] is None or np.ndim(U[0]) == 2):
-        (U,) = U
-    if U is None or (isinstance(U, list) and not U):
-        return np.empty((0, n_features))
-    given = column_names(U)
-    order = None
-    if names and given and given != names:
-        order = _alignment(given, names)
-    array = check(U, "X_unlabeled", min_rows=0)
-    if order is not None:
-        array = array[:, order]
-    if array.shape[1] != n_features:
-        raise ValueError(
-            f"X_unlabeled has {array.shape[1]} columns but X has {n_features}. "
-            "Put both through the same preprocessing, or give load_svmlight_file its n_features."
-        )
-    return array
-
-
-def _alignment(given: tuple[Any, ...], names: tuple[Any, ...]) -> list[int]:
-    """Where each of X's columns stands among the given ones."""
-    missing = Counter(names) - Counter(given)
-    extra = Counter(given) - Counter(names)
-    if missing or extra:
-        message = (
-            f"X_unlabeled has {len(given)} columns and X has {len(names)}, but not the same ones."
-        )
-        if missing:
-            message += f" Missing: {listing(missing)}."
-        if extra:
-            message += f" Not in X: {listing(extra)}."
-        raise ValueError(message)
-    position = {name: index for index, name in enumerate(given)}
-    if len(position) < len(given):
-        raise ValueError("X_unlabeled orders its columns unlike X, and names repeat. Rename them.")
-    return [position[name] for name in names]
-
-
 def check_setting(name: str, value: Any, remedy: str = "") -> Any:
     """Check a numeric value of phi, n_neighbors, gamma, lambda_h or lambda_g."""
     match name:
@@ -190,7 +146,7 @@ def check_setting(name: str, value: Any, remedy: str = "") -> Any:
                 value = int(value)
             return check_count(name, value)
         case "lambda_h":
-            hint = "Without a ridge term, separable data has no optimum. Try 2**-9, or l1 > 0."
+            hint = "Without a ridge term, separable data has no optimum. Try 0.001, or l1 > 0."
             return check_number(name, value, 0, MAX_MAGNITUDE, strict=True, hint=hint)
         case _:
             return check_number(name, value, 0, MAX_MAGNITUDE, hint=remedy)

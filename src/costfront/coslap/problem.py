@@ -26,7 +26,6 @@ from costfront.coslap.inputs import (
     check_batch,
     check_matrix,
     check_setting,
-    check_unlabeled,
     check_variables,
     column_names,
 )
@@ -38,6 +37,7 @@ from costfront.coslap.posing import pose
 from costfront.coslap.settings import (
     Bounds,
     Settings,
+    automatic_ridge,
     check_bounds,
     check_penalties,
     check_weights,
@@ -48,6 +48,7 @@ from costfront.coslap.solution import Solution, vector_of
 from costfront.coslap.solvers.interface import Task
 from costfront.coslap.solvers.registry import check_able, find_solver
 from costfront.coslap.storage import restored_attributes
+from costfront.coslap.unlabeled import SameScale, check_same_scale, check_unlabeled
 from costfront.decisions.labels import encode_labels
 
 
@@ -74,8 +75,9 @@ class CosLapLRProblem(Stored):
         whatever its weight, so a weight of 0 makes a row unlabeled.
     phi : float or "balanced"
         cᵢ is φ on positives and 1 - φ on negatives. "balanced" is the share of negatives.
-    lambda_h : float
-        λ_H > 0, the weight of the ridge term. It may be 0 where l1 > 0.
+    lambda_h : float or "auto"
+        λ_H > 0, the weight of the ridge term. It may be 0 where l1 > 0. "auto" is the mean cost
+        over 2n, which is the penalty of scikit-learn's `LogisticRegression()`.
     lambda_g : float or "scale"
         λ_G ≥ 0, the weight of the graph term. With 0 no graph is built. "scale" makes that term's
         matrix as large in trace as the ridge term's; it is 0 where rounding loses every edge.
@@ -88,7 +90,8 @@ class CosLapLRProblem(Stored):
     fit_intercept : bool
         Whether there is an intercept b. It is never penalised or bounded.
     pos_label : optional
-        The positive class, or "minority" for the rarer one; by default the greater label.
+        The positive class, or "minority" for the rarer one. By default labels such as 0 and 1, or
+        yes and no, say which it is. Of others it is one with under 45% of the rows, or the last.
     laplacian : sparse or dense matrix of shape (n + u, n + u), optional
         Your own L over the labeled rows and then the unlabeled ones.
 
@@ -141,10 +144,10 @@ class CosLapLRProblem(Stored):
         X: ArrayLike,
         y: ArrayLike,
         *,
-        X_unlabeled: ArrayLike | None = None,
+        X_unlabeled: Any = None,
         sample_weight: ArrayLike | None = None,
         phi: float | str = "balanced",
-        lambda_h: float = 2**-9,
+        lambda_h: float | str = 2**-9,
         lambda_g: float | str = "scale",
         l1: float = 0.0,
         bounds: Any = None,
@@ -162,7 +165,12 @@ class CosLapLRProblem(Stored):
         labeled = own_copy(check_matrix(X))
         n, d = labeled.shape
         names = column_names(X)
-        unlabeled = check_unlabeled(X_unlabeled, d, names, check_matrix)
+        if isinstance(X_unlabeled, SameScale):
+            unlabeled = X_unlabeled.rows
+        else:
+            unlabeled = check_unlabeled(X_unlabeled, d, names, check_matrix)
+            if lambda_g != 0:
+                check_same_scale(labeled, unlabeled)
         check_aligned(X=X, y=y, sample_weight=sample_weight)
         positive, labels = encode_labels(y, n, pos_label)
         weights = check_weights(sample_weight, positive)
@@ -187,9 +195,11 @@ class CosLapLRProblem(Stored):
         self, rows: Rows, phi: Any, lambda_h: Any, lambda_g: Any, l1: Any, bounds: Any
     ) -> None:
         """Check the settings, resolve their words to numbers, and take on their objective."""
+        phi = resolve_phi(phi, self.y > 0, self.sample_weight)
+        if is_word(lambda_h, "auto"):
+            lambda_h = automatic_ridge(phi, self.y > 0, self.sample_weight)
         lambda_h, lambda_g, l1 = check_penalties(lambda_h, lambda_g, l1)
         bounds = check_bounds(bounds, self.n_features, self.feature_names)
-        phi = resolve_phi(phi, self.y > 0, self.sample_weight)
         if is_word(lambda_g, "scale"):
             lambda_g = self._graph.scale() * lambda_h if lambda_h else 0.0
         settings = Settings(phi, lambda_h, lambda_g, l1, bounds)
@@ -260,7 +270,7 @@ class CosLapLRProblem(Stored):
         ----------
         **changes
             Any of `phi`, `lambda_h`, `lambda_g`, `l1` and `bounds`. The others keep their numbers,
-            also where those came from "balanced" or "scale".
+            also where those came from "balanced", "auto" or "scale".
 
         Returns
         -------

@@ -50,6 +50,19 @@ def resolve_phi(phi: Any, positive: BoolArray, weights: FloatArray | None) -> fl
     return float(weights @ ~positive / weights.sum())
 
 
+def automatic_ridge(phi: float, positive: BoolArray, weights: FloatArray | None) -> float:
+    """λ_H = s / 2n, for the mean cost s: scikit-learn's C = 1, under costs that average 1."""
+    if weights is None:
+        n = float(len(positive))
+        share = np.count_nonzero(positive) / n
+    else:
+        # Weights count as repeats. But small ones, such as shares of 1, do not make the rows fewer.
+        n = float(max(weights.sum(), np.count_nonzero(weights)))
+        share = weights @ positive / weights.sum()
+    mean_cost = phi * share + (1 - phi) * (1 - share)
+    return float(mean_cost / (2 * n))
+
+
 def check_weights(sample_weight: Any, positive: BoolArray) -> FloatArray | None:
     """A weight for each row, with some weight in each class."""
     if sample_weight is None:

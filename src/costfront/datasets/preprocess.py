@@ -14,6 +14,7 @@ from costfront._checks import check_count, listing
 from costfront._conditions import warn
 from costfront._stored import Stored
 from costfront.datasets import preprocess_checks as checks
+from costfront.decisions.spellings import find_names, is_declared, usual_spellings
 
 _MIN_ROWS_FOR_UNSEEN = 20  # Fewer rows may all hold new categories by chance.
 
@@ -32,8 +33,8 @@ class Preprocessor(Stored, ColumnTransformer):
         checks.convert_numbers(X, checks.find_numbers(X))
         text = as_text(X.select_dtypes(exclude="number"))
         checks.warn_of_identifiers(text)
-        for name, column in text.items():
-            checks.warn_of_twins(name, column.unique())
+        self.spellings_ = {name: _spellings(X[name], column) for name, column in text.items()}
+        self._respell(X)
         return super().fit_transform(X, y, **params)
 
     def transform(self, X: Any, **params: Any) -> Any:
@@ -49,6 +50,7 @@ class Preprocessor(Stored, ColumnTransformer):
         _, encoding_steps, categorical = self.transformers_[1]
         checks.refuse_times(X.loc[:, X.columns.isin([*numeric, *categorical])])
         checks.convert_numbers(X, numeric)
+        self._respell(X)
         numbers = super().transform(X, **params)
 
         # The encoder is never fitted where there is no categorical column.
@@ -60,16 +62,23 @@ class Preprocessor(Stored, ColumnTransformer):
                     f"No value of {name!r} was seen in fitting, so the column is ignored. Spell "
                     f"its values as then, such as {listing(known[:3])}, or drop it."
                 )
-            else:
-                checks.warn_of_twins(name, values, known)
         return numbers
+
+    def _respell(self, X: pd.DataFrame) -> None:
+        """Write each category, in place, as it was spelled in fitting."""
+        for name, known in self.spellings_.items():
+            if name in X:
+                typed = as_text(X[[name]])[name].to_numpy()
+                found = find_names(typed, known)
+                X[name] = np.where(found < 0, typed, np.array(known, dtype=object)[found])
 
     def _state(self) -> dict[str, Any]:
         # scikit-learn cannot transform without its own private attributes.
         return dict(ColumnTransformer.__getstate__(self))
 
     def _restore(self, state: dict[str, Any]) -> None:
-        ColumnTransformer.__setstate__(self, state)
+        # One that was fitted before spellings were matched goes on taking them as they stand.
+        ColumnTransformer.__setstate__(self, {"spellings_": {}} | state)
 
 
 def make_preprocessor(*, max_categories: int = 50) -> ColumnTransformer:
@@ -77,8 +86,9 @@ def make_preprocessor(*, max_categories: int = 50) -> ColumnTransformer:
 
     A column of numbers has its gaps filled with the median and is standardised, also where they
     are held as objects or text. Any other, and every `category` column, is one-hot encoded, with
-    "missing" as a category. Fit it on the training rows, then transform the test rows and the
-    unlabeled rows with it.
+    "missing" as a category. Values that differ only in letter case or spacing are one category,
+    unless a `category` column holds both. Fit it on the training rows, then transform the test rows
+    and the unlabeled rows with it.
 
     Parameters
     ----------
@@ -93,9 +103,8 @@ def make_preprocessor(*, max_categories: int = 50) -> ColumnTransformer:
 
     Warns
     -----
-    UserWarning
-        Of a column that looks like IDs or dates, of words among numbers, and of categories that
-        differ only in letter case, outer spaces or Unicode form.
+    CostfrontWarning
+        Of a column that looks like IDs or dates, and of one whose values are all new.
 
     Examples
     --------
@@ -125,6 +134,15 @@ def make_preprocessor(*, max_categories: int = 50) -> ColumnTransformer:
         ("categories", categories, make_column_selector(dtype_exclude="number")),
     ]
     return Preprocessor(parts, verbose_feature_names_out=False).set_output(transform="pandas")
+
+
+def _spellings(column: pd.Series, text: pd.Series) -> list[str]:
+    """The categories of a column: all that it declares, or the commonest spelling of each."""
+    if is_declared(column):
+        return list(dict.fromkeys([*map(_spell, column.cat.categories), *text.unique()]))
+    counts = text.value_counts()
+    names = counts.index.tolist()
+    return [names[k] for k in np.unique(usual_spellings(names, counts.to_numpy()))]
 
 
 def as_text(X: pd.DataFrame) -> pd.DataFrame:

@@ -1,7 +1,5 @@
 """Checks on a user's DataFrame before it is encoded, and its numbers held as text."""
 
-import unicodedata
-from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -53,9 +51,8 @@ def find_numbers(X: pd.DataFrame) -> list[str]:
         if not cells.words.any():
             found.append(name)
         elif numeric.sum() > max(MAX_CODES, cells.words.sum()):
-            warn(
-                f"{name!r} is one-hot encoded, because it holds "
-                f"{_some_words(cells)} among its numbers. Use "
+            raise ValueError(
+                f"{name!r} holds {_some_words(cells)} among its numbers. Use "
                 'pd.to_numeric(column, errors="coerce"), or column.astype("category") for codes.'
             )
     return found
@@ -88,22 +85,6 @@ def warn_of_identifiers(text: pd.DataFrame) -> None:
             f"Nearly all values of {listing(names)} differ, as IDs and dates do, so one-hot "
             "encoding learns nothing from them. Drop IDs, and turn dates into numbers, for "
             "example with pd.to_datetime(column).dt.year."
-        )
-
-
-def warn_of_twins(name: str, values: Iterable[str], known: Iterable[str] = ()) -> None:
-    """Point out values, not yet `known`, that differ from another only in how they were typed."""
-    seen = set(known)
-    spellings = defaultdict(set)
-    for text in {*values, *seen}:
-        plain = unicodedata.normalize("NFKC", str(text)).strip().casefold()
-        spellings[plain].add(text)
-    twins = sorted(sorted(group) for group in spellings.values() if len(group) > 1 and group - seen)
-    if twins:
-        warn(
-            f"{name!r} has separate categories that differ only in letter case, outer spaces or "
-            f"Unicode form: {listing(twins, 3)}. Merge them with "
-            'column.str.normalize("NFKC").str.strip().str.casefold(), or rename those that differ.'
         )
 
 

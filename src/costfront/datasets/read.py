@@ -49,15 +49,15 @@ def read_dataset(
         The label column, by name in any letter case or by position. By default the one that
         the file declares, else the last.
     pos_label : optional
-        The positive class, set against all others. Of two classes it defaults to the rarer,
-        or to the greater where they are equally common. "minority" asks for that, unless it is
-        itself a label.
+        The positive class, set against all others. Of two classes it is by default chosen as in
+        `MOBAProblem`. "minority" asks for the rarer, unless it is itself a label.
     drop : list of str or int
         Columns to leave out.
     unlabeled : list, optional
         Further labels that mark a row as unlabeled, such as -1 or "pending".
     categorical : list of str or int
-        Columns that hold categories, though they look like numbers.
+        Columns whose cells are categories just as they are typed: codes that look like numbers,
+        or names whose letter case matters.
     header, sep, decimal : bool, str, str, optional
         For a delimited file: whether it has column names, its separator (" " for any run of
         spaces), and "." or ",". They are needed only where an error asks for them.

@@ -13,8 +13,16 @@ from costfront._checks import listing, read_only
 from costfront._tables import check_aligned
 from costfront._typing import FloatArray, IntArray
 from costfront.decisions.confusion import Confusion
-from costfront.decisions.labels import Labels, label_column, one_or_more_scores
+from costfront.decisions.labels import (
+    Labels,
+    at_least_one_row,
+    check_scores,
+    label_column,
+    labeled_scores,
+    sorted_labels,
+)
 from costfront.decisions.rule import BaseRule, Rule, count_decisions, decisions_between
+from costfront.decisions.spellings import find_names, is_declared, usual_spellings
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -119,10 +127,11 @@ class GroupedRule(BaseRule):
             Pooled over the groups.
         """
         check_aligned(scores=scores, y=y, groups=groups)
-        return count_decisions(self._decide(scores, groups), y, pos_label, self.labels)
+        values, positive, _ = labeled_scores(at_least_one_row(scores), y, pos_label, self.labels)
+        return count_decisions(self._decide(values, groups), positive)
 
     def _decide(self, scores: ArrayLike, groups: Any) -> NDArray[np.int8]:
-        values = one_or_more_scores(scores)
+        values = check_scores(at_least_one_row(scores))
         is_one_tuple = isinstance(groups, tuple) and len(values) == 1 and len(groups) > 1
         if is_one_tuple or not is_list_like(groups):
             groups = _objects([groups])
@@ -144,10 +153,33 @@ def _objects(items: Sequence[Any]) -> NDArray[Any]:
     return np.fromiter(items, dtype=object, count=len(items))
 
 
+def sorted_groups(groups: Any, n_rows: int, name: str = "groups") -> tuple[IntArray, NDArray[Any]]:
+    """Each row's position among the distinct groups, and those, each in its commonest spelling."""
+    codes, names = sorted_labels(as_groups(groups), n_rows, name)
+    if is_declared(groups):
+        return codes, names
+    usual = usual_spellings(names.tolist(), np.bincount(codes))
+    kept, merged = np.unique(usual, return_inverse=True)
+    return merged[codes], read_only(names[kept])
+
+
+def check_groups_apart(
+    codes: IntArray, names: NDArray[Any], train: IntArray, test: IntArray
+) -> None:
+    """Refuse a split that has rows of one group on both sides."""
+    on_both_sides = np.intersect1d(codes[train], codes[test])
+    if len(on_both_sides):
+        raise ValueError(
+            f"cv puts the groups {listing(names[on_both_sides], 3)} on both sides of a split, so "
+            "the model would be judged on what it has seen. Pass a number as cv, or a splitter "
+            "that uses groups, such as StratifiedGroupKFold."
+        )
+
+
 def find_groups(groups: Any, n_rows: int, known: NDArray[Any]) -> IntArray:
     """Each row's position among the known groups."""
     values = label_column(as_groups(groups), n_rows, "groups")
-    codes = pd.Index(known, dtype=object).get_indexer(pd.Index(values, dtype=object))
+    codes = find_names(values, known.tolist())
     unseen = codes < 0
     if unseen.any():
         raise ValueError(

@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+from scipy.stats import rankdata
 
 from costfront._checks import listing, read_only
-from costfront._conditions import NotBinaryError, warn
+from costfront._conditions import NotBinaryError
 from costfront._tables import check_aligned, check_dense, check_numbers, check_unmasked
 from costfront._typing import BoolArray, FloatArray, IntArray
+from costfront.decisions.positive_class import default_positive, rarity_overruled_order
 
 
 class Labels(NamedTuple):
@@ -25,7 +27,7 @@ def encode_labels(
 ) -> tuple[BoolArray, Labels]:
     """Mark the positives in y. With `known` labels, y may lack one of the two.
 
-    `pos_label` is a label; "minority", for the rarer class; or None, for the greater label.
+    `pos_label` is a label; "minority", for the rarer class; or None, for `default_positive`.
     """
     values = label_column(y, n_rows)
     classes = _distinct(values)
@@ -44,7 +46,29 @@ def labeled_scores(
     check_aligned(scores=scores, y=y)
     values = check_scores(scores)
     positive, labels = encode_labels(y, len(values), pos_label, known)
+    if pos_label is None and known is None and rarity_overruled_order(*labels):
+        _refuse_backwards(values, positive, labels)
     return values, positive, labels
+
+
+def ranks_backwards(auc: float, n_pos: int, n_neg: int) -> bool:
+    """Whether negatives outrank positives by more than chance explains."""
+    # The standard deviation of the AUC of scores that say nothing (Mann and Whitney).
+    noise = np.sqrt((n_pos + n_neg + 1) / (12 * n_pos * n_neg))
+    return bool(auc < 0.5 - min(3 * noise, 0.1))
+
+
+def _refuse_backwards(scores: FloatArray, positive: BoolArray, labels: Labels) -> None:
+    """Such scores are likely to be for the label that sorts last, as scikit-learn's are."""
+    n_neg, n_pos = np.bincount(positive).tolist()
+    auc = (rankdata(scores)[positive].mean() - (n_pos + 1) / 2) / n_neg
+    if ranks_backwards(auc, n_pos, n_neg):
+        common, rare = (listing([label]) for label in labels)
+        raise ValueError(
+            f"{rare} is the rarer class, and so the positive one, but the scores are higher for "
+            f"{common} (ROC AUC {auc:.2f}). Negate the scores to look for {rare}, or pass "
+            f"pos_label={common} to look for that class."
+        )
 
 
 def as_array(values: Any) -> NDArray[Any]:
@@ -54,8 +78,8 @@ def as_array(values: Any) -> NDArray[Any]:
     return np.asarray(values)
 
 
-def label_column(y: ArrayLike, n_rows: int, name: str = "y") -> NDArray[Any]:
-    """One label for each row, with none missing."""
+def one_per_row(y: ArrayLike, n_rows: int, name: str = "y") -> NDArray[Any]:
+    """One label for each row. Some may be missing."""
     check_unmasked(y, name)
     check_dense(y, name)
     values = as_array(y)
@@ -65,9 +89,15 @@ def label_column(y: ArrayLike, n_rows: int, name: str = "y") -> NDArray[Any]:
         raise ValueError(f"{name} must be one column of labels, got shape {values.shape}.")
     if len(values) != n_rows:
         raise ValueError(f"{name} has {len(values)} labels for {n_rows} rows. Give one per row.")
+    return values
+
+
+def label_column(y: ArrayLike, n_rows: int, name: str = "y") -> NDArray[Any]:
+    """One label for each row, with none missing."""
+    values = one_per_row(y, n_rows, name)
     missing = pd.isna(values)
     if missing.any():
-        remedy = "give them to CosLapLR as X_unlabeled" if name == "y" else "give them a label"
+        remedy = "pass them as X_unlabeled" if name == "y" else "give them a label"
         raise ValueError(
             f"{name} has {missing.sum()} missing labels (NaN or None), the first at position "
             f"{missing.argmax()}. Drop those rows, or {remedy}."
@@ -118,7 +148,7 @@ def _two_classes(classes: list[Any]) -> Labels:
     if len(classes) > 2:
         if -1 in classes:
             remedy = "-1 is a class here, never a mark for unlabeled rows: "
-            remedy += "pass those as X_unlabeled."
+            remedy += "give those the label NaN in an estimator, or pass them as X_unlabeled."
         else:
             remedy = "Make one class the positive, for example y == label."
         raise NotBinaryError(
@@ -136,22 +166,17 @@ def _choose_positive(values: NDArray[Any], labels: Labels, pos_label: Any) -> La
     lesser, greater = labels
     swapped = Labels(negative=greater, positive=lesser)
 
-    def lesser_is_rarer() -> bool:
-        return bool(2 * np.count_nonzero(values == lesser) < len(values))
+    def sizes() -> tuple[int, int]:
+        n_lesser = int(np.count_nonzero(values == lesser))
+        return n_lesser, len(values) - n_lesser
 
     if pos_label is None:
-        # 1 and True are positive by convention, but the order of two words is an accident.
-        if isinstance(greater, str) and lesser_is_rarer():
-            warn(
-                f"{listing([greater])} is taken as the positive class because it sorts last, but "
-                f'it is the commoner one. Pass pos_label={listing([lesser])} or "minority" for '
-                f"the rarer class, or pos_label={listing([greater])} to keep this choice."
-            )
-        return labels
+        pos_label = default_positive(labels, sizes())
     if pos_label in labels:  # first, since a class may itself be called "minority"
         return labels if pos_label == greater else swapped
     if pos_label == "minority":
-        return swapped if lesser_is_rarer() else labels
+        n_lesser, n_greater = sizes()
+        return swapped if n_lesser < n_greater else labels
     raise ValueError(
         f"pos_label={pos_label!r} is not in y. Choose from {listing(labels)}, or use "
         'pos_label="minority", which also works where scikit-learn recodes y to 0 and 1, as in '
@@ -159,10 +184,10 @@ def _choose_positive(values: NDArray[Any], labels: Labels, pos_label: Any) -> La
     )
 
 
-def one_or_more_scores(scores: ArrayLike) -> FloatArray:
-    """As `check_scores`, where a single number stands for one row."""
+def at_least_one_row(scores: Any) -> Any:
+    """The scores as they are, where a single number stands for one row."""
     check_dense(scores, "scores")
-    return check_scores(np.atleast_1d(scores))
+    return scores if np.ndim(scores) else np.atleast_1d(scores)
 
 
 def check_scores(scores: ArrayLike) -> FloatArray:

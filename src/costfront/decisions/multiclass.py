@@ -8,7 +8,6 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from costfront._checks import listing, read_only
-from costfront._conditions import warn
 from costfront._stored import Stored
 from costfront._tables import check_aligned, check_dense, check_numbers
 from costfront._typing import FloatArray, IntArray
@@ -226,9 +225,9 @@ def _class_columns(columns: list[Any], classes: NDArray[Any]) -> list[int]:
     in_order = list(range(len(columns)))
     misplaced = any(name in wanted and name != own for name, own in zip(names, wanted, strict=True))
     if misplaced and columns != in_order:  # pandas' default columns 0, 1, 2 name nothing
-        warn(
-            f"The columns of scores, {listing(columns)}, name only some of the classes, so they "
-            f"are read by position, as {listing(labels)}. Name each after its class, or pass "
+        raise ValueError(
+            f"The columns of scores, {listing(columns)}, name only some of the classes, and not "
+            f"in the order {listing(labels)}. Name each after its class, or pass "
             "scores.to_numpy() if they are in that order already."
         )
     return in_order

@@ -9,10 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from costfront._stored import Stored
-from costfront._tables import check_aligned
-from costfront._typing import FloatArray
+from costfront._typing import BoolArray, FloatArray
 from costfront.decisions.confusion import Confusion
-from costfront.decisions.labels import Labels, encode_labels, one_or_more_scores
+from costfront.decisions.labels import Labels, at_least_one_row, check_scores, labeled_scores
 
 
 class BaseRule(Stored):
@@ -96,7 +95,7 @@ class Rule(BaseRule):
         >>> cf.Rule(0.3, 0.7).decide([0.1, 0.5, 0.9]).tolist()
         [-1, 0, 1]
         """
-        values = one_or_more_scores(scores)
+        values = check_scores(at_least_one_row(scores))
         return decisions_between(values, self.t1, self.t2)
 
     def evaluate(self, scores: ArrayLike, y: ArrayLike, *, pos_label: Any = None) -> Confusion:
@@ -107,14 +106,14 @@ class Rule(BaseRule):
         scores, y : array-like of shape (n,)
             The scores, and their true labels.
         pos_label : optional
-            The positive class; by default the rule's own, or else the greater label.
+            The positive class; by default the rule's own, or else as in `MOBAProblem`.
 
         Returns
         -------
         Confusion
         """
-        check_aligned(scores=scores, y=y)
-        return count_decisions(self.decide(scores), y, pos_label, self.labels)
+        values, positive, _ = labeled_scores(at_least_one_row(scores), y, pos_label, self.labels)
+        return count_decisions(self.decide(values), positive)
 
 
 def decisions_between(scores: FloatArray, t1: Any, t2: Any) -> NDArray[np.int8]:
@@ -124,11 +123,8 @@ def decisions_between(scores: FloatArray, t1: Any, t2: Any) -> NDArray[np.int8]:
     return above - below
 
 
-def count_decisions(
-    decisions: NDArray[np.int8], y: ArrayLike, pos_label: Any, known: Labels | None
-) -> Confusion:
+def count_decisions(decisions: NDArray[np.int8], positive: BoolArray) -> Confusion:
     """What the decisions did with each class."""
-    positive, _ = encode_labels(y, len(decisions), pos_label, known)
     # Adding 1 puts the decisions in the bins 0 (negative), 1 (reject) and 2 (positive).
     fn, rp, tp = np.bincount(decisions[positive] + 1, minlength=3).tolist()
     tn, rn, fp = np.bincount(decisions[~positive] + 1, minlength=3).tolist()

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags, assert_all_finite, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.metrics import accuracy_score
+from sklearn.utils import Tags
 
 from costfront._stored import Stored
-from costfront._tables import check_aligned, check_unmasked
+from costfront._tables import check_aligned
 from costfront._typing import BoolArray, FloatArray
 from costfront.decisions.labels import Labels, encode_labels
+from costfront.estimators.targets import count_rows, of_labeled, read_target
 
 
 class Classifier(Stored, ClassifierMixin, BaseEstimator):
@@ -36,7 +37,7 @@ class Classifier(Stored, ClassifierMixin, BaseEstimator):
         ----------
         X : array-like of shape (n, n_features)
         y : array-like of shape (n,)
-            The true labels.
+            The true labels. Rows whose label is NaN or None are left out.
         sample_weight : array-like of shape (n,), optional
             Each row's weight in the mean.
 
@@ -45,22 +46,9 @@ class Classifier(Stored, ClassifierMixin, BaseEstimator):
         float
         """
         check_aligned(X=X, y=y, sample_weight=sample_weight)
-        return super().score(X, y, sample_weight=sample_weight)
-
-    def _read_target(self, y: Any) -> NDArray[Any]:
-        if y is None:
-            raise ValueError(
-                f"{type(self).__name__} requires y to be passed, but the target y is None."
-            )
-        check_unmasked(y, "y")
-        # Converting takes a twentieth of a small fit, and such an array needs none.
-        ready = type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind != "c"
-        column = y if ready else column_or_1d(y, warn=True)
-        if column.dtype.kind == "f" and not np.isnan(column).any():
-            assert_all_finite(column, input_name="y")
-            if len(np.unique(column)) > 2:
-                check_classification_targets(column)  # names a regression target as such
-        return column
+        target, labeled = read_target(y, count_rows(X), self)
+        weights = of_labeled(sample_weight, labeled, "sample_weight")
+        return float(accuracy_score(target, self.predict(X)[labeled], sample_weight=weights))
 
 
 class BinaryClassifier(Classifier):
@@ -89,26 +77,9 @@ class BinaryClassifier(Classifier):
         upper = self.decision_function(X) > 0
         return self.classes_[upper.astype(np.intp)]
 
-    def _read_labels(self, X: Any, y: Any, pos_label: Any) -> tuple[BoolArray, Labels]:
+    def _read_labels(self, target: NDArray[Any], pos_label: Any) -> tuple[BoolArray, Labels]:
         """Set `classes_`, and give the positive rows and the two labels."""
-        column = self._read_target(y)
-        given = y if isinstance(y, list) else column  # The column has made a list's NaN into text.
-        positive, labels = encode_labels(given, count_rows(X), pos_label)
-        one_of_each = column[[positive.argmin(), positive.argmax()]]
+        positive, labels = encode_labels(target, len(target), pos_label)
+        one_of_each = target[[positive.argmin(), positive.argmax()]]
         self.classes_ = np.sort(one_of_each)
         return positive, labels
-
-    def _in_second_class(self, positive: BoolArray, labels: Labels) -> BoolArray:
-        """Mark the rows of `classes_[1]`, from what `_read_labels` gave."""
-        if labels.positive == self.classes_[1]:
-            return positive
-        return ~positive
-
-
-def count_rows(X: Any) -> int:
-    """The rows of an array, a table, a sparse matrix or a list."""
-    if hasattr(X, "shape"):
-        return int(X.shape[0])
-    if hasattr(X, "__len__"):
-        return len(X)
-    return len(np.asarray(X))

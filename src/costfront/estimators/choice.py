@@ -1,20 +1,18 @@
 """How `MOBAClassifier` chooses its rule."""
 
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from costfront._checks import check_confidence
-from costfront._conditions import TooLargeError, UnmetLimitsError, warn
+from costfront._conditions import TooLargeError, UnmetLimitsError
 from costfront.decisions.confusion import Metric, merit
 from costfront.decisions.costs import Costs
-from costfront.decisions.grouped import GroupedRule
 from costfront.decisions.rule import Rule
 from costfront.moba.binary.roc import Roc
 from costfront.moba.binary.space import one_line
-from costfront.moba.grouped.front import GroupedFront
-from costfront.moba.grouped.problem import GroupedMOBAProblem
 from costfront.moba.limits.error_rates import ErrorLimits
 from costfront.moba.single.problem import MOBAProblem
 
@@ -40,7 +38,7 @@ class Choice:
         """The best rule of the front, or for costs the cheapest of all feasible ones."""
         try:
             if isinstance(self.select, Costs):
-                return problem.cheapest(self.select, exact=self.exact, **self.errors)
+                return self._cheapest(problem)
             return front.best(self.select, **self.errors)
         except UnmetLimitsError as error:
             if self.errors["confidence"] is not None:
@@ -50,17 +48,11 @@ class Choice:
                 )
             raise
 
-    def grouped_rule(self, problem: GroupedMOBAProblem, front: GroupedFront) -> GroupedRule:
-        """As `rule`, or past the exact limit one that is nearly the cheapest."""
-        try:
-            return self.rule(problem, front)
-        except TooLargeError:
-            warn(
-                "The exact cheapest rule is too large a task, so the rule is one that is nearly "
-                'the cheapest, and a cheaper one may exist. Pass algorithm="isotonic" to ask for '
-                "that. problem_.cost_bound(costs) proves how near it is."
-            )
-        return replace(self, exact=False).rule(problem, front)
+    def _cheapest(self, problem: Any) -> Any:
+        """Past a grouped problem's exact limit, the rule is one that is nearly the cheapest."""
+        with suppress(TooLargeError):
+            return problem.cheapest(self.select, exact=self.exact, **self.errors)
+        return problem.cheapest(self.select, exact=False, **self.errors)
 
     def cut(self, problem: MOBAProblem, rule: Rule) -> float:
         """The best single threshold from t1 to t2."""

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-from typing import Any, Self
+from numbers import Real
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 from scipy.special import expit, logit
@@ -14,12 +14,19 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from costfront._checks import listing
 from costfront._conditions import CostfrontWarning, warn
 from costfront._tables import check_aligned
 from costfront._typing import BoolArray, FloatArray, Matrix
-from costfront.coslap.inputs import check_matrix
+from costfront.coslap.graph.lazy_graph import stack_nodes
+from costfront.coslap.inputs import check_matrix, column_names
 from costfront.coslap.problem import CosLapLRProblem
+from costfront.coslap.settings import check_weights
+from costfront.coslap.unlabeled import check_same_scale, check_unlabeled
+from costfront.decisions.labels import Labels
+from costfront.decisions.positive_class import rarity_overruled_order
 from costfront.estimators.base import BinaryClassifier
+from costfront.estimators.targets import of_labeled, read_target
 
 # Extreme weights can round the share of positives to 0 or 1, whose log-odds are infinite.
 _MIN_RATE = 1e-300
@@ -30,16 +37,26 @@ class UnprovenFitWarning(CostfrontWarning, ConvergenceWarning):
     """A fit was not proven optimal."""
 
 
+class Training(NamedTuple):
+    """The checked rows of a fit."""
+
+    X: Matrix  # the labeled ones
+    positive: BoolArray
+    weights: FloatArray | None
+    unlabeled: Matrix
+    names: tuple[Any, ...] | None  # of the columns
+
+
 class LogisticClassifier(BinaryClassifier):
     """Fits by solving a `CosLapLRProblem`. A subclass says which, and how it scores rows."""
 
+    phi: Any
+    lambda_g: Any
     pos_label: Any
     solver: Any
     solver_options: dict[str, Any] | None
 
-    def _problem(
-        self, X: Any, positive: BoolArray, sample_weight: Any, X_unlabeled: Any
-    ) -> CosLapLRProblem:
+    def _problem(self, training: Training) -> CosLapLRProblem:
         raise NotImplementedError
 
     def _scores(self, rows: Matrix) -> FloatArray:
@@ -63,27 +80,21 @@ class LogisticClassifier(BinaryClassifier):
         Parameters
         ----------
         X : array-like or sparse matrix of shape (n, d)
-            The labeled rows, scaled.
+            The rows, scaled.
         y : array-like of shape (n,)
-            Any two labels.
+            Any two labels. A row whose label is NaN or None joins the graph, and takes no part in
+            the loss.
         sample_weight : array-like of shape (n,), optional
             Each row's weight in the loss. The graph ignores it.
         X_unlabeled : array-like or sparse matrix of shape (u, d), optional
-            Rows without a label, scaled like X. They join the graph, and take no part in the loss.
+            More rows without a label, scaled like X. A `Pipeline` does not scale these.
 
         Returns
         -------
         self
         """
-        shape: Any = getattr(X, "shape", ())
-        if len(shape) != 2 or 0 in shape:  # Any other fault of X is found when it is read.
-            shape = check_matrix(X).shape
-        check_aligned(X=X, y=y, sample_weight=sample_weight)
-        if isinstance(sample_weight, pd.Series):  # The problem would warn of its index again.
-            sample_weight = sample_weight.to_numpy()
-        positive, labels = self._read_labels(X, y, self.pos_label)
-
-        problem = self._problem(X, positive, sample_weight, X_unlabeled)
+        training, labels = self._read_rows(X, y, sample_weight, X_unlabeled)
+        problem = self._problem(training)
         options = self.solver_options or {}
         solution = problem.solve(self.solver, **options)
         if solution.status != "optimal":
@@ -98,13 +109,14 @@ class LogisticClassifier(BinaryClassifier):
             self.__dict__.pop("feature_names_in_", None)
         else:
             validate_data(self, X, skip_check_array=True)
-        self.n_features_in_ = shape[1]
+        self.n_features_in_ = training.X.shape[1]
         self.pos_label_ = labels.positive
         sign = self._sign()
         self.coef_ = sign * solution.coef[None, :]
         self.intercept_ = np.array([sign * solution.intercept])
         self.solution_ = solution
         self.phi_ = problem.phi
+        self.lambda_h_ = problem.lambda_h
         self.lambda_g_ = problem.lambda_g
         if problem.fit_intercept:
             self.risk_offset_ = class_weight_offset(problem.phi)
@@ -165,7 +177,7 @@ class LogisticClassifier(BinaryClassifier):
         --------
         >>> import costfront as cf
         >>> X, y = [[0.0]] * 10, [1] + [0] * 9
-        >>> model = cf.CosLapLR(lambda_g=0, solver="newton").fit(X, y)
+        >>> model = cf.CosLapLR().fit(X, y)
         >>> model.predict_proba([[0.0]]).round(2).tolist()
         [[0.5, 0.5]]
         >>> model.predict_risk([[0.0]]).round(2).tolist()
@@ -173,6 +185,48 @@ class LogisticClassifier(BinaryClassifier):
         """
         scores = self.decision_function(X)
         return expit(self._sign() * scores + self.risk_offset_)
+
+    def _read_rows(
+        self, X: Any, y: Any, sample_weight: Any, X_unlabeled: Any
+    ) -> tuple[Training, Labels]:
+        """Set `classes_`, and part the rows that have a label from those that have none."""
+        rows = check_matrix(X)
+        check_aligned(X=X, y=y, sample_weight=sample_weight)
+        names = column_names(X)
+        unlabeled = check_unlabeled(X_unlabeled, rows.shape[1], names, check_matrix)
+        if self.lambda_g != 0:
+            check_same_scale(rows, unlabeled)
+
+        target, labeled = read_target(y, rows.shape[0], self)
+        if not labeled.all():
+            unlabeled = stack_nodes(rows[~labeled], unlabeled)
+            rows = rows[labeled]
+        positive, labels = self._read_labels(target, self.pos_label)
+        weights = check_weights(of_labeled(sample_weight, labeled, "sample_weight"), positive)
+        if weights is not None and not weights.all():  # Rows of weight 0 make no class rare.
+            _, labels = self._read_labels(target[weights > 0], self.pos_label)
+            positive = target == labels.positive
+        self._check_phi_has_a_class(labels)
+        return Training(rows, positive, weights, unlabeled, names), labels
+
+    def _check_phi_has_a_class(self, labels: Labels) -> None:
+        """scikit-learn's ensembles recode labels by their order, which would move φ's weight."""
+        if (
+            self.pos_label is None
+            and isinstance(self.phi, Real)
+            and rarity_overruled_order(*labels)
+        ):
+            common, rare = (listing([label]) for label in labels)
+            raise ValueError(
+                f"phi={self.phi!r} weighs the positive class. That is the rarer {rare} here, but "
+                f"would be {common}, which sorts last, inside scikit-learn's ensembles. Pass "
+                f'pos_label="minority", which holds in both, or pos_label={common}.'
+            )
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        if "coef_" in state:
+            state.setdefault("lambda_h_", state["lambda_h"])
+        super()._restore(state)
 
     def _sign(self) -> int:
         """Turns a score for `classes_[1]` into one for the positive class, and back."""

@@ -7,9 +7,11 @@ from typing import Any
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from costfront._typing import BoolArray, FloatArray, Matrix
+from costfront._typing import FloatArray, Matrix
 from costfront.coslap.problem import CosLapLRProblem
-from costfront.estimators.coslap_base import LogisticClassifier, class_weight_offset
+from costfront.coslap.settings import check_bounds
+from costfront.coslap.unlabeled import SameScale
+from costfront.estimators.coslap_base import LogisticClassifier, Training, class_weight_offset
 
 
 class CosLapLR(LogisticClassifier):
@@ -22,8 +24,9 @@ class CosLapLR(LogisticClassifier):
     ----------
     phi : float or "balanced"
         A missed positive costs φ, and a false alarm 1 - φ. "balanced" is the share of negatives.
-    lambda_h : float
-        The weight of the ridge term, which keeps the coefficients small.
+    lambda_h : float or "auto"
+        The weight of the ridge term, which keeps the coefficients small. "auto" falls as the rows
+        grow: it is the penalty of scikit-learn's `LogisticRegression()`, at these costs.
     lambda_g : float or "scale"
         The weight of the graph term, which keeps the scores of neighbouring rows close. "scale"
         makes it as large as the ridge term. With 0 no graph is built.
@@ -37,9 +40,11 @@ class CosLapLR(LogisticClassifier):
     fit_intercept : bool
         Whether there is an intercept. It is never penalised or bounded.
     pos_label : optional
-        The positive class, or "minority" for the rarer one; by default the greater label.
+        The positive class, or "minority" for the rarer one. By default labels such as 0 and 1, or
+        yes and no, say which it is. Of others it is one with under 45% of the rows, or the last.
+        Where φ is a number, it must be given for a rare class that sorts first.
     solver : str, cvxpy solver instance or callable
-        Anything that `CosLapLRProblem.solve` takes. "newton" is the fastest.
+        Anything that `CosLapLRProblem.solve` takes. "CLARABEL" fits through cvxpy.
     solver_options : dict, optional
         The solver's options.
 
@@ -51,7 +56,7 @@ class CosLapLR(LogisticClassifier):
         The intercept, also for `classes_[1]`.
     solution_ : Solution
         The objective, the gap and the status. Its `coef` is for the positive class.
-    phi_, lambda_g_ : float
+    phi_, lambda_h_, lambda_g_ : float
         The settings as numbers.
     risk_offset_ : float
         What `predict_risk` adds to the positive class's log-odds.
@@ -63,7 +68,7 @@ class CosLapLR(LogisticClassifier):
     Examples
     --------
     >>> import costfront as cf
-    >>> model = cf.CosLapLR(solver="newton").fit([[-2], [-1], [1], [2]], [0, 0, 1, 1])
+    >>> model = cf.CosLapLR().fit([[-2], [-1], [1], [2]], [0, 0, 1, 1])
     >>> model.predict([[-3], [3]]).tolist()
     [0, 1]
     """
@@ -72,7 +77,7 @@ class CosLapLR(LogisticClassifier):
         self,
         *,
         phi: float | str = "balanced",
-        lambda_h: float = 2**-9,
+        lambda_h: float | str = "auto",
         lambda_g: float | str = "scale",
         l1: float = 0.0,
         bounds: Any = None,
@@ -81,7 +86,7 @@ class CosLapLR(LogisticClassifier):
         neighbors: Any = None,
         fit_intercept: bool = True,
         pos_label: Any = None,
-        solver: Any = "CLARABEL",
+        solver: Any = "newton",
         solver_options: dict[str, Any] | None = None,
     ) -> None:
         self.phi = phi
@@ -106,19 +111,17 @@ class CosLapLR(LogisticClassifier):
             state.setdefault("risk_offset_", class_weight_offset(state["phi_"]))
         super()._restore(state)
 
-    def _problem(
-        self, X: Any, positive: BoolArray, sample_weight: Any, X_unlabeled: Any
-    ) -> CosLapLRProblem:
+    def _problem(self, training: Training) -> CosLapLRProblem:
         return CosLapLRProblem(
-            X,
-            positive,
-            X_unlabeled=X_unlabeled,
-            sample_weight=sample_weight,
+            training.X,
+            training.positive,
+            X_unlabeled=SameScale(training.unlabeled),
+            sample_weight=training.weights,
             phi=self.phi,
             lambda_h=self.lambda_h,
             lambda_g=self.lambda_g,
             l1=self.l1,
-            bounds=self.bounds,
+            bounds=check_bounds(self.bounds, training.X.shape[1], training.names),
             n_neighbors=self.n_neighbors,
             gamma=self.gamma,
             neighbors=self.neighbors,
@@ -148,7 +151,7 @@ class CosLapLR(LogisticClassifier):
         >>> import pandas as pd
         >>> X = pd.DataFrame({"age": [2, 1, -1, -2], "upkeep": [-1, -2, 2, 1]})
         >>> y = ["detained", "detained", "released", "released"]
-        >>> model = cf.CosLapLR(pos_label="detained", solver="newton").fit(X, y)
+        >>> model = cf.CosLapLR(pos_label="detained").fit(X, y)
         >>> (model.coefficients() > 0).to_dict()
         {'age': True, 'upkeep': False}
         """

@@ -13,6 +13,7 @@ from costfront._tables import check_aligned, check_numbers
 from costfront.decisions.costs import Costs, check_costs
 from costfront.decisions.labels import Labels, encode_labels
 from costfront.estimators.multiclass import MulticlassMOBAClassifier
+from costfront.estimators.targets import read_target
 
 
 def cost_scorer(costs: Costs) -> "CostScorer":
@@ -30,8 +31,8 @@ def cost_scorer(costs: Costs) -> "CostScorer":
     callable
         `scorer(classifier, X, y)`, for any classifier whose `decide` gives +1, -1 or 0 for reject.
         It may be the last step of a `Pipeline`, or the winner of a search. The positive class is
-        its `pos_label_`, or else the greater label. It takes `sample_weight`. With metadata
-        routing on, ask for that by `set_score_request`, as for scikit-learn's own scorers.
+        its `pos_label_`, or else `classes_[1]`, as in scikit-learn. It takes `sample_weight`.
+        With metadata routing on, ask for that by `set_score_request`, as for its own scorers.
 
     Examples
     --------
@@ -39,8 +40,7 @@ def cost_scorer(costs: Costs) -> "CostScorer":
     >>> from sklearn.linear_model import LogisticRegression
     >>> X, y = [[1], [2], [3], [4], [5], [6]] * 100, [0, 0, 1, 0, 1, 1] * 100
     >>> scorer = cf.cost_scorer(cf.Costs(fp=1, fn=5, rp=0.3, rn=0.3))
-    >>> model = cf.MOBAClassifier(LogisticRegression(), max_reject_pos=0.5, max_reject_neg=0.5,
-    ...                           cv=0.5, algorithm="exact", random_state=0).fit(X, y)
+    >>> model = cf.MOBAClassifier(LogisticRegression(), max_reject=0.4).fit(X, y)
     >>> round(scorer(model, X, y), 2)  # a third of the rows are rejected, and none is wrong
     -0.1
     """
@@ -93,7 +93,8 @@ class CostScorer(Stored):
         check_aligned(X=X, y=y, sample_weight=sample_weight)
         classifier, X = _decider(classifier, X)
         decisions = np.asarray(classifier.decide(X))
-        classes = np.asarray(getattr(classifier, "classes_", np.unique(y))).tolist()
+        target, labeled = read_target(y, len(decisions), self)
+        classes = np.asarray(getattr(classifier, "classes_", np.unique(target))).tolist()
         if len(classes) != 2 or isinstance(classifier, MulticlassMOBAClassifier):
             raise TypeError(
                 "Costs price a positive and a negative class, and this classifier does not decide "
@@ -103,14 +104,14 @@ class CostScorer(Stored):
             raise ValueError("decide must give +1, -1 or 0 (reject) for each row.")
         if getattr(classifier, "pos_label_", classes[1]) != classes[1]:
             classes.reverse()
-        positive, _ = encode_labels(y, len(decisions), known=Labels(*classes))
+        positive, _ = encode_labels(target, len(target), known=Labels(*classes))
 
         # A row for each true class, and a column for each of the decisions -1, 0 and +1.
         costs = self.costs
         prices = np.array([[costs.tn, costs.rn, costs.fp], [costs.fn, costs.rp, costs.tp]])
-        paid = prices[positive.astype(int), decisions.astype(int) + 1]
+        paid = prices[positive.astype(int), decisions[labeled].astype(int) + 1]
         if sample_weight is not None:
-            sample_weight = _check_weights(sample_weight, len(decisions))
+            sample_weight = _check_weights(sample_weight, len(decisions))[labeled]
         return -float(np.average(paid, weights=sample_weight))
 
 

@@ -1,69 +1,124 @@
 """Dividing the rows between the scorer and the thresholds."""
 
-from collections.abc import Sized
+from collections.abc import Iterable, Sized
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.model_selection import StratifiedShuffleSplit, check_cv
+from sklearn.model_selection import (
+    StratifiedGroupKFold,
+    StratifiedKFold,
+    StratifiedShuffleSplit,
+    check_cv,
+)
 from sklearn.utils import _safe_indexing  # documented, despite its underscore
 
-from costfront._checks import check_number, listing
-from costfront._conditions import warn
-from costfront._typing import IntArray
+from costfront._checks import check_count, check_number, listing
+from costfront._typing import BoolArray, IntArray
+from costfront.decisions.grouped import as_groups, check_groups_apart, sorted_groups
+from costfront.decisions.labels import one_per_row
+from costfront.estimators.targets import count_rows
 
 _OTHER_ROWS = ("X_unlabeled", "eval_set", "X_val", "y_val")  # arguments of fit that are never split
+
+
+class Split(NamedTuple):
+    """The rows that fit a scorer, and those that it then scores."""
+
+    train: IntArray
+    held_out: IntArray
 
 
 def split_rows(
     cv: Any,
     X: Any,
-    target: NDArray[Any],
-    strata: NDArray[Any],
     counted: IntArray,
+    target: NDArray[Any],
+    strata: IntArray,
     random: np.random.RandomState,
     split_params: dict[str, Any],
-) -> tuple[IntArray, IntArray]:
-    """The training and the held-out rows among the counted, each with examples of every class."""
-    class_sizes = np.bincount(strata[counted])
-    n_classes = len(class_sizes)
+) -> list[Split]:
+    """Splits of the counted rows, which have these labels and strata. No group is on both sides."""
+    n_rows = count_rows(X)
+    class_sizes = np.bincount(strata)
+    all_strata = np.zeros(n_rows, dtype=np.int64)
+    all_strata[counted] = strata
 
     def too_few(code: Any) -> ValueError:
-        label = target[counted][strata[counted] == code][:1]
         return ValueError(
-            f"The class {listing(label)} has {class_sizes[code]} examples, "
+            f"The class {listing(target[strata == code][:1])} has {class_sizes[code]} examples, "
             f"and cv={cv!r} leaves a part without it. Hold out another share, or add examples."
         )
 
-    if isinstance(cv, Real) and not isinstance(cv, Integral):
-        share = check_number("cv", cv, 0, 1, strict=True, hint="It is the share held out.")
-        n_held_out = np.ceil(share * len(counted))
-        n_train = len(counted) - n_held_out
-        # scikit-learn refuses these too, but names no remedy.
-        if class_sizes.min() < 2 or min(n_held_out, n_train) < n_classes:
-            raise too_few(class_sizes.argmin())
-        splitter = StratifiedShuffleSplit(1, test_size=share, random_state=random)
-    else:
-        splitter = check_cv(cv, strata, classifier=True)
+    groups = None
+    if split_params.get("groups") is not None:
+        one_per_row(as_groups(split_params["groups"]), n_rows, "groups")
+        groups, names = sorted_groups(take_rows(split_params["groups"], counted), len(counted))
+        all_groups = np.zeros(n_rows, dtype=np.int64)
+        all_groups[counted] = groups
 
     if isinstance(cv, Real):  # The split is ours, so it is drawn as if the others were not there.
-        params = take_params(split_params, counted, len(strata))
-        splits = splitter.split(counted, strata[counted], **params)
-        train, held_out = (counted[part] for part in next(splits))
+        # scikit-learn refuses too few rows too, but names no remedy.
+        if not _has_enough(cv, class_sizes):
+            raise too_few(class_sizes.argmin())
+        drawn = _draw_splits(cv, strata, groups, random)
+        splits = [Split(counted[train], counted[held_out]) for train, held_out in drawn]
     else:  # A user's splitter may name rows by their position in X.
-        splits = splitter.split(X, strata, **split_params)
-        train, held_out = (_among(counted, part, len(strata)) for part in next(splits))
-    if next(splits, None) is not None:
-        warn(
-            "Thresholds belong to one fitted model, so only the first split of cv is used. "
-            "Pass a share, such as cv=0.25, or a splitter with one split."
-        )
-    for part in (train, held_out):
-        sizes_in_part = np.bincount(strata[part], minlength=n_classes)
+        given = check_cv(cv, classifier=True).split(X, all_strata, **split_params)
+        splits = [Split(*(_among(counted, part, n_rows) for part in parts)) for parts in given]
+
+    all_held_out = np.concatenate([split.held_out for split in splits])
+    for part in (*(split.train for split in splits), all_held_out):
+        sizes_in_part = np.bincount(all_strata[part], minlength=len(class_sizes))
         if not sizes_in_part.all():
             raise too_few(sizes_in_part.argmin())
-    return train, held_out
+    if groups is not None:
+        for split in splits:
+            check_groups_apart(all_groups, names, *split)
+    return splits
+
+
+def _has_enough(cv: Any, class_sizes: IntArray) -> bool:
+    if isinstance(cv, Integral):
+        return bool(class_sizes.min() >= check_count("cv", cv, 2))
+    share = check_number("cv", cv, 0, 1, strict=True, hint="It is the share held out.")
+    n_held_out = np.ceil(share * class_sizes.sum())
+    smaller_part = min(n_held_out, class_sizes.sum() - n_held_out)
+    return bool(class_sizes.min() >= 2 and smaller_part >= len(class_sizes))
+
+
+def _draw_splits(
+    cv: Any, strata: IntArray, groups: IntArray | None, random: np.random.RandomState
+) -> Iterable[tuple[IntArray, IntArray]]:
+    """So many folds, or one split that holds out such a share."""
+    if isinstance(cv, Integral):
+        folds = StratifiedKFold if groups is None else StratifiedGroupKFold
+        return folds(cv, shuffle=True, random_state=random).split(strata, strata, groups)
+    if groups is None:
+        return StratifiedShuffleSplit(1, test_size=cv, random_state=random).split(strata, strata)
+    is_held_out = _hold_out_groups(cv, strata, groups, random)[groups]
+    return [(np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out))]
+
+
+def _hold_out_groups(
+    share: float, strata: IntArray, groups: IntArray, random: np.random.RandomState
+) -> BoolArray:
+    """Whole groups with about this share of the rows, stratified by each one's rarest class."""
+    rarity_of_class = np.bincount(strata).argsort(kind="stable").argsort()
+    sizes = np.bincount(groups)
+    stratum = np.full(len(sizes), len(rarity_of_class))
+    np.minimum.at(stratum, groups, rarity_of_class[strata])
+
+    is_held_out = np.zeros(len(sizes), dtype=bool)
+    for rarity in np.unique(stratum):
+        members = random.permutation(np.flatnonzero(stratum == rarity))
+        rows_so_far = sizes[members].cumsum()
+        # The nearest to the share, with a group on each side wherever there are two.
+        misses = np.abs(rows_so_far - share * rows_so_far[-1])[:-1]
+        if len(misses):
+            is_held_out[members[: misses.argmin() + 1]] = True
+    return is_held_out
 
 
 def _among(counted: IntArray, part: Any, n_rows: int) -> IntArray:

@@ -13,6 +13,9 @@ from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import MetadataRequest, get_routing_for_object
 
 from costfront.estimators.base import BinaryClassifier
+from costfront.estimators.coslap_base import LogisticClassifier
+
+TO_SCORER = "estimator__"  # before an argument of fit that is for the scorer alone
 
 # These may recode y to 0 and 1 before they fit their parts.
 _RECODERS = (BaggingClassifier, CalibratedClassifierCV, StackingClassifier, VotingClassifier)
@@ -51,12 +54,37 @@ def with_label(estimator: Any, label: Any, is_rarer: bool) -> Any:
     return labeled
 
 
-def weights_among(params: dict[str, Any], estimator: Any) -> dict[str, Any]:
-    """The arguments of `fit` that are sample weights: as such, for a step, or under an alias."""
-    names = {"sample_weight"}
+def with_seed(estimator: Any, random_state: Any) -> Any:
+    """The same estimator, in which each part that has no `random_state` takes this one."""
+    for name, value in estimator.get_params().items():
+        if name.rpartition("__")[2] == "random_state" and value is None:
+            estimator.set_params(**{name: random_state})
+    return estimator
+
+
+def weights_among(params: dict[str, Any], estimator: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The sample weights among `fit`'s arguments: the rows' own, and those of the scorer alone."""
+    aliases = set()
     if get_config()["enable_metadata_routing"]:
-        names.update(_weight_aliases(get_routing_for_object(estimator)))
-    return {name: value for name, value in params.items() if name.rpartition("__")[2] in names}
+        aliases = set(_weight_aliases(get_routing_for_object(estimator)))
+    of_rows = {}
+    of_scorer = {}
+    for name, value in params.items():
+        is_weight = name.rpartition("__")[2] == "sample_weight"
+        if value is None or not (is_weight or name in aliases):
+            continue
+        if is_weight and not name.startswith(TO_SCORER):
+            of_rows[name] = value
+        else:
+            of_scorer[name] = value
+    return of_rows, of_scorer
+
+
+def uses_unlabeled_rows(estimator: Any) -> bool:
+    """Whether it learns from rows whose label is missing."""
+    if isinstance(estimator, Pipeline):
+        return uses_unlabeled_rows(estimator[-1])
+    return isinstance(estimator, LogisticClassifier)
 
 
 def _weight_aliases(routing: Any) -> Iterator[str]:
@@ -72,14 +100,3 @@ def _weight_aliases(routing: Any) -> Iterator[str]:
 def fits_on_pairs(estimator: Any) -> bool:
     """Whether `fit` needs a square matrix of kernel values or distances."""
     return not isinstance(estimator, FrozenEstimator) and get_tags(estimator).input_tags.pairwise
-
-
-def scores_pairs(estimator: Any) -> bool:
-    """Whether a fitted estimator's `decision_function` has a column for each pair of classes."""
-    if isinstance(estimator, FrozenEstimator):
-        return scores_pairs(estimator.estimator)
-    if isinstance(estimator, Pipeline):
-        return scores_pairs(estimator[-1])
-    if hasattr(estimator, "best_estimator_"):
-        return scores_pairs(estimator.best_estimator_)
-    return getattr(estimator, "decision_function_shape", None) == "ovo"

@@ -8,19 +8,23 @@ import numpy as np
 
 from costfront._checks import check_choice, check_count, check_number
 from costfront._conditions import TooLargeError
-from costfront._typing import BoolArray, FloatArray, Matrix
+from costfront._typing import FloatArray, Matrix
 from costfront.coslap.graph.edges import knn_edges
 from costfront.coslap.graph.lazy_graph import stack_nodes
-from costfront.coslap.inputs import check_matrix, check_setting, check_unlabeled, column_names
+from costfront.coslap.inputs import check_setting
 from costfront.coslap.problem import CosLapLRProblem
-from costfront.coslap.settings import check_weights, is_word, resolve_phi
+from costfront.coslap.settings import automatic_ridge, is_word, resolve_phi
+from costfront.coslap.unlabeled import SameScale
 from costfront.estimators import landmarks
-from costfront.estimators.coslap_base import LogisticClassifier
+from costfront.estimators.coslap_base import LogisticClassifier, Training
 
 MAX_COMPONENTS = 5000  # Whitening takes cubic time.
 MAX_ENTRIES = 2 * 10**8  # rows × components: 1.6 GB, held up to three times
 _DECAY = 3.0  # The median edge weighs exp(-3).
-_GRAPH_OVER_RIDGE = 1000.0  # the ratio of the two terms' traces
+# examples/benchmarks/defaults.py measures these three on held-out rows.
+_RIDGE_FACTOR = 0.3  # of CosLapLR's automatic λ_H
+_MOST_GRAPH_OVER_RIDGE = 1000.0  # the ratio of the two terms' traces
+_WIDE = 0.25  # of the kernel's local γ, where every row has a label
 
 
 class KernelCosLapLR(LogisticClassifier):
@@ -36,15 +40,16 @@ class KernelCosLapLR(LogisticClassifier):
     kernel : {"rbf", "laplacian"}
         exp(-γ‖x - x'‖²) or exp(-γ‖x - x'‖₁).
     kernel_gamma : float or "auto"
-        The kernel's γ. With "auto" the kernel is 1/e at the median distance from a landmark to
-        the tenth nearest.
+        The kernel's γ. With "auto" and few labels, the kernel is 1/e at the median distance from
+        a landmark to the tenth nearest. γ falls to a quarter of that as all rows get a label.
     n_components : int
         The number of landmarks, up to 5,000. With fewer rows, every row is one.
-    lambda_h : float
-        λ_H > 0. The default trusts the labels. Raise it where they are noisy.
+    lambda_h : float or "auto"
+        λ_H > 0. "auto" is 0.3 of `CosLapLR`'s, times the share of the rows that have a label.
     lambda_g : float, "auto" or "scale"
-        λ_G ≥ 0. "auto" gives the graph term 1,000 times the trace of the ridge term, and "scale"
-        the same trace. With 0 no graph is built.
+        λ_G ≥ 0. "scale" gives the graph term the trace of the ridge term. "auto" multiplies that by
+        (unlabeled rows / labeled rows)², up to 1,000. With 0 no graph is built, and the automatic
+        settings count no unlabeled row.
     gamma : float or "auto"
         An edge weighs exp(-γ‖x - x'‖). "auto" is 3 over the median length of an edge.
     phi, n_neighbors, neighbors, fit_intercept, pos_label
@@ -68,7 +73,7 @@ class KernelCosLapLR(LogisticClassifier):
         The kernel as fitted.
     kernel_gamma_, gamma_ : float
         The settings as fitted. `gamma_` is None where no graph was built.
-    solution_, phi_, lambda_g_, risk_offset_, pos_label_, classes_
+    solution_, phi_, lambda_h_, lambda_g_, risk_offset_, pos_label_, classes_
         As in `CosLapLR`.
 
     Examples
@@ -88,7 +93,7 @@ class KernelCosLapLR(LogisticClassifier):
         kernel_gamma: float | str = "auto",
         n_components: int = 500,
         phi: float | str = "balanced",
-        lambda_h: float = 1e-8,
+        lambda_h: float | str = "auto",
         lambda_g: float | str = "auto",
         n_neighbors: int = 7,
         gamma: float | str = "auto",
@@ -114,47 +119,54 @@ class KernelCosLapLR(LogisticClassifier):
         self.solver_options = solver_options
         self.random_state = random_state
 
-    def _problem(
-        self, X: Any, positive: BoolArray, sample_weight: Any, X_unlabeled: Any
-    ) -> CosLapLRProblem:
-        rows = check_matrix(X)
-        unlabeled = check_unlabeled(X_unlabeled, rows.shape[1], column_names(X), check_matrix)
+    def _problem(self, training: Training) -> CosLapLRProblem:
+        rows, positive, weights, unlabeled, _ = training
         nodes = stack_nodes(rows, unlabeled)
         n_labeled = len(positive)
-        weights = check_weights(sample_weight, positive)
         phi = resolve_phi(self.phi, positive, weights)
         self._check_settings()
         self._check_size(n_labeled, nodes.shape[0])
 
-        self._fit_features(nodes)
-        laplacian, self.gamma_ = self._graph(nodes)
-        automatic = is_word(self.lambda_g, "auto")
-        lambda_g = "scale" if automatic else self.lambda_g
+        # The automatic settings follow the share of the rows that have a label. The fewer do, the
+        # more the model must lean on the graph, whose clusters take a narrow kernel to follow.
+        n_taught = n_labeled if weights is None else np.count_nonzero(weights)
+        labeled_share = 1.0 if self.lambda_g == 0 else n_taught / nodes.shape[0]
+        lambda_h = self.lambda_h
+        if is_word(lambda_h, "auto"):
+            lambda_h = _RIDGE_FACTOR * labeled_share * automatic_ridge(phi, positive, weights)
+        lambda_g = self.lambda_g
+        graph_over_ridge = 1.0
+        if is_word(lambda_g, "auto"):
+            graph_over_ridge = min((1 / labeled_share - 1) ** 2, _MOST_GRAPH_OVER_RIDGE)
+            lambda_g = "scale" if graph_over_ridge else 0
+
+        self._fit_features(nodes, 1 - (1 - _WIDE) * labeled_share)
+        laplacian, self.gamma_ = self._graph(nodes, lambda_g)
         if laplacian is None:  # Unlabeled rows then need no features.
             lambda_g = 0
             nodes = rows
+
         features = self._kernel_product(nodes, self.whitening_)
 
         problem = CosLapLRProblem(
             features[:n_labeled],
             positive,
-            X_unlabeled=features[n_labeled:],
+            X_unlabeled=SameScale(features[n_labeled:]),
             sample_weight=weights,
             phi=phi,
-            lambda_h=self.lambda_h,
+            lambda_h=lambda_h,
             lambda_g=lambda_g,
             fit_intercept=self.fit_intercept,
             pos_label=True,
             laplacian=laplacian,
         )
-        if automatic:
-            return problem.replace(lambda_g=_GRAPH_OVER_RIDGE * problem.lambda_g)
-        return problem
+        return problem.replace(lambda_g=graph_over_ridge * problem.lambda_g)
 
     def _check_settings(self) -> None:
         """Refuse bad settings before the slow steps."""
         check_choice("kernel", self.kernel, landmarks.KERNELS)
-        check_setting("lambda_h", self.lambda_h)
+        if not is_word(self.lambda_h, "auto"):
+            check_setting("lambda_h", self.lambda_h)
         if not is_word(self.kernel_gamma, "auto"):
             check_number("kernel_gamma", self.kernel_gamma, 0, strict=True, hint='Or use "auto".')
         if not is_word(self.gamma, "auto"):
@@ -173,20 +185,22 @@ class KernelCosLapLR(LogisticClassifier):
                 f"{most:,}. Lower n_components, or use a sample of the rows."
             )
 
-    def _fit_features(self, nodes: Matrix) -> None:
+    def _fit_features(self, nodes: Matrix, of_local_gamma: float) -> None:
         """Draw the landmarks, and fit the kernel's width and the whitening to them."""
         self.kernel_ = self.kernel
         self.landmarks_ = landmarks.choose_landmarks(nodes, self.n_components, self.random_state)
         if is_word(self.kernel_gamma, "auto"):
-            self.kernel_gamma_ = landmarks.local_gamma(self.landmarks_, self.kernel_)
+            self.kernel_gamma_ = of_local_gamma * landmarks.local_gamma(
+                self.landmarks_, self.kernel_
+            )
         else:
             self.kernel_gamma_ = float(self.kernel_gamma)
         self.whitening_ = landmarks.whitening(self.landmarks_, self.kernel_, self.kernel_gamma_)
 
-    def _graph(self, nodes: Matrix) -> tuple[Any, float | None]:
+    def _graph(self, nodes: Matrix, lambda_g: Any) -> tuple[Any, float | None]:
         """The Laplacian of the original rows and its γ, or None where it would have no effect."""
         k = check_setting("n_neighbors", self.n_neighbors)
-        if self.lambda_g == 0:
+        if lambda_g == 0:
             return None, None
         edges = knn_edges(nodes, k, self.neighbors)
         lengths = edges.distance[edges.distance > 0]

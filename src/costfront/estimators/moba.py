@@ -2,32 +2,40 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from costfront._conditions import NotBinaryError
-from costfront._typing import FloatArray
+from costfront._conditions import NotBinaryError, UnmetLimitsError
+from costfront._typing import FloatArray, IntArray
 from costfront.decisions.confusion import Metric
 from costfront.decisions.costs import Costs
-from costfront.decisions.labels import check_scores
+from costfront.decisions.labels import check_scores, label_column
 from costfront.decisions.rule import decisions_between
 from costfront.estimators.base import BinaryClassifier
 from costfront.estimators.choice import Choice, error_limits
+from costfront.estimators.holdout import take_rows
 from costfront.estimators.introspection import declared_label, with_label
-from costfront.estimators.moba_base import AbstainingClassifier, Search
-from costfront.estimators.threshold_groups import grouping
+from costfront.estimators.moba_base import AbstainingClassifier, HeldOut, Search
+from costfront.estimators.threshold_groups import (
+    bands,
+    group_column,
+    grouped_front,
+    grouped_rule,
+    share_pairs,
+)
+from costfront.moba.grouped.problem import GroupedMOBAProblem
 from costfront.moba.single.problem import MOBAProblem
 
 
 class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
     """Let a classifier abstain, with a cap on each class's rejections.
 
-    The scorer (your `estimator`) is fitted on one part of the rows and the thresholds on the
-    other. They belong to that model, so it is not refitted afterwards. `decide` may abstain, and
-    `predict` never does.
+    The thresholds are chosen on the scores of rows that the scorer, your `estimator`, has not seen.
+    `decide` may abstain, and `predict` never does.
 
     Parameters
     ----------
@@ -43,22 +51,24 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
         both kinds of limit each takes half of the risk: 0.9 becomes 0.95 for each.
     by : str or int, optional
         The column of X whose groups each get a pair of thresholds: its name in a table, or its
-        position in an array. The scorer still gets all of X. A row whose group is missing, or was
-        not among the held-out rows, gets `pooled_rule_` and a warning. Not with `confidence`.
-        `fit` warns where most groups have fewer than 10 held-out rows of the rarer class.
-    cv : float, splitter or "prefit"
-        The stratified share of rows held out for the thresholds; a splitter, whose first split
-        is used; or "prefit" for a fitted estimator, so that every row serves the thresholds.
+        position in an array. The scorer still gets all of X. Groups with fewer than 10 held-out
+        rows of the rarer class share one pair. A row whose group is missing, or was not among the
+        held-out rows, gets `pooled_rule_` and a warning. Not with `confidence`.
+    cv : float, int, splitter or "prefit"
+        The stratified share of rows held out for the thresholds; the scorer keeps its fit on the
+        rest. With a number of folds, or a splitter of several splits, every row's out-of-fold score
+        serves the thresholds, and the scorer is then fitted on all rows. "prefit" takes a fitted
+        estimator. `confidence` needs one split.
     select : str, callable or Costs
-        A metric, as in `Front.best`. `Costs` takes the cheapest of all feasible rules. Where
-        the groups make that too large a task, it warns and takes one that is nearly the cheapest.
-    algorithm : None, "exact", "isotonic" or anything that `MOBAProblem.solve` takes
-        None is the paper's NSGA-II. With `by`, "isotonic" is quick at any size and nearly exact,
-        for `Costs` too. Without `by` it is "exact".
+        A metric, as in `Front.best`. `Costs` takes the cheapest of all feasible rules or, where
+        the groups make that too large a task, one that is nearly the cheapest.
+    algorithm : "auto", "exact", "isotonic" or anything that `MOBAProblem.solve` takes
+        "auto" is "exact" within its limit, which only groups can pass, and then "isotonic". That
+        is quick at any size, and nearly exact. None is the paper's NSGA-II.
     response_method : {"auto", "predict_proba", "decision_function"}
         Where the scores come from. "auto" takes the first of the two that there is.
-    random_state : int or RandomState, optional
-        Seeds the split, and the search unless the algorithm has a seed of its own.
+    random_state : int, RandomState or None
+        Seeds the split, and the scorer and the search unless they have seeds of their own.
 
     Attributes
     ----------
@@ -73,6 +83,8 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
     pooled_problem_, pooled_front_, pooled_rule_
         The same for one pair of thresholds. Without `by` they are the three above. With it, where
         no single pair meets `max_fnr` and `max_fpr`, `pooled_rule_` is chosen without them.
+    pairs_ : ndarray or None
+        With `by`, the number of the pair that each of `rule_.groups` has.
     error_limits_ : dict
         What the rule was chosen under: `max_fnr`, `max_fpr`, and their part of the `confidence`.
     threshold_ : float
@@ -88,32 +100,31 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
     >>> import costfront as cf
     >>> from sklearn.linear_model import LogisticRegression
     >>> X, y = [[1], [2], [3], [4], [5], [6]] * 100, [0, 0, 1, 0, 1, 1] * 100
-    >>> model = cf.MOBAClassifier(LogisticRegression(), max_reject_pos=0.5, max_reject_neg=0.5,
-    ...                           cv=0.5, algorithm="exact", random_state=0).fit(X, y)
+    >>> model = cf.MOBAClassifier(LogisticRegression(), max_reject=0.4).fit(X, y)
     >>> model.decide([[1], [3.5], [6]]).tolist()  # negative, reject, positive
     [-1, 0, 1]
     """
 
-    _named_algorithms = ("exact", "isotonic")
-    _past_exact_limit = '"isotonic"'
+    _named_algorithms = ("auto", "exact", "isotonic")
+    _past_exact_limit = "isotonic"
 
     def __init__(
         self,
         estimator: Any,
         *,
-        max_reject_pos: float = 0.2,
-        max_reject_neg: float = 0.2,
+        max_reject_pos: float | None = None,
+        max_reject_neg: float | None = None,
         max_reject: float | None = None,
         max_fnr: float | None = None,
         max_fpr: float | None = None,
         by: str | int | None = None,
         cv: Any = 0.25,
         select: Metric | Costs = "gmean",
-        algorithm: Any = None,
+        algorithm: Any = "auto",
         confidence: float | None = None,
         pos_label: Any = None,
         response_method: str = "auto",
-        random_state: Any = None,
+        random_state: Any = 0,
     ) -> None:
         self.estimator = estimator
         self.max_reject_pos = max_reject_pos
@@ -144,9 +155,18 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
         """
         check_is_fitted(self, "front_")
         choice = Choice(select, self.error_limits_, exact=self.algorithm != "isotonic")
-        groups = grouping(self.by_)
-        pooled = groups.pooled_rule(choice, self.pooled_problem_, self.pooled_front_)
-        self.rule_ = groups.choose(choice, self.problem_, self.front_, pooled)
+        try:
+            pooled = choice.rule(self.pooled_problem_, self.pooled_front_)
+        except UnmetLimitsError:
+            if self.pairs_ is None or not self.pairs_.any():
+                raise
+            # A pair per group may still meet the limits.
+            pooled = replace(choice, errors={}).rule(self.pooled_problem_, self.pooled_front_)
+
+        if self.pairs_ is None:
+            self.rule_ = pooled
+        else:
+            self.rule_ = grouped_rule(self.problem_, self.pairs_, self.front_, choice, pooled)
         self.pooled_rule_ = pooled
         self.threshold_ = choice.cut(self.pooled_problem_, pooled)
         return self
@@ -163,9 +183,8 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
         ndarray of shape (n,)
             The higher, the more likely positive.
         """
-        response = self._response(X)
-        positive_column = list(self.estimator_.classes_).index(self.pos_label_)
-        return check_scores(response[:, positive_column])
+        check_is_fitted(self, "estimator_")
+        return self._scores(self.estimator_, X)
 
     def decide(self, X: Any) -> NDArray[np.int8]:
         """Classify each row, or abstain.
@@ -184,8 +203,7 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
         >>> import costfront as cf
         >>> from sklearn.linear_model import LogisticRegression
         >>> X, y = [[1], [2], [3], [4], [5], [6]] * 100, [0, 0, 1, 0, 1, 1] * 100
-        >>> model = cf.MOBAClassifier(LogisticRegression(), max_reject_pos=0.5, max_reject_neg=0.5,
-        ...                           cv=0.5, algorithm="exact", random_state=0).fit(X, y)
+        >>> model = cf.MOBAClassifier(LogisticRegression(), max_reject=0.4).fit(X, y)
         >>> rows = [[1], [3], [4], [6]]
         >>> [row for row, said in zip(rows, model.decide(rows)) if said == 0]  # for a person to see
         [[3], [4]]
@@ -217,32 +235,50 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
     def _scores_and_bands(self, X: Any) -> tuple[FloatArray, Any, Any]:
         check_is_fitted(self, "rule_")
         scores = self.score_samples(X)
-        t1, t2 = grouping(self.by_).bands(X, self.rule_, self.pooled_rule_)
-        return scores, t1, t2
+        if self.by_ is None:
+            return scores, self.rule_.t1, self.rule_.t2
+        return scores, *bands(X, self.by_, self.rule_, self.pooled_rule_)
 
-    def _read(self, X: Any, y: Any) -> tuple[NDArray[Any], NDArray[Any]]:
-        grouping(self.by).check(X, self.confidence)
+    def _scores(self, scorer: Any, X: Any) -> FloatArray:
+        positive_column = list(scorer.classes_).index(self.pos_label_)
+        return check_scores(self._response(scorer, X)[:, positive_column])
+
+    def _check_plan(self, X: Any, n_splits: int) -> None:
         self.error_limits_ = error_limits(self.confidence, self.max_fnr, self.max_fpr)
+        if self.confidence is not None and n_splits > 1:
+            raise ValueError(
+                f"confidence={self.confidence!r} covers the one scorer whose scores chose the "
+                f"thresholds, but cv={self.cv!r} fits several. Hold out a share, such as cv=0.5."
+            )
+        if self.by is None:
+            return
+        if self.confidence is not None:
+            raise ValueError(
+                f"confidence={self.confidence!r} cannot be used with by={self.by!r}: its bound "
+                "covers one pair of thresholds only. Drop one of the two."
+            )
+        groups = group_column(X, self.by)
+        label_column(groups, len(groups), f"The column by={self.by!r}")
+
+    def _read(self, target: NDArray[Any]) -> IntArray:
         # One positive class for both: phi and the costs would otherwise weigh opposite classes.
         pos_label = self.pos_label
         if pos_label is None:
             pos_label = declared_label(self.estimator)
         try:
-            positive, labels = self._read_labels(X, y, pos_label)
+            positive, labels = self._read_labels(target, pos_label)
         except NotBinaryError as error:
             remedy = "To keep all the classes, use MulticlassMOBAClassifier."
             raise NotBinaryError(f"{error} {remedy}") from error
         self.pos_label_ = labels.positive
-        self.by_ = self.by
-        codes = self._in_second_class(positive, labels).astype(np.intp)
-        return self.classes_[codes], positive
+        return positive.astype(np.int64)
 
     def _new_scorer(self, target: NDArray[Any]) -> Any:
         is_rarer = np.mean(target == self.pos_label_) < 0.5
         return with_label(self.estimator, self.pos_label_, is_rarer)
 
-    def _find_front(self, X: Any, target: NDArray[Any], search: Search) -> None:
-        scores = self.score_samples(X)
+    def _find_front(self, X: Any, held_out: HeldOut, search: Search) -> None:
+        rows, scores, target = held_out
         options = {
             "max_reject_pos": self.max_reject_pos,
             "max_reject_neg": self.max_reject_neg,
@@ -253,12 +289,23 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
         confidence = self.error_limits_.get("confidence", self.confidence)
         self.pooled_problem_ = MOBAProblem(scores, target, confidence=confidence, **options)
         self.pooled_front_ = search(self.pooled_problem_)
-        self.problem_, self.front_ = grouping(self.by_).refine(
-            self.pooled_problem_, self.pooled_front_, search, X, scores=scores, y=target, **options
-        )
+
+        self.by_ = self.by
+        self.pairs_: IntArray | None = None
+        self.problem_: Any = self.pooled_problem_
+        self.front_: Any = self.pooled_front_
+        if self.by is not None:
+            groups = take_rows(group_column(X, self.by), rows)
+            self.problem_ = GroupedMOBAProblem(scores, target, groups, **options)
+            self.pairs_ = share_pairs(self.problem_)
+            self.front_ = grouped_front(self.problem_, self.pairs_, self.pooled_front_, search)
 
     def _restore(self, state: dict[str, Any]) -> None:
         if "rule_" in state and "by_" not in state:  # fitted by release 0.1, with one pair
             state |= {f"pooled_{name}": state[name] for name in ("problem_", "front_", "rule_")}
             state |= {"by_": None, "error_limits_": {}}
+        if "rule_" in state and "pairs_" not in state:  # Before 0.4 no groups shared a pair.
+            state["pairs_"] = None
+            if state["by_"] is not None:
+                state["pairs_"] = np.arange(len(state["rule_"].groups))
         super()._restore(state)

@@ -19,12 +19,12 @@ from costfront.coslap.graph.neighbors.centring import middle_values
 from costfront.coslap.graph.neighbors.distances import squared_distances
 from costfront.coslap.inputs import check_features
 from costfront.estimators.base import BinaryClassifier
+from costfront.estimators.targets import read_target
 
 MAX_KERNEL_ROWS = 5000  # Each program is dense in the rows, and takes cubic time.
 _BATCH_ROWS = 2048
 _MIN_SQUARED_NORM = 1e-100  # Rounding can take a kernel's wᵀKw below 0.
-_TOO_WIDE = 1e-3  # γ‖x - x'‖² at which a kernel hardly tells two rows apart
-_OUTWEIGHS = 3  # A ridge this many times the scatter leaves a weight about a quarter of its size.
+_OUTLYING = 30  # times the median distance from the middle of the rows
 _FLAT = 1e-5  # A plane whose values vary less than this over the rows has w = 0.
 
 
@@ -33,6 +33,7 @@ class TwinSVM(BinaryClassifier):
 
     With A the rows of a class and B the others, its plane (w, b) minimises
     ½‖Aw + b‖² + C Σ max(0, 1 + Bw + b) + ½ ridge (‖w‖² + b²). A row goes to the nearer plane.
+    The rows are centred first, so no shift of the columns changes the scores.
 
     Parameters
     ----------
@@ -44,7 +45,8 @@ class TwinSVM(BinaryClassifier):
     ridge : float
         Makes each plane unique.
     gamma : float or "scale"
-        The kernel is exp(-γ‖x - x'‖²). "scale" is 1 / (d × the variance of X).
+        The kernel is exp(-γ‖x - x'‖²). "scale" is 1 over the sum of the columns' variances, without
+        wild rows.
     solver : str or cvxpy solver instance
         Any cvxpy solver of quadratic programs.
     solver_options : dict, optional
@@ -93,7 +95,7 @@ class TwinSVM(BinaryClassifier):
         X : array-like of shape (n, n_features)
             Numbers, on similar scales.
         y : array-like of shape (n,)
-            Any two labels.
+            Any two labels. Rows whose label is NaN or None are left out.
 
         Returns
         -------
@@ -102,35 +104,37 @@ class TwinSVM(BinaryClassifier):
         kernel = check_choice("kernel", self.kernel, ("linear", "rbf"))
         rows = check_features(X)
         check_aligned(X=X, y=y)
-        # The model is the same whichever class is positive, so any choice will do.
-        positive, labels = self._read_labels(X, y, "minority")
-        second = self._in_second_class(positive, labels)
+        target, labeled = read_target(y, len(rows), self)
+        rows = rows[labeled]
+        self._read_labels(target, "minority")  # The model is the same whichever class is positive.
+        second = target == self.classes_[1]
+
         self.X_fit_: FloatArray | None = None
         if kernel == "rbf":
             self._fit_kernel(rows)
         C = check_number("C", self.C, 0, strict=True)
         ridge = check_number("ridge", self.ridge, 0, strict=True)
-        if kernel == "linear":
-            _warn_of_far_columns(rows, ridge)
 
         features = self._features(rows)
-        H = np.column_stack([features, np.ones(len(rows))])  # The last column multiplies b.
+        centre = self._centre(features)
+        H = np.column_stack([features - centre, np.ones(len(rows))])  # Its last column is for b.
         planes = np.array([self._plane(H[own], H[~own], C, ridge) for own in (~second, second)])
 
         validate_data(self, X, skip_check_array=True)
         self.n_features_in_ = rows.shape[1]
         self.coef_ = planes[:, :-1]
-        self.intercept_ = planes[:, -1]
+        self.intercept_ = planes[:, -1] - self.coef_ @ centre
 
         # ‖w‖² is wᵀw, or wᵀKw in a kernel's space, where the features are K.
         images = self.coef_ if self.X_fit_ is None else self.coef_ @ features
         squared_norms = (images * self.coef_).sum(axis=1)
         self.norms_ = np.sqrt(np.maximum(squared_norms, _MIN_SQUARED_NORM))
 
-        spread = np.ptp(features @ self.coef_.T, axis=0)
+        spread = np.ptp(H @ planes.T, axis=0)
         for k in np.flatnonzero(spread < _FLAT):
             # The optimum has w = 0, so a distance would be the solver's noise, magnified.
             self.coef_[k] = 0
+            self.intercept_[k] = planes[k, -1]
             self.norms_[k] = 1
             warn(
                 f"The class {listing(self.classes_[[k]])} got no plane (w = 0), so the scores "
@@ -167,11 +171,15 @@ class TwinSVM(BinaryClassifier):
             )
         gamma = self.gamma
         if gamma == "scale":
-            variance = rows.var() or 1
-            gamma = 1 / (rows.shape[1] * variance)
-            _warn_of_wide_kernel(rows, gamma)
+            gamma = 1 / (_without_outliers(rows).var(axis=0).sum() or 1)
         self.gamma_ = check_number("gamma", gamma, 0, strict=True, hint='Or use "scale".')
         self.X_fit_ = rows.copy()
+
+    def _centre(self, features: FloatArray) -> FloatArray:
+        """Where b is measured, so that its ridge does not depend on the columns' origin."""
+        if self.X_fit_ is not None:  # A kernel's values depend on no origin.
+            return np.zeros(features.shape[1])
+        return _without_outliers(features).mean(axis=0)
 
     def _features(self, rows: FloatArray) -> FloatArray:
         if self.X_fit_ is None:
@@ -204,23 +212,9 @@ class TwinSVM(BinaryClassifier):
         return -solve_triangular(R, V @ alpha.value)
 
 
-def _warn_of_far_columns(rows: FloatArray, ridge: float) -> None:
-    """A weight w on a column with mean m needs b = -wm, whose ridge can outweigh the data."""
-    scatter = len(rows) * rows.var(axis=0)
-    varies = np.ptp(rows, axis=0) > 0
-    far = np.flatnonzero(varies & (ridge * rows.mean(axis=0) ** 2 > _OUTWEIGHS * scatter))
-    if far.size:
-        warn(
-            f"The columns at {listing(far)} lie far from 0 beside their spread, so the ridge on "
-            "the intercept holds their weights down. Centre them, as StandardScaler does."
-        )
-
-
-def _warn_of_wide_kernel(rows: FloatArray, gamma: float) -> None:
-    """The variance of all of X also counts outliers, and the gaps between the columns' means."""
+def _without_outliers(rows: FloatArray) -> FloatArray:
+    """The rows that set the centre and the kernel's width, which one wild row must not move."""
     squared = ((rows - middle_values(rows)) ** 2).sum(axis=1)
-    if squared.any() and gamma * np.median(squared[squared > 0]) < _TOO_WIDE:
-        warn(
-            f'gamma="scale" is {gamma:.3g}, at which most rows look alike: X has outliers, or a '
-            "column far from the others. Centre the columns and mend the outliers, or set gamma."
-        )
+    if not squared.any():
+        return rows
+    return rows[squared <= _OUTLYING**2 * np.median(squared[squared > 0])]

@@ -42,7 +42,8 @@ def gains(
     capacity : float, optional
         The share of cases that can be inspected. It is marked, and the legend gives what is found.
     pos_label : optional
-        The positive class, or "minority" for the rarer one; by default the greater label.
+        The positive class, or "minority" for the rarer one. By default labels such as 0 and 1, or
+        yes and no, say which it is. Of others it is one with under 45% of the rows, or the last.
     ax : Axes, optional
 
     Returns

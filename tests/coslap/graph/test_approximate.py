@@ -57,7 +57,11 @@ def test_the_estimator_fits_a_copy_of_the_transformer():
     model = cf.CosLapLR(neighbors=neighbors, solver="newton").fit(X, y)
     assert vars(neighbors) == before
     own = cf.CosLapLRProblem(
-        X, y, laplacian=cf.knn_laplacian(X, neighbors=neighbors), fit_intercept=True
+        X,
+        y,
+        laplacian=cf.knn_laplacian(X, neighbors=neighbors),
+        fit_intercept=True,
+        lambda_h="auto",
     )
     assert_allclose(pickle.loads(pickle.dumps(model)).coef_[0], own.solve("newton").coef)
     assert not np.allclose(model.coef_, cf.CosLapLR(solver="newton").fit(X, y).coef_)
@@ -104,8 +108,8 @@ def test_a_float32_search_finds_the_edges_at_any_shift_and_scale(store, shift, s
     assert_allclose(L.toarray(), dense_laplacian(X, 4, 0))
 
 
-def test_clusters_that_float32_blurs_are_reported():
+def test_clusters_that_float32_blurs_are_refused():
     X = table()[0]
     X[:20] += 1e9
-    with pytest.warns(cf.CostfrontWarning, match="float32"):
+    with pytest.raises(ValueError, match="float32"):
         cf.knn_laplacian(X, neighbors=FunctionTransformer(search_in_float32))

@@ -128,14 +128,10 @@ def test_minority_is_resolved_once_for_all_folds():
     assert found.best(0.9)["pos_label"] == "a"
 
 
-@pytest.mark.parametrize(
-    ("labels", "message"),
-    [(pd.Series(y)[::-1], "same index"), (np.where(y, "bad", "good"), "commoner")],
-)
-def test_doubtful_labels_get_one_warning(labels, message):
-    with pytest.warns(UserWarning, match=message) as caught:
-        cf.grid_search(pd.DataFrame(X), labels, grid=SMALL)
-    assert len(caught) == 1
+def test_the_winner_names_a_rare_class_that_sorts_first():
+    words = np.where(y == np.bincount(y).argmin(), "bad", "good")
+    best = cf.grid_search(X, words, grid=SMALL).best(phi=np.ravel(SMALL["phi"])[0])
+    assert cf.CosLapLR(**best).fit(X, words).pos_label_ == "bad"
 
 
 def test_a_pickle_keeps_the_table(search):

@@ -54,7 +54,7 @@ def test_a_year_beside_one_hot_columns():
     near_zero = cf.CosLapLRProblem(np.c_[one_hot, age], y, lambda_g=0, **options)
     assert found.objective == pytest.approx(near_zero.solve("CLARABEL").objective, rel=1e-6)
 
-    model = cf.CosLapLR(lambda_g=0, **options).fit(sparse.csr_array(X), y)
+    model = cf.CosLapLR(lambda_h=2**-9, lambda_g=0, **options).fit(sparse.csr_array(X), y)
     assert model.coef_.ravel() == pytest.approx(found.coef, abs=1e-6)
 
 

@@ -132,9 +132,9 @@ def test_a_doubtful_file_is_named(read, text, message):
         read(text)
 
 
-def test_a_doubtful_label_is_pointed_out_and_can_be_declared(read):
+def test_a_doubtful_label_is_refused_until_it_is_declared(read):
     text = "x,y\n1,1\n2,0\n3,-1\n"
-    with pytest.warns(UserWarning, match=r"unlabeled=\['-1'\]"):
+    with pytest.raises(ValueError, match=r"unlabeled=\['-1'\]"):
         read(text, pos_label=1)
     assert read(text, unlabeled=[-1]).X_unlabeled["x"].tolist() == [3]
     assert read(text, pos_label=1, unlabeled=[]).y.tolist() == [1, 0, 0]
@@ -255,3 +255,19 @@ def test_quotes_and_long_lines_are_blamed_only_where_at_fault(read, text, messag
 def test_apostrophes_are_not_quotes(read):
     data = read("port,owner,c\n's-Gravendeel,Jones',1\nOslo,O'Hara,0\n")
     assert data.X.iloc[0].tolist() == ["'s-Gravendeel", "Jones'"]
+
+
+@pytest.mark.parametrize(
+    "totals", ["Total,10,2.5,", ",10,2.5,", "Grand total:,10,,2", "SUM,10,2.5,2"]
+)
+def test_a_row_of_totals_is_no_case(read, totals):
+    rows = "flag,age,beam,y\nMalta,1,0.5,0\nTogo,2,0.5,1\nPeru,3,1,0\nTogo,4,0.5,1\n"
+    data = read(f"{rows}{totals}\n\n")
+    assert data.X.equals(read(rows).X)
+    assert data.X_unlabeled.empty
+
+
+@pytest.mark.parametrize("last", ["Total,11,2.5,1", "Malta,10,2.5,", ",10,,"])
+def test_a_last_row_that_only_resembles_totals_is_a_case(read, last):
+    data = read(f"flag,age,beam,y\nMalta,1,0.5,0\nTogo,2,0.5,1\nPeru,3,1,0\nTogo,4,0.5,1\n{last}\n")
+    assert len(data.X) + len(data.X_unlabeled) == 5

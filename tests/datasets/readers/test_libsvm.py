@@ -110,8 +110,9 @@ def test_a_bad_file_is_explained(load, content, options, message):
 def test_scikit_learns_reader_feeds_the_problem_and_the_estimator(tmp_path, labels):
     (tmp_path / "rows").write_text(text(labels))
     X, y = load_svmlight_file(str(tmp_path / "rows"))
-    settings = {"n_neighbors": 2, "fit_intercept": True}
+    settings = {"n_neighbors": 2, "fit_intercept": True, "lambda_h": 0.002}
     dense = cf.CosLapLRProblem(ROWS, POSITIVE, **settings).solve("CLARABEL")
+    settings["pos_label"] = y.max()
     problem = cf.CosLapLRProblem(X, y, **settings)
     assert_read(problem)
     assert problem.solve("newton").objective == pytest.approx(dense.objective, rel=1e-6)

@@ -57,9 +57,9 @@ def test_a_function_has_the_papers_budget_by_default():
 
     SINGLE.solve(algorithm)
     SINGLE.solve(algorithm, ("n_eval", 1e4))
-    with pytest.warns(cf.CostfrontWarning, match="evaluations alone"):
+    with pytest.raises(ValueError, match="n_eval"):
         SINGLE.solve(algorithm, ("n_gen", 3))
-    assert budgets == [2000, 10_000, 2000]
+    assert budgets == [2000, 10_000]
     with pytest.raises(ValueError, match=r"'save_history'.*is a function"):
         SINGLE.solve(algorithm, save_history=True)
 

@@ -26,7 +26,7 @@ def test_objectives_and_constraints_agree_with_a_loop(data, cap_pos, cap_neg, a,
     expected = [c["rp"] / sum(y) - cap_pos, c["rn"] / (len(y) - sum(y)) - cap_neg, t1 - t2]
     assert F.tolist() == [float(value) for value in objectives(c)]
     assert G.tolist() == expected
-    penalised = problem.unconstrained().evaluate(np.array([t1, t2]))
+    penalised = problem.form("unconstrained").evaluate(np.array([t1, t2]))
     assert_array_equal(penalised, F if max(expected) <= 0 else [1, 1])
 
 

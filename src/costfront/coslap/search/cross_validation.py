@@ -19,12 +19,14 @@ from costfront._stored import Stored
 from costfront._tables import check_aligned
 from costfront._typing import BoolArray, FloatArray, IntArray
 from costfront.coslap.graph.edges import Edges, knn_edges
-from costfront.coslap.inputs import check_features, check_unlabeled, column_names
+from costfront.coslap.inputs import check_features, column_names
 from costfront.coslap.search.fold_fits import TrainingSet, divide_grid, fit_settings
 from costfront.coslap.search.folds import FoldRows, lacks_a_class, make_folds
 from costfront.coslap.search.grid import PAPER_GRID, Grid, check_grid
 from costfront.coslap.search.scoring import Measure, check_scoring
+from costfront.coslap.unlabeled import check_same_scale, check_unlabeled
 from costfront.decisions.labels import encode_labels
+from costfront.decisions.positive_class import rarity_overruled_order
 
 _SAME_PHI = 1e-12
 _LOSS_DECIMALS = 9  # so that rounding does not break a tie between decision losses
@@ -41,7 +43,7 @@ class GridSearch(Stored):
         fp, fn and tp, summed over the folds, and from them sensitivity, specificity and
         decision_loss, φ·FN + (1 - φ)·FP (eq. 16). With `scoring`, score is its mean over the folds.
     fixed : dict
-        `fit_intercept` and `pos_label`, where they differ from `CosLapLR`'s defaults.
+        `fit_intercept` and `pos_label`, where `CosLapLR` needs to be told them.
         "minority" is stored as the label that it stood for in all of y.
 
     Examples
@@ -175,7 +177,7 @@ def grid_search(
     >>> search = cf.grid_search(X, y, grid=grid, scoring="roc_auc")
     >>> search.table[["lambda_g", "score"]].to_dict("list")
     {'lambda_g': [0.0, 'scale'], 'score': [1.0, 1.0]}
-    >>> cf.CosLapLR(solver="newton", **search.best()).fit(X, y).predict([[5]]).tolist()
+    >>> cf.CosLapLR(**search.best()).fit(X, y).predict([[5]]).tolist()
     [1]
     """
     fit_intercept = check_flag("fit_intercept", fit_intercept)
@@ -185,6 +187,8 @@ def grid_search(
     positive, labels = encode_labels(y, len(rows), pos_label)
     check_aligned(X=X, y=y, groups=groups)
     values = check_grid(grid, balanced=float(np.mean(~positive)))
+    if any(values["lambda_g"]):
+        check_same_scale(rows, unlabeled)
     folds = make_folds(cv, seed, rows, positive, labels, groups)
     if isinstance(scoring, str) and any(lacks_a_class(positive[fold.test]) for fold in folds):
         raise ValueError(f"A fold of cv has one class, so it has no {scoring}. Use fewer folds.")
@@ -198,7 +202,7 @@ def grid_search(
     fixed: dict[str, Any] = {}
     if not fit_intercept:
         fixed["fit_intercept"] = False
-    if pos_label is not None:
+    if pos_label is not None or rarity_overruled_order(*labels):
         fixed["pos_label"] = labels.positive
     if measure is None:
         return GridSearch(table, fixed)

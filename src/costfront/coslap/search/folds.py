@@ -7,7 +7,8 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check
 
 from costfront._checks import check_count
 from costfront._typing import BoolArray, FloatArray, IntArray
-from costfront.decisions.labels import Labels, sorted_labels
+from costfront.decisions.grouped import check_groups_apart, sorted_groups
+from costfront.decisions.labels import Labels
 
 
 class FoldRows(NamedTuple):
@@ -24,9 +25,9 @@ def make_folds(
     n_groups = None
     split_options = {}
     if groups is not None:
-        codes, _ = sorted_labels(groups, len(X), "groups")
-        n_groups = int(codes.max()) + 1
-        split_options["groups"] = np.asarray(groups)
+        codes, names = sorted_groups(groups, len(X))
+        n_groups = len(names)
+        split_options["groups"] = names[codes]
     if np.isscalar(cv):
         cv = _stratified_splitter(check_count("cv", cv, 2), seed, positive, labels, n_groups)
 
@@ -37,6 +38,8 @@ def make_folds(
     is_scored = np.zeros(len(X), dtype=bool)
     for fold in folds:
         is_scored[fold.test] = True
+        if groups is not None:
+            check_groups_apart(codes, names, *fold)
     trains_on_one_class = any(lacks_a_class(positive[fold.train]) for fold in folds)
     if trains_on_one_class or lacks_a_class(positive[is_scored]):
         raise ValueError("cv leaves a class out of a training part or unscored. Stratify it.")

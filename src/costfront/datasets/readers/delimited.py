@@ -27,11 +27,14 @@ from costfront.datasets.readers.shared.cells import (
 )
 from costfront.datasets.readers.shared.column_roles import ColumnRequest
 from costfront.datasets.readers.shared.text import lines_of
+from costfront.decisions.spellings import usual_spellings
 
 _SEPARATORS = "\t;|,"  # Decimal commas can pass for separators, so a tie goes to the others.
 _SAMPLE_ROWS = 200
 _AMBIGUOUS_COMMA = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")  # 1,234
 _GROUPED_NUMBER = re.compile(r"[-+]?\d{1,3}(\W\d{3})+([.,]\d+)?")  # 1 234,5
+_TOTAL = re.compile(r"\s*(grand )?(totals?|sums?)\b.*", re.IGNORECASE)
+_FEWEST_SUMMED = 3  # rows
 _END_OF_FILE = "\0"  # which `read_text` allows in no text
 
 _PANDAS_OPTIONS: dict[str, Any] = {
@@ -112,6 +115,8 @@ def read_delimited(
         written = _parse(body, layout, as_text, columns=as_text)
 
     blank = _blank_rows(parsed, [written[k] for k in roles.targets])
+    if not roles.as_typed:
+        blank |= _row_of_totals(parsed, numeric, blank)
     parsed = parsed[~blank]
     written = written[~blank]
 
@@ -136,9 +141,51 @@ def read_delimited(
             # A few new cases may all say NA. The fitted preprocessor knows whether that is a gap.
             if not roles.targets and column.where(is_gap).all():
                 features[names[k]] = column.as_categories()
-            else:
+            elif roles.as_typed:
                 features[names[k]] = column.as_inferred()
+            else:
+                features[names[k]] = _one_spelling(column.as_inferred(), bool(roles.targets))
     return pd.DataFrame(features, index), [text_column(k) for k in roles.targets]
+
+
+def _one_spelling(column: Any, is_for_fitting: bool) -> Any:
+    """Categories that are typed in several ways, as one.
+
+    New cases may carry IDs, which must come back as they were typed. So there such a column
+    becomes plain text, whose spellings the preprocessor and the rules match by themselves.
+    """
+    if not isinstance(column, pd.Categorical):
+        return column
+    names = column.categories
+    usual = usual_spellings(names.tolist(), column.value_counts().to_numpy())
+    kept, merged = np.unique(usual, return_inverse=True)
+    if len(kept) == len(names):
+        return column
+    if not is_for_fitting:
+        return np.asarray(column, dtype=object)
+    return pd.Categorical.from_codes(np.append(merged, -1)[column.codes], names[kept])
+
+
+def _row_of_totals(parsed: pd.DataFrame, numeric: set[int], blank: BoolArray) -> BoolArray:
+    """Mark the last row if its numbers are the sums of those above, and it says no more."""
+    totals = np.zeros(len(parsed), dtype=bool)
+    filled_rows = np.flatnonzero(~blank)
+    if len(filled_rows) <= _FEWEST_SUMMED:
+        return totals
+    last = filled_rows[-1]
+    cells = {k: column.iloc[last] for k, column in parsed.items()}
+    filled = {k: cell for k, cell in cells.items() if not pd.isna(cell) and str(cell).strip()}
+    summed = [k for k in filled if k in numeric]
+    words = [str(cell) for k, cell in filled.items() if k not in numeric and _is_word(str(cell))]
+    if not all(map(_TOTAL.fullmatch, words)):
+        return totals
+
+    above = parsed[summed].iloc[:last]
+    sums_match = np.allclose(above.sum(), [filled[k] for k in summed], rtol=1e-9, atol=0)
+    # A column that is nearly all 0 matches by chance. With no heading, it takes two that are not.
+    n_telling = np.count_nonzero((above.fillna(0) != 0).sum() >= _FEWEST_SUMMED)
+    totals[last] = sums_match and n_telling >= (1 if words else 2)
+    return totals
 
 
 def _parse(body: bytes, layout: Layout, as_text: set[int], columns: Any = None) -> pd.DataFrame:

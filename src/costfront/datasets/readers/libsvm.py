@@ -17,6 +17,7 @@ from sklearn.datasets import load_svmlight_file
 from costfront._checks import check_count, check_flag, listing
 from costfront._typing import FloatArray, IntArray
 from costfront.datasets.readers.shared.text import lines_of
+from costfront.decisions.labels import encode_labels
 
 # A label, the entries (the first group), and a comment.
 _ROW = re.compile(r"\s*[-+.,\deE]+((?:\s+(?:\d+|qid):[-+.\deE]+)*+)\s*(#.*)?\s*")
@@ -68,16 +69,16 @@ def read_libsvm(
 
 
 def mark_positives(labels: FloatArray, pos_label: Any) -> IntArray:
-    """1 for the class `pos_label`, by default the greater of two, and 0 for the rest."""
-    classes, counts = np.unique(labels, return_counts=True)
+    """1 for the class `pos_label`, or the default one of two, and 0 for the rest."""
+    classes = np.unique(labels)
     found = f"The file's labels are {listing([f'{label:g}' for label in classes])}."
     if len(classes) < 2 or not np.isfinite(classes).all():
         raise ValueError(f"{found} Give each row a finite label, and use two classes or more.")
     if pos_label in (None, "minority"):
         if len(classes) > 2:
             raise ValueError(f"{found} Name one in pos_label, to set it against the rest.")
-        lesser_is_wanted = pos_label == "minority" and counts[0] < counts[1]
-        pos_label = classes[0] if lesser_is_wanted else classes[1]
+        positive, _ = encode_labels(labels, len(labels), pos_label)
+        return positive.astype(np.int64)
     try:
         positive = labels == float(pos_label)
     except (TypeError, ValueError):

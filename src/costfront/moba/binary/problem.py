@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING, Any, Generic
 
 import numpy as np
 
-from costfront._checks import check_flag, check_share
+from costfront._checks import check_flag
 from costfront._conditions import BackwardsScoresWarning, warn
 from costfront._typing import FloatArray, IntArray
 from costfront.decisions.costs import Costs, check_costs
-from costfront.decisions.labels import Labels
+from costfront.decisions.labels import Labels, ranks_backwards
 from costfront.moba.binary.front import describe_caps
 from costfront.moba.binary.roc import Roc
 from costfront.moba.binary.space import PairSpace
 from costfront.moba.core.front import RuleType
 from costfront.moba.core.lines import Lines
 from costfront.moba.core.problem import AbstentionProblem, FrontType
-from costfront.moba.limits.caps import Caps
+from costfront.moba.limits.caps import Caps, class_cap
 from costfront.moba.limits.error_rates import ErrorLimits
 
 if TYPE_CHECKING:
@@ -255,19 +255,21 @@ class BinaryProblem(AbstentionProblem[FrontType], Generic[FrontType, RuleType]):
 
 
 def binary_caps(
-    lines: Lines, pos: float, neg: float, total: float | None, confidence: float | None = None
+    lines: Lines,
+    pos: float | None,
+    neg: float | None,
+    total: float | None,
+    confidence: float | None = None,
 ) -> Caps:
     """Check the caps of the two classes, and count what they allow."""
-    shares = check_share("max_reject_pos", pos), check_share("max_reject_neg", neg)
+    shares = class_cap("max_reject_pos", pos, total), class_cap("max_reject_neg", neg, total)
     return Caps.build(shares, lines.class_sizes, total, confidence)
 
 
 def warn_if_backwards(roc: Roc, labels: Labels) -> None:
     """Warn where negatives outrank positives by more than chance explains."""
     auc = roc.auc()
-    # The standard deviation of the AUC of scores that say nothing (Mann and Whitney).
-    noise = np.sqrt((roc.n_pos + roc.n_neg + 1) / (12 * roc.n_pos * roc.n_neg))
-    if auc < 0.5 - min(3 * noise, 0.1):
+    if ranks_backwards(auc, roc.n_pos, roc.n_neg):
         warn(
             f"The scores rank the classes backwards (ROC AUC {auc:.2f} for the positive class "
             f"{labels.positive!r}). pos_label may be wrong, or the scores need negating.",

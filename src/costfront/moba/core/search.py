@@ -10,7 +10,6 @@ from pymoo.core.termination import TerminateIfAny
 from pymoo.termination.max_eval import MaximumFunctionCallTermination
 
 from costfront._checks import check_count, listing
-from costfront._conditions import warn
 from costfront._method import Method
 from costfront._typing import FloatArray
 from costfront.moba.core.algorithms import check_termination, convert_start, run
@@ -95,11 +94,10 @@ def _evaluations(termination: Any) -> int:
         count = checked.n_max_evals
         whole = isinstance(count, float) and count.is_integer()  # as in 1e4
         return check_count("n_eval", int(count) if whole else count)
-    warn(
-        f"A function is stopped by its evaluations alone, so it gets {_PAPERS_EVALUATIONS:,} in "
-        f'place of the termination {termination!r}. Pass ("n_eval", number) to choose how many.'
+    raise ValueError(
+        f"A function is stopped by its evaluations alone, so it cannot take the termination "
+        f'{termination!r}. Pass ("n_eval", number).'
     )
-    return _PAPERS_EVALUATIONS
 
 
 class _Archive:

@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike, NDArray
 from costfront._tables import check_aligned
 from costfront._typing import FloatArray, IntArray
 from costfront.decisions.costs import Costs
-from costfront.decisions.grouped import GroupedRule, as_groups
-from costfront.decisions.labels import check_scores, encode_labels, sorted_labels
+from costfront.decisions.grouped import GroupedRule, sorted_groups
+from costfront.decisions.labels import labeled_scores
+from costfront.decisions.spellings import declare
 from costfront.moba.binary.problem import BinaryProblem, binary_caps, warn_if_backwards
 from costfront.moba.binary.roc import Roc
 from costfront.moba.binary.space import PairSpace, binary_lines
@@ -59,6 +60,8 @@ class GroupedMOBAProblem(BinaryProblem[GroupedFront, GroupedRule]):
         As in `MOBAProblem`.
     groups : array-like of shape (n,)
         Each row's group, which may be a tuple. A group may have one row, or rows of one class.
+        Names that differ only in letter case or spacing are one group, unless their dtype is
+        `category`.
 
     Attributes
     ----------
@@ -88,15 +91,14 @@ class GroupedMOBAProblem(BinaryProblem[GroupedFront, GroupedRule]):
         y: ArrayLike,
         groups: ArrayLike,
         *,
-        max_reject_pos: float = 0.2,
-        max_reject_neg: float = 0.2,
+        max_reject_pos: float | None = None,
+        max_reject_neg: float | None = None,
         max_reject: float | None = None,
         pos_label: Any = None,
     ) -> None:
         check_aligned(scores=scores, y=y, groups=groups)
-        values = check_scores(scores)
-        positive, self._labels = encode_labels(y, len(values), pos_label)
-        codes, names = sorted_labels(as_groups(groups), len(values), "groups")
+        values, positive, self._labels = labeled_scores(scores, y, pos_label)
+        codes, names = sorted_groups(groups, len(values))
         lines = binary_lines(values, positive, codes, len(names))
         caps = binary_caps(lines, max_reject_pos, max_reject_neg, max_reject)
         warn_if_backwards(Roc.of(binary_lines(values, positive)), self._labels)
@@ -144,3 +146,8 @@ class GroupedMOBAProblem(BinaryProblem[GroupedFront, GroupedRule]):
 
     def _arguments(self) -> dict[str, Any]:
         return super()._arguments() | {"groups": self.row_groups}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        # The stored groups are the problem's, however alike their names.
+        arguments = state["arguments"] | {"groups": declare(state["arguments"]["groups"])}
+        super()._restore(state | {"arguments": arguments})

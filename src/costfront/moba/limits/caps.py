@@ -12,6 +12,15 @@ from costfront._checks import check_confidence, check_share
 from costfront._conditions import SmallSampleWarning, warn
 from costfront._typing import BoolArray, FloatArray, IntArray
 
+_PAPERS_CAP = 0.2
+
+
+def class_cap(name: str, given: Any, max_reject: Any) -> float:
+    """A class's cap. One that is not given is 0.2, unless `max_reject` is there to bind instead."""
+    if given is not None:
+        return check_share(name, given)
+    return _PAPERS_CAP if max_reject is None else 1.0
+
 
 @dataclass(frozen=True, eq=False)
 class Caps:

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from costfront._checks import check_share, listing, read_only
+from costfront._checks import listing, read_only
 from costfront._conditions import BackwardsScoresWarning, warn
 from costfront._tables import check_aligned, check_dense
 from costfront._typing import FloatArray, IntArray
 from costfront.decisions.labels import sorted_labels
 from costfront.decisions.multiclass import check_class_scores
 from costfront.moba.core.problem import AbstentionProblem
-from costfront.moba.limits.caps import Caps
+from costfront.moba.limits.caps import Caps, class_cap
 from costfront.moba.multiclass.front import MulticlassFront
 from costfront.moba.multiclass.space import ClassSpace
 
@@ -34,10 +34,11 @@ class MulticlassMOBAProblem(AbstentionProblem[MulticlassFront]):
         after the classes are matched by name. Use rows that the model was not fitted on.
     y : array-like of shape (n,)
         The true labels, with examples of every class.
-    max_reject_class : float or dict
-        The share of each true class that may be rejected: one for all, or `{label: cap}`.
+    max_reject_class : float or dict, optional
+        The share of each true class that may be rejected: one for all, or `{label: cap}`. By
+        default it is 0.2, or with `max_reject` there is no such cap.
     max_reject : float, optional
-        The share of all examples that may be rejected. The caps above hold as well.
+        The share of all examples that may be rejected.
 
     Attributes
     ----------
@@ -67,7 +68,7 @@ class MulticlassMOBAProblem(AbstentionProblem[MulticlassFront]):
         scores: ArrayLike,
         y: ArrayLike,
         *,
-        max_reject_class: float | Mapping[Any, float] = 0.2,
+        max_reject_class: float | Mapping[Any, float] | None = None,
         max_reject: float | None = None,
     ) -> None:
         check_aligned(scores=scores, y=y)
@@ -76,7 +77,9 @@ class MulticlassMOBAProblem(AbstentionProblem[MulticlassFront]):
         if len(classes) < 2:
             raise ValueError(f"y holds only one class, {listing(classes)}. It needs two or more.")
         values = read_only(check_class_scores(scores, classes))
-        caps = Caps.build(_class_caps(max_reject_class, classes), np.bincount(true), max_reject)
+        caps = Caps.build(
+            _class_caps(max_reject_class, max_reject, classes), np.bincount(true), max_reject
+        )
         _warn_if_shuffled(values, true, classes)
         super().__init__(ClassSpace(values, true, classes, caps))
 
@@ -124,17 +127,20 @@ class MulticlassMOBAProblem(AbstentionProblem[MulticlassFront]):
         }
 
 
-def _class_caps(caps: Any, classes: NDArray[Any]) -> list[float]:
+def _class_caps(caps: Any, max_reject: Any, classes: NDArray[Any]) -> list[float]:
     if not hasattr(caps, "items"):
-        return [check_share("max_reject_class", caps)] * len(classes)
+        return [class_cap("max_reject_class", caps, max_reject)] * len(classes)
     given = dict(caps.items())
     labels = classes.tolist()
-    if set(given) != set(labels):
+    needed = labels if max_reject is None else []
+    if not set(needed) <= set(given) <= set(labels):
         raise ValueError(
             f"max_reject_class has caps for {listing(given)}, but the classes are "
             f"{listing(labels)}. Give a cap for each class, or one number for all."
         )
-    return [check_share(f"max_reject_class[{label!r}]", given[label]) for label in labels]
+    return [
+        class_cap(f"max_reject_class[{label!r}]", given.get(label), max_reject) for label in labels
+    ]
 
 
 def _warn_if_shuffled(scores: FloatArray, true: IntArray, classes: NDArray[Any]) -> None:

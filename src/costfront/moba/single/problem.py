@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pymoo.core.problem import Problem
 
 from costfront._typing import IntArray
 from costfront.decisions.costs import Costs
@@ -55,12 +54,14 @@ class MOBAProblem(BinaryProblem[Front, Rule]):
         Higher means more likely positive. Use scores of rows that the model was not fitted on.
     y : array-like of shape (n,)
         Any two labels.
-    max_reject_pos, max_reject_neg : float
-        The share of each class that may be rejected, from 0 to 1.
+    max_reject_pos, max_reject_neg : float, optional
+        The share of each class that may be rejected, from 0 to 1. By default it is 0.2, or with
+        `max_reject` there is no such cap.
     max_reject : float, optional
-        The share of all examples that may be rejected. The two caps above hold as well.
+        The share of all examples that may be rejected.
     pos_label : optional
-        The positive class, or "minority" for the rarer one; by default the greater label.
+        The positive class, or "minority" for the rarer one. By default labels such as 0 and 1, or
+        yes and no, say which it is. Of others it is one with under 45% of the rows, or the last.
     confidence : float, optional
         Tighten the caps so that, with this probability, they hold on new data for every
         rule of a `Front`, and that of `cheapest`, at once.
@@ -90,8 +91,8 @@ class MOBAProblem(BinaryProblem[Front, Rule]):
         scores: ArrayLike,
         y: ArrayLike,
         *,
-        max_reject_pos: float = 0.2,
-        max_reject_neg: float = 0.2,
+        max_reject_pos: float | None = None,
+        max_reject_neg: float | None = None,
         max_reject: float | None = None,
         pos_label: Any = None,
         confidence: float | None = None,
@@ -109,16 +110,6 @@ class MOBAProblem(BinaryProblem[Front, Rule]):
     def __repr__(self) -> str:
         confidence = "" if self.confidence is None else f", confidence={self.confidence:g}"
         return f"MOBAProblem({self._describe()}{confidence})"
-
-    def unconstrained(self) -> Problem:
-        """The same as `form("unconstrained")`.
-
-        Returns
-        -------
-        Problem
-            A pymoo problem in which a rule that breaks a cap scores 1 on both objectives.
-        """
-        return self.form("unconstrained")
 
     def _cheapest(self, costs: Costs, errors: ErrorLimits) -> Rule:
         return rule_at(self._space.lines, self._cheapest_pair(costs, errors), self._labels)

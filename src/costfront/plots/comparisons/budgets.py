@@ -16,17 +16,8 @@ def on_common_axis(distances: Measures, x: str, table: pd.DataFrame) -> tuple[Me
     if budgets.nunique() <= 1:
         return distances, axis_name(x)
 
-    n_var = rows["problem"].map(_suite_variables(rows["problem"]) | table.attrs.get("n_var", {}))
+    suite = list_problems().query("kind == 'moba' or variables > 0")["variables"].fillna(2)
+    n_var = rows["problem"].map(suite.to_dict() | table.attrs.get("n_var", {}))
     if n_var.isna().any():
         return distances.assign(n_evals=rows[x] / budgets), "share of each problem's budget"
     return distances.assign(n_evals=rows[x] / n_var.astype(float)), "evaluations per variable"
-
-
-def _suite_variables(names: pd.Series) -> dict[str, int]:
-    """The number of variables of the suite's instances of these names' kinds."""
-    suite = list_problems()
-    n_var: dict[str, int] = {}
-    for kind in suite.loc[suite.index.isin(names), "kind"].unique():
-        # A problem of one pair of thresholds lists no such column.
-        n_var |= list_problems(kind).assign(n=lambda of: of.get("variables", 2))["n"].to_dict()
-    return n_var

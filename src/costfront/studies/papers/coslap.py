@@ -152,7 +152,7 @@ def _one_split(
         tables.append(front.assign(stage="cv", model=model))
 
         best = of_model.best()
-        fitted = CosLapLR(solver="newton", **best).fit(X, y, X_unlabeled=U)
+        fitted = CosLapLR(**best).fit(X, y, X_unlabeled=U)
         setting = {name: best[name] for name in PAPER_GRID}
         result = _test_result(fitted.decision_function(X_test), data.y[test], phi)
         tables.append(pd.DataFrame([setting | result]).assign(stage="test", model=model))

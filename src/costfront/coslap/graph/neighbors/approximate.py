@@ -9,7 +9,6 @@ from sklearn.base import clone
 from sklearn.utils.extmath import row_norms
 from sklearn.utils.validation import has_fit_parameter
 
-from costfront._conditions import warn
 from costfront._typing import FloatArray, IntArray, Matrix
 from costfront.coslap.graph.neighbors.centring import centred, middle_values
 from costfront.coslap.graph.neighbors.distances import BLOCK, closest
@@ -83,7 +82,7 @@ def proposed_neighbors(X: Matrix, k: int, transformer: Any) -> tuple[IntArray, F
             candidates = proposed[indptr[rows, None] + np.arange(width)]
             near[rows], squared[rows] = closest(X, rows, candidates, k)
     if precision == np.float32:
-        _warn_if_blurred(given, near[:, -1])
+        _refuse_if_blurred(given, near[:, -1])
     return near, np.sqrt(squared)
 
 
@@ -107,8 +106,8 @@ def _within_single_precision(X: Matrix, transformer: Any) -> Matrix:
     return X
 
 
-def _warn_if_blurred(X: Matrix, neighbor: IntArray) -> None:
-    """Warn where rounding to float32 changes edges, as in clusters that no one shift can centre."""
+def _refuse_if_blurred(X: Matrix, neighbor: IntArray) -> None:
+    """Rounding to float32 can change edges, as in clusters that no one shift can centre."""
     rows = np.arange(0, len(neighbor), max(1, len(neighbor) // _CHECKED_ROWS))
     first = X[rows]
     second = X[neighbor[rows]]
@@ -116,9 +115,9 @@ def _warn_if_blurred(X: Matrix, neighbor: IntArray) -> None:
     rounded = first.astype(np.float32) - second.astype(np.float32)
     share = np.mean(row_norms(edges - rounded) > _BLURRED * row_norms(edges))
     if share > _MOST_BLURRED_ROWS:
-        warn(
+        raise ValueError(
             f"neighbors computes in float32, which cannot tell about {share:.0%} of the rows from "
-            "their neighbours, so their edges may be wrong. Use the exact search: neighbors=None."
+            "their neighbours, so their edges would be wrong. Use the exact search: neighbors=None."
         )
 
 

@@ -14,6 +14,9 @@ NO_LABELS = "Read a file that has no label column with read_table."
 
 Column = str | int
 
+# In `categorical`, this stands for no column. It asks that the reader mend nothing that is typed.
+AS_TYPED = object()
+
 
 @dataclass(frozen=True)
 class NamedUnder:
@@ -32,6 +35,7 @@ class ColumnRoles(NamedTuple):
     targets: list[int]  # one, or none in a file without labels
     features: list[int]
     categorical: set[int]
+    as_typed: bool
 
 
 class ColumnRequest(NamedTuple):
@@ -58,8 +62,9 @@ class ColumnRequest(NamedTuple):
         dropped = _find_all("drop", self.drop, names)
         kept = [k for k in range(len(names)) if k not in dropped]
         categorical = _find_all("categorical", self.categorical, names)
+        as_typed = isinstance(self.categorical, list) and AS_TYPED in self.categorical
         if not self.labeled:
-            return ColumnRoles([], kept, categorical)
+            return ColumnRoles([], kept, categorical, as_typed)
 
         target = declared
         if self.target is not None:
@@ -70,7 +75,7 @@ class ColumnRequest(NamedTuple):
             raise ValueError(f"line {line}: a data set needs a target and at least one feature.")
         if target is None:
             target = kept[-1]
-        return ColumnRoles([target], [k for k in kept if k != target], categorical)
+        return ColumnRoles([target], [k for k in kept if k != target], categorical, as_typed)
 
 
 def find_column(argument: str, column: Column, names: Sequence[str], hint: str = "") -> int:
@@ -96,6 +101,6 @@ def _find_all(argument: str, columns: Any, names: Sequence[str]) -> set[int]:
     for column in columns or ():
         if isinstance(column, NamedUnder):
             found.add(find_column(column.key, column.column, names))
-        else:
+        elif column is not AS_TYPED:
             found.add(find_column(argument, column, names))
     return found

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from costfront._conditions import warn
 from costfront._typing import BoolArray
 from costfront.datasets.readers.shared.cells import MISSING, LabelKey, TextColumn, is_gap, unquoted
 from costfront.datasets.readers.shared.column_roles import NO_LABELS
+from costfront.decisions.positive_class import default_positive
 
 UNLABELED = (*MISSING, "unlabeled", "unlabelled")
 
-_MAY_MEAN_UNLABELED = {-1.0, "-", "unknown", "pending", "missing"}
+_MAY_MEAN_UNLABELED = {-1.0, "-", "unknown", "pending", "missing", "undecided", "tbd", "not known"}
 _MAX_LISTED_CLASSES = 20
 
 
@@ -46,8 +46,7 @@ def read_binary_labels(
         )
 
     if wanted is None:
-        # The rarer class, or else the greater. Any text counts as greater than a number.
-        wanted = max(sizes, key=lambda key: (-sizes[key], isinstance(key, str), key))
+        wanted = _unnamed_positive(sizes, names, pos_label)
     elif wanted not in sizes:
         if isinstance(pos_label, bool) and float(pos_label) in sizes:
             return read_binary_labels(target, int(pos_label), unlabeled)
@@ -56,9 +55,9 @@ def read_binary_labels(
     doubtful = sizes.keys() & (_MAY_MEAN_UNLABELED - {wanted})
     if doubtful and unlabeled is None and len(sizes) > 2:
         mark = names[doubtful.pop()]
-        warn(
-            f"{mark!r} is read as a negative class: {found} Pass unlabeled=[{mark!r}] if it marks "
-            "rows without a label, or unlabeled=[] if it is a class."
+        raise ValueError(
+            f"{mark!r} may be a negative class, or mark rows without a label: {found} Pass "
+            f"unlabeled=[{mark!r}] if it is such a mark, or unlabeled=[] if it is a class."
         )
     return labeled_rows, _rows_of(wanted, target, keys), names[wanted]
 
@@ -86,13 +85,24 @@ def read_class_labels(target: TextColumn, unlabeled: Any) -> tuple[BoolArray, ND
 
 
 def _positive_key(target: TextColumn, keys: list[LabelKey], pos_label: Any) -> LabelKey | None:
-    """The class that `pos_label` names, or None where it asks for the rarer."""
+    """The class that `pos_label` names, or None where it names none."""
     if pos_label is None:
         return None
     key = _key_of(pos_label, target)
     if key == "minority" and key not in keys:
         return None
     return key
+
+
+def _unnamed_positive(
+    sizes: Counter[LabelKey], names: dict[LabelKey, str], pos_label: str | None
+) -> LabelKey:
+    """The positive one of two classes, where `pos_label` is None or "minority"."""
+    if pos_label is not None:  # On a tie it is the greater, and any text is above a number.
+        return max(sizes, key=lambda key: (-sizes[key], isinstance(key, str), key))
+    key_of = {names[key] if isinstance(key, str) else key: key for key in sizes}
+    classes = sorted(key_of, key=lambda label: (isinstance(label, str), label))
+    return key_of[default_positive(classes, [sizes[key_of[label]] for label in classes])]
 
 
 def _key_of(label: Any, target: TextColumn) -> LabelKey:

@@ -1,0 +1,58 @@
+"""A problem file: its keys, its format, and the caller's overrides."""
+
+import inspect
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from costfront._checks import check_choice
+
+Spec = dict[str, Any]
+
+FORMAT = 2  # A file that names none has format 1.
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A problem file, with the caller's overrides."""
+
+    path: Path
+    spec: Spec
+    overrides: Spec
+
+    @property
+    def has_format_1(self) -> bool:
+        """Whether it keeps that format's defaults for the caps, the labels and the spellings."""
+        return bool(self.spec.get("format", 1) == 1)
+
+    @property
+    def pos_label(self) -> Any:
+        """That of [settings], or the caller's."""
+        return (self.spec["settings"] | self.overrides).get("pos_label")
+
+    def locate(self, file: Any) -> Path:
+        """A path that the file gives, which is relative to it."""
+        return self.path.parent / str(file)
+
+    def settings(self, problem: Callable[..., Any]) -> Spec:
+        """The keyword arguments of the problem's class."""
+        known = keywords(problem)
+        settings: Spec = self.spec["settings"] | self.overrides
+        check_keys("setting", settings, known)
+        if self.has_format_1 and "max_reject" in self.spec["settings"]:
+            class_caps = [name for name in known if name.startswith("max_reject_")]
+            return dict.fromkeys(class_caps, 0.2) | settings
+        return settings
+
+
+def keywords(function: Callable[..., Any]) -> list[str]:
+    """The names of a function's keyword-only arguments."""
+    parameters = inspect.signature(function).parameters.values()
+    return [p.name for p in parameters if p.kind is p.KEYWORD_ONLY]
+
+
+def check_keys(what: str, table: Spec, known: Iterable[str]) -> None:
+    """Refuse a key that is not known."""
+    for key in table:
+        check_choice(what, key, known)

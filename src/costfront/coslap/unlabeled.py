@@ -1,0 +1,106 @@
+"""Checks that the unlabeled rows belong with the labeled ones: the same columns and scale."""
+
+from collections import Counter
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.extmath import row_norms
+
+from costfront._checks import listing
+from costfront._typing import FloatArray, Matrix
+from costfront.coslap.inputs import check_features, column_names
+from costfront.coslap.matrices import shift_rows
+
+_SAMPLE = 500  # rows, about, of each kind
+_FEWEST = 5  # unlabeled rows. Fewer may all be outliers, which the graph withstands.
+_FAR = 5  # times the distance within which nine rows of ten lie
+_LEAST_CHANCE = 1e-6  # that a few rows huddle by accident
+
+
+class SameScale(NamedTuple):
+    """Unlabeled rows whose scale needs no check, as where they came in one table with the rest."""
+
+    rows: Any
+
+
+def check_unlabeled(
+    U: Any, n_features: int, names: tuple[Any, ...] | None, check: Any = check_features
+) -> Matrix:
+    """Return the unlabeled rows with their columns in X's order."""
+    # A 1-tuple is how the rows get through GridSearchCV without being sliced by fold.
+    if isinstance(U, tuple) and len(U) == 1 and (U[0] is None or np.ndim(U[0]) == 2):
+        (U,) = U
+    if U is None or (isinstance(U, list) and not U):
+        return np.empty((0, n_features))
+    given = column_names(U)
+    order = None
+    if names and given and given != names:
+        order = _alignment(given, names)
+    array = check(U, "X_unlabeled", min_rows=0)
+    if order is not None:
+        array = array[:, order]
+    if array.shape[1] != n_features:
+        raise ValueError(
+            f"X_unlabeled has {array.shape[1]} columns but X has {n_features}. "
+            "Put both through the same preprocessing, or give load_svmlight_file its n_features."
+        )
+    return array
+
+
+def _alignment(given: tuple[Any, ...], names: tuple[Any, ...]) -> list[int]:
+    """Where each of X's columns stands among the given ones."""
+    missing = Counter(names) - Counter(given)
+    extra = Counter(given) - Counter(names)
+    if missing or extra:
+        message = (
+            f"X_unlabeled has {len(given)} columns and X has {len(names)}, but not the same ones."
+        )
+        if missing:
+            message += f" Missing: {listing(missing)}."
+        if extra:
+            message += f" Not in X: {listing(extra)}."
+        raise ValueError(message)
+    position = {name: index for index, name in enumerate(given)}
+    if len(position) < len(given):
+        raise ValueError("X_unlabeled orders its columns unlike X, and names repeat. Rename them.")
+    return [position[name] for name in names]
+
+
+def check_same_scale(labeled: Matrix, unlabeled: Matrix) -> None:
+    """Refuse unlabeled rows that have plainly missed the labeled rows' preprocessing."""
+    if unlabeled.shape[0] < _FEWEST:
+        return
+    labeled = _sample(labeled)
+    unlabeled = _sample(unlabeled)
+    if _lie_beyond(unlabeled, labeled) or _lie_beyond(labeled, unlabeled):
+        raise ValueError(
+            "X_unlabeled lies on another scale than X: their typical rows have the lengths "
+            f"{np.median(row_norms(unlabeled)):.3g} and {np.median(row_norms(labeled)):.3g}. "
+            "A Pipeline hands X_unlabeled on untransformed. Put those rows in X instead, with the "
+            "label NaN or None, or outside an estimator with a sample_weight of 0."
+        )
+
+
+def _sample(rows: Matrix) -> Matrix:
+    return rows[:: rows.shape[0] // _SAMPLE + 1]
+
+
+def _lie_beyond(others: Matrix, rows: Matrix) -> bool:
+    """Whether most of the others are far outside the ball that holds nearly all the rows."""
+    centre = np.zeros(rows.shape[1])  # of sparse rows, which would fill in
+    if not sparse.issparse(rows) and not sparse.issparse(others):
+        centre = np.median(rows, axis=0)
+    distances = _distances(rows, centre)
+    n_distinct = len(np.unique(distances))
+    if n_distinct < 3:
+        return False
+
+    # On a line, n rows lie within 1/k of their kind's spread with a chance of about k^(1 - n).
+    factor = max(_FAR, _LEAST_CHANCE ** (1 / (1 - n_distinct)))
+    radius = np.quantile(distances[distances > 0], 0.9)
+    return bool(np.median(_distances(others, centre)) > factor * radius)
+
+
+def _distances(rows: Matrix, centre: FloatArray) -> FloatArray:
+    return row_norms(shift_rows(rows, centre))

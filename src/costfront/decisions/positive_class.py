@@ -1,0 +1,43 @@
+"""Which of two classes is the positive one, where the user has not said."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+# Pairs of a negative and a positive label that say which is which. False and True equal 0 and 1.
+_TELLING_PAIRS = [(0, 1), (-1, 1), ("no", "yes"), ("false", "true"), ("negative", "positive")]
+_RARE_SHARE = 0.45  # Nearer to a half, the rarer class could change from sample to sample.
+
+
+def default_positive(classes: Sequence[Any], sizes: Sequence[int]) -> Any:
+    """The positive one of two sorted labels, which have so many rows.
+
+    Labels that say which it is decide. Otherwise it is the class with under 45% of the rows, and
+    failing that the label that sorts last.
+    """
+    first, last = classes
+    if _says_so(negative=last, positive=first):
+        return first
+    if _says_so(negative=first, positive=last):
+        return last
+    if sizes[0] < _RARE_SHARE * (sizes[0] + sizes[1]):
+        return first
+    return last
+
+
+def rarity_overruled_order(negative: Any, positive: Any) -> bool:
+    """Whether the default chose this class against scikit-learn's custom, the last label."""
+    return bool(positive < negative) and not _says_so(negative, positive)
+
+
+def _says_so(negative: Any, positive: Any) -> bool:
+    return (_meaning(negative), _meaning(positive)) in _TELLING_PAIRS
+
+
+def _meaning(label: Any) -> Any:
+    """Text as the number that it spells, or in lower case."""
+    if not isinstance(label, str):
+        return label
+    with suppress(ValueError):
+        return float(label)
+    return label.strip().casefold()

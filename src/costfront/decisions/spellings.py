@@ -1,0 +1,74 @@
+"""Names of groups and categories, which people type in more than one way."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from costfront._typing import IntArray
+
+
+def spelling_key(name: Any) -> Any:
+    """What names share that differ only in letter case, spacing or Unicode form."""
+    if isinstance(name, tuple):
+        return tuple(map(spelling_key, name))
+    if not isinstance(name, str):
+        return name
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def usual_spellings(names: Sequence[Any], counts: Any) -> IntArray:
+    """For each of some distinct names, the position of its commonest spelling."""
+
+    def rank(k: int) -> tuple[Any, ...]:
+        # Of equally common ones the tidiest wins, so that the order of the rows does not matter.
+        text = str(names[k])
+        return -counts[k], text != " ".join(text.split()), not text.istitle(), text
+
+    usual = np.arange(len(names))
+    for positions in _by_key(names).values():
+        if len(positions) > 1:
+            usual[positions] = min(positions, key=rank)
+    return usual
+
+
+def find_names(names: Any, known: Sequence[Any]) -> IntArray:
+    """Each name's position among the known ones, or -1.
+
+    A name that is not there as it is spelled finds the one other spelling of it, if there is one.
+    """
+    codes, distinct = pd.factorize(_index(names), use_na_sentinel=False)
+    positions = _index(known).get_indexer(distinct)
+    unknown = np.flatnonzero(positions < 0)
+    if len(unknown):
+        spellings = _by_key(known)
+        for k in unknown:
+            others = spellings.get(spelling_key(distinct[k]), ())
+            if len(others) == 1:
+                positions[k] = others[0]
+    return positions[codes]
+
+
+def is_declared(names: Any) -> bool:
+    """Whether a column has the dtype `category`, whose values are taken as they stand."""
+    return isinstance(getattr(names, "dtype", None), pd.CategoricalDtype)
+
+
+def declare(names: Any) -> pd.Categorical:
+    """The same names in that dtype, so that their spellings stay apart."""
+    codes, distinct = pd.factorize(_index(names))
+    return pd.Categorical.from_codes(codes, distinct)
+
+
+def _by_key(names: Sequence[Any]) -> dict[Any, list[int]]:
+    positions = defaultdict(list)
+    for k, name in enumerate(names):
+        positions[spelling_key(name)].append(k)
+    return positions
+
+
+def _index(names: Any) -> pd.Index:
+    return pd.Index(names, dtype=object, tupleize_cols=False)
