@@ -24,7 +24,6 @@ nav:
       - Performance: performance.md
       - The papers: papers.md
       - API reference: api.md
-      - Upgrading: upgrading.md
       - Contributing: contributing.md
 validation:
   anchors: warn

@@ -104,9 +104,8 @@ for name in risks:
         "mean/true": interval(own["mean"], ".3f"),
         "Brier ratio": interval(own["brier"], ".3f"),
     }
-print(
-    f"{n_splits} splits. found: of {y_test.sum()} positives, in {round(CAPACITY * len(y_test))} inspections."
-)
+print(f"Means over {n_splits} splits.")
+print(f"found: of {y_test.sum()} positives, in {round(CAPACITY * len(y_test))} inspections.")
 print(f"change and Brier ratio: against {BASELINE} on the same split.")
 print("mean/true: the mean risk over the share of positives. Intervals are 95%.")
 print(pd.DataFrame(table).T.to_string())

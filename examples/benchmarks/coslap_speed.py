@@ -50,17 +50,6 @@ def cone(n: int, rounds: int) -> None:
     report(f"One solve, {n:,} rows", race(work, rounds), work["newton"])
 
 
-def default_fit(n: int, rounds: int) -> None:
-    X, y, _ = ships(n)
-    quick = partial(cf.CosLapLR(solver="newton", lambda_g=0).fit, X, y)
-    work = {
-        'solver="newton", lambda_g=0': quick,
-        'solver="newton", with the graph': partial(cf.CosLapLR(solver="newton").fit, X, y),
-        "the defaults": partial(cf.CosLapLR().fit, X, y),
-    }
-    report(f"A whole fit, {n:,} rows", race(work, rounds), quick)
-
-
 def grid(n: int, unlabeled: int, rounds: int) -> None:
     X, y, U = ships(n, unlabeled)
     ours = partial(cf.grid_search, X, y, X_unlabeled=U, fit_intercept=False, progress=False)
@@ -113,14 +102,12 @@ def extended(n: int, rounds: int) -> None:
 
 if SHRINK > 1:
     cone(200, rounds=1)
-    default_fit(200, rounds=1)
     grid(200, 100, rounds=1)
     graph(400, rounds=1)
     extended(400, rounds=1)
 else:
     cone(2118, rounds=5)
     cone(21_180, rounds=3)
-    default_fit(2118, rounds=9)
     grid(2118, 2675, rounds=3)
     grid(21_180, 26_750, rounds=1)
     graph(20_000, rounds=5)

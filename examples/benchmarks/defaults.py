@@ -69,18 +69,18 @@ def kernel_trial(data, seed):
 def kernel_models(X, labels):
     """The default, and what each of its choices was preferred to."""
     default = cf.KernelCosLapLR().fit(X, labels)
-    local_gamma = default.kernel_gamma_ / (1 - 0.75 * np.mean(~np.isnan(labels)))
+    no_graph = cf.KernelCosLapLR(lambda_g=0).fit(X, labels)
+    local_gamma = 4 * no_graph.kernel_gamma_
     trusting = {"kernel_gamma": local_gamma, "lambda_h": 1e-8}
     scale = cf.KernelCosLapLR(lambda_g="scale", **trusting).fit(X, labels).lambda_g_
     others = {
         "lambda_h x 10": {"lambda_h": 10 * default.lambda_h_},
         "lambda_h / 10": {"lambda_h": default.lambda_h_ / 10},
         "the narrow kernel": {"kernel_gamma": local_gamma},
-        "no graph": {"lambda_g": 0},
         "trusting the labels": trusting | {"lambda_g": 1000 * scale},
     }
     fitted = {name: cf.KernelCosLapLR(**given).fit(X, labels) for name, given in others.items()}
-    return {"KernelCosLapLR()": default} | fitted
+    return {"KernelCosLapLR()": default, "no graph": no_graph} | fitted
 
 
 def trials(trial, sets, n_splits):

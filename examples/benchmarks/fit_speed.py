@@ -33,7 +33,7 @@ Peer = Callable[[cf.CosLapLRProblem, float], Any]  # the problem and a tolerance
 def ours(p: cf.CosLapLRProblem, tol: float | None) -> Any:
     settings = {name: getattr(p, name) for name in ("phi", "lambda_h", "l1", "fit_intercept")}
     options = None if tol is None else {"tol": tol}
-    return cf.CosLapLR(lambda_g=0, solver="newton", solver_options=options, **settings)
+    return cf.CosLapLR(lambda_g=0, solver_options=options, **settings)
 
 
 def scikit_learn(p: cf.CosLapLRProblem, tol: float, **how: Any) -> Any:

@@ -46,7 +46,7 @@ def timed(work: Any, *arguments: Any) -> tuple[Any, float]:
 
 
 def fit(X: np.ndarray, y: np.ndarray, **settings: Any) -> tuple[cf.CosLapLR, float]:
-    return timed(cf.CosLapLR(n_neighbors=K, solver="newton", **settings).fit, X, y)
+    return timed(cf.CosLapLR(n_neighbors=K, **settings).fit, X, y)
 
 
 def against_the_exact_search(n: int) -> None:

@@ -84,9 +84,7 @@ print("Trials in which MOBAClassifier's rule truly breaks max_fnr=0.1 or a cap o
 identity = LogisticRegression().fit([[0], [1]], [False, True])
 identity.coef_[:] = 1
 identity.intercept_[:] = 0
-model = cf.MOBAClassifier(
-    identity, max_fnr=0.1, cv="prefit", algorithm="exact", response_method="decision_function"
-)
+model = cf.MOBAClassifier(identity, max_fnr=0.1, cv="prefit", response_method="decision_function")
 for n in (1000, 20_000):
     for confidence in (None, 0.95):
         model.set_params(confidence=confidence)

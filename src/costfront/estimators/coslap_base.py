@@ -101,7 +101,7 @@ class LogisticClassifier(BinaryClassifier):
             warn(
                 f"{solution.solver} ended with the status {solution.status!r}, at most "
                 f"{solution.gap:.1e} above the optimum. Scale the features, raise the solver's "
-                'limits in solver_options, or use solver="newton".',
+                "limits in solver_options, or use another solver.",
                 UnprovenFitWarning,
             )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -21,9 +22,10 @@ from costfront.estimators.coslap_base import LogisticClassifier, Training
 MAX_COMPONENTS = 5000  # Whitening takes cubic time.
 MAX_ENTRIES = 2 * 10**8  # rows × components: 1.6 GB, held up to three times
 _DECAY = 3.0  # The median edge weighs exp(-3).
-# examples/benchmarks/defaults.py measures these three on held-out rows.
+# examples/benchmarks/defaults.py measures these on held-out rows.
 _RIDGE_FACTOR = 0.3  # of CosLapLR's automatic λ_H
-_MOST_GRAPH_OVER_RIDGE = 1000.0  # the ratio of the two terms' traces
+_GRAPH_FACTOR = 100.0
+_MOST_LEAN = 1000.0
 _WIDE = 0.25  # of the kernel's local γ, where every row has a label
 
 
@@ -40,16 +42,15 @@ class KernelCosLapLR(LogisticClassifier):
     kernel : {"rbf", "laplacian"}
         exp(-γ‖x - x'‖²) or exp(-γ‖x - x'‖₁).
     kernel_gamma : float or "auto"
-        The kernel's γ. With "auto" and few labels, the kernel is 1/e at the median distance from
-        a landmark to the tenth nearest. γ falls to a quarter of that as all rows get a label.
+        The kernel's γ. With "auto" and a strong graph, the kernel is 1/e at the median distance
+        from a landmark to the tenth nearest. With no graph, γ is a quarter of that.
     n_components : int
         The number of landmarks, up to 5,000. With fewer rows, every row is one.
     lambda_h : float or "auto"
-        λ_H > 0. "auto" is 0.3 of `CosLapLR`'s, times the share of the rows that have a label.
+        λ_H > 0. "auto" is 0.3 of `CosLapLR`'s, over 1 + √r.
     lambda_g : float, "auto" or "scale"
         λ_G ≥ 0. "scale" gives the graph term the trace of the ridge term. "auto" multiplies that by
-        (unlabeled rows / labeled rows)², up to 1,000. With 0 no graph is built, and the automatic
-        settings count no unlabeled row.
+        r = 100 × unlabeled rows / labeled rows³, up to 1,000. With 0 no graph is built, and r is 0.
     gamma : float or "auto"
         An edge weighs exp(-γ‖x - x'‖). "auto" is 3 over the median length of an edge.
     phi, n_neighbors, neighbors, fit_intercept, pos_label
@@ -127,20 +128,23 @@ class KernelCosLapLR(LogisticClassifier):
         self._check_settings()
         self._check_size(n_labeled, nodes.shape[0])
 
-        # The automatic settings follow the share of the rows that have a label. The fewer do, the
-        # more the model must lean on the graph, whose clusters take a narrow kernel to follow.
-        n_taught = n_labeled if weights is None else np.count_nonzero(weights)
-        labeled_share = 1.0 if self.lambda_g == 0 else n_taught / nodes.shape[0]
+        # The fewer labels there are, the more the model must lean on the graph. It then needs less
+        # of a ridge, and a narrower kernel with which to follow the clusters.
+        n_taught = n_labeled if weights is None else int(np.count_nonzero(weights))
+        n_untaught = 0 if self.lambda_g == 0 else nodes.shape[0] - n_taught
+        lean = min(_GRAPH_FACTOR * n_untaught / n_taught**3, _MOST_LEAN)
+        on_labels = 1 / (1 + math.sqrt(lean))
+
         lambda_h = self.lambda_h
         if is_word(lambda_h, "auto"):
-            lambda_h = _RIDGE_FACTOR * labeled_share * automatic_ridge(phi, positive, weights)
+            lambda_h = _RIDGE_FACTOR * on_labels * automatic_ridge(phi, positive, weights)
         lambda_g = self.lambda_g
-        graph_over_ridge = 1.0
+        graph_over_ridge = 1.0  # the ratio of the two terms' traces
         if is_word(lambda_g, "auto"):
-            graph_over_ridge = min((1 / labeled_share - 1) ** 2, _MOST_GRAPH_OVER_RIDGE)
-            lambda_g = "scale" if graph_over_ridge else 0
+            lambda_g = "scale" if lean else 0
+            graph_over_ridge = lean
 
-        self._fit_features(nodes, 1 - (1 - _WIDE) * labeled_share)
+        self._fit_features(nodes, 1 - (1 - _WIDE) * on_labels)
         laplacian, self.gamma_ = self._graph(nodes, lambda_g)
         if laplacian is None:  # Unlabeled rows then need no features.
             lambda_g = 0

@@ -19,7 +19,7 @@ _TREE_ROUNDING = 1e-12  # of a distance
 _WIDENING = 4  # of the list of candidates, from one round to the next
 _SMALLEST_CLUSTER = 4  # rows
 _COMPACT = 1e-10  # a squared distance to neighbours, over its cluster's squared diameter
-_GROUP = 32  # rows for which brute force first keeps only the nearest
+_LARGEST_GROUP = 32  # rows for which brute force first keeps only the nearest
 _NEVER_NEAREST = 1e30
 
 
@@ -108,14 +108,16 @@ class _BruteSearch:
     def __init__(self, X: FloatArray, precision: Any) -> None:
         n, d = X.shape
         self.scale = np.abs(X).max() or 1.0  # so that single precision cannot overflow
-        self.n_groups = math.ceil(n / _GROUP)
+        # Picking among the groups and picking within them take about as long at this size.
+        self.group_size = min(math.ceil(math.sqrt(n / 36)), _LARGEST_GROUP)
+        self.n_groups = math.ceil(n / self.group_size)
         self.block_rows = max(d, 16, BLOCK // (2 * n))
 
         self.left = np.column_stack([X / self.scale, np.ones(n)]).astype(precision, copy=False)
         scaled = self.left[:, :d]
         self.squared_norms = np.einsum("ij,ij->i", scaled, scaled, dtype=np.float64)
 
-        self.right = np.zeros((d + 1, _GROUP * self.n_groups), dtype=precision)
+        self.right = np.zeros((d + 1, self.group_size * self.n_groups), dtype=precision)
         self.right[:d, :n] = -2 * scaled.T
         self.right[d, :n] = self.squared_norms
         self.right[d, n:] = _NEVER_NEAREST  # the padding that makes all groups equally large
@@ -149,9 +151,9 @@ class _BruteSearch:
         They lie in the `width` groups of least minimum, and a minimum costs far less than a
         partition. Group g holds the columns g, g + n_groups, g + 2·n_groups and so on.
         """
-        minima = products.reshape(-1, _GROUP, self.n_groups).min(axis=1)
+        minima = products.reshape(-1, self.group_size, self.n_groups).min(axis=1)
         groups = minima.argpartition(min(width, self.n_groups) - 1)[:, :width]
-        members = groups[:, :, None] + self.n_groups * np.arange(_GROUP)
+        members = groups[:, :, None] + self.n_groups * np.arange(self.group_size)
         members = members.reshape(len(products), -1)
 
         values = np.take_along_axis(products, members, axis=1)
