@@ -27,7 +27,7 @@ class MutateArchive(Algorithm):
 
 algorithms = {"mine": MutateArchive(), "NSGA-II": cf.paper_nsga2()}
 table = cf.studies.compare_algorithms(
-    "moba/pima", algorithms, seeds=range(8), n_evals=1000, checkpoints=20
+    "moba/pima", algorithms, seeds=range(8), n_evals=1000, checkpoints=20, form="ranks"
 )
 print(cf.studies.summarize(table))
 cf.plots.convergence(table).figure.savefig("convergence.png", dpi=150)

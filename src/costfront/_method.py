@@ -18,6 +18,10 @@ class BudgetSpent(BaseException):
     """Ends a run. It is no `Exception`, so that a method's own `except Exception` lets it pass."""
 
 
+class BudgetSpentInThread(BudgetSpent, Exception):
+    """The same in a thread that a method started. A pool hands on only an `Exception`."""
+
+
 class Method(NamedTuple):
     """A solver or an algorithm, with the user's options for it."""
 

@@ -4,6 +4,7 @@ from datetime import date, timedelta
 from itertools import combinations
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -12,6 +13,16 @@ from costfront._checks import listing
 
 _TIME_TYPES = (date, timedelta, np.datetime64, np.timedelta64)  # pandas' NaT is a date
 _TIME_KINDS = "mM"  # NumPy's codes for durations and dates
+
+
+def as_pandas(values: Any) -> Any:
+    """A table or a column of polars, Arrow or their like as pandas' own. Anything else as it is."""
+    if isinstance(values, np.ndarray | list | pd.DataFrame | pd.Series | None):
+        return values
+    wrapped = nw.from_native(values, eager_only=True, allow_series=True, pass_through=True)
+    if isinstance(wrapped, nw.DataFrame | nw.Series):
+        return wrapped.to_pandas()
+    return values
 
 
 def check_unmasked(values: Any, name: str) -> None:
@@ -35,6 +46,7 @@ def check_dense(values: Any, name: str) -> None:
 def check_numbers(values: Any, name: str) -> None:
     """Refuse masked entries, dates, durations and NaT, which NumPy would read as numbers."""
     check_unmasked(values, name)
+    values = as_pandas(values)
     if isinstance(values, pd.DataFrame):
         timed = [column for column, dtype in values.dtypes.items() if dtype.kind in _TIME_KINDS]
         if timed:

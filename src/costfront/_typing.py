@@ -1,6 +1,6 @@
-"""Array aliases."""
+"""Aliases for annotations."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,3 +9,13 @@ FloatArray = NDArray[np.float64]
 IntArray = NDArray[np.int64]
 BoolArray = NDArray[np.bool_]
 Matrix = Any  # a FloatArray, or a scipy sparse array of floats
+
+if TYPE_CHECKING:
+    from typing import Generic as Generic
+else:
+
+    class Generic:
+        """pymoo's wrappers make a class from all of a problem's bases, which typing's refuses."""
+
+        def __class_getitem__(cls, _):
+            return cls

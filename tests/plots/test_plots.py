@@ -70,7 +70,7 @@ def test_convergence_draws_the_median_over_seeds():
     assert ax.lines[0].get_xydata().tolist() == [[10, 0.5], [20, 0.25]]
     assert LABEL in drawn_text(ax)
     with pytest.raises(ValueError, match="checkpoints"):
-        cf.plots.convergence(table.drop(columns="n_evals"))
+        cf.plots.convergence(table[:3].drop(columns="n_evals"))
 
 
 def test_a_reject_curve_runs_from_left_to_right():

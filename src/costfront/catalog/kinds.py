@@ -122,16 +122,7 @@ def _class_scores(X: pd.DataFrame, classes: list[Any]) -> pd.DataFrame:
             f"and this has {listing(X.columns)}. Name other columns in drop, and the labels in "
             "target. Every class needs a labeled row."
         )
-    names = _as_labels(X.columns, classes)
-    in_order = zip(names, classes, strict=True)
-    moved = [name for name, label in in_order if name != label and name in classes]
-    # Numbers are exempt: pandas heads the columns 0, 1, 2 whatever the classes are.
-    if moved and set(names) != set(classes) and isinstance(moved[0], str):
-        raise ValueError(
-            f"The columns {listing(X.columns)} name only some of the classes, and not in the "
-            f"order {listing(classes)}. Name each column after its class."
-        )
-    return X.set_axis(names, axis=1)
+    return X.set_axis(_as_labels(X.columns, classes), axis=1)
 
 
 def _as_labels(names: Iterable[Any], classes: list[Any]) -> list[Any]:

@@ -60,6 +60,7 @@ def to_solution(
         solve_time=solve_time,
         claimed_status=proposal.claimed_status,
         setup_time=proposal.setup_time,
+        has_intercept=f.rows.has_intercept,
     )
 
 

@@ -8,7 +8,7 @@ from sklearn.utils import check_array
 
 from costfront._checks import check_count, check_number, listing
 from costfront._conditions import TooLargeError, restoring_filters
-from costfront._tables import check_numbers
+from costfront._tables import as_pandas, check_numbers
 from costfront._typing import FloatArray, IntArray, Matrix
 from costfront.coslap.matrices import MAX_DENSE_FEATURES, stored_entries
 
@@ -28,6 +28,7 @@ def check_features(X: Any, name: str = "X", min_rows: int = 1) -> FloatArray:
 
 def check_matrix(X: Any, name: str = "X", min_rows: int = 1, most: int = MAX_FEATURES) -> Matrix:
     """Return a finite float64 array or CSR array, which may share memory with the input."""
+    X = as_pandas(X)
     _check_width(X, name, most)  # before it is copied
     # scikit-learn's validation would be a large share of a small fit.
     if type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size:

@@ -17,7 +17,7 @@ from costfront._checks import check_choice, check_flag, check_number, read_only
 from costfront._conditions import TooLargeError
 from costfront._method import has_options
 from costfront._stored import Stored
-from costfront._tables import check_aligned
+from costfront._tables import as_pandas, check_aligned
 from costfront._typing import FloatArray, Matrix
 from costfront.coslap.answers import dual_floor, objective_and_gap, to_solution
 from costfront.coslap.formulation import formulate, formulate_with_parameters
@@ -162,6 +162,7 @@ class CosLapLRProblem(Stored):
         gamma = check_setting("gamma", gamma)
         fit_intercept = check_flag("fit_intercept", fit_intercept)
 
+        X = as_pandas(X)
         labeled = own_copy(check_matrix(X))
         n, d = labeled.shape
         names = column_names(X)

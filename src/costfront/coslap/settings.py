@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from costfront._checks import check_number, read_only
-from costfront._tables import check_numbers
+from costfront._tables import as_pandas, check_numbers
 from costfront._typing import BoolArray, FloatArray
 from costfront.coslap.inputs import MAX_MAGNITUDE, check_setting
 
@@ -68,6 +68,7 @@ def check_weights(sample_weight: Any, positive: BoolArray) -> FloatArray | None:
     if sample_weight is None:
         return None
     check_numbers(sample_weight, "sample_weight")
+    sample_weight = as_pandas(sample_weight)
     weights = np.array(sample_weight, dtype=np.float64)
     if weights.ndim == 0:
         weights = np.full(len(positive), weights)
@@ -121,6 +122,7 @@ def check_bounds(bounds: Any, d: int, names: tuple[Any, ...] | None) -> Bounds |
 
 def _side(side: Any, default: float, d: int, names: tuple[Any, ...] | None) -> FloatArray:
     """The lower or the upper bounds, with `default` for None. A Series is matched by name."""
+    side = as_pandas(side)
     if names is not None and hasattr(side, "loc") and set(side.index) == set(names):
         side = side.loc[list(names)]
     check_numbers(side, "bounds")

@@ -1,6 +1,5 @@
 """What every solver's answer becomes."""
 
-import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,16 +12,16 @@ _ABSOLUTE_GAP = 1e-9
 _RELATIVE_GAP = 1e-6
 
 
-def proves_optimal(gap: float, objective: float) -> bool:
-    """Whether a gap is small enough for the status "optimal"."""
-    return math.isfinite(objective) and gap <= _ABSOLUTE_GAP + _RELATIVE_GAP * objective
+def proves_optimal(gap: Any, objective: Any) -> Any:
+    """Whether each gap is small enough for the status "optimal"."""
+    return np.isfinite(objective) & (gap <= _ABSOLUTE_GAP + _RELATIVE_GAP * objective)
 
 
 @dataclass(frozen=True, eq=False)
 class Solution(Stored):
     """What `CosLapLRProblem.solve` returns: a solver's point, scored by the problem.
 
-    It stands for its vector of variables wherever the problem takes one.
+    It stands for its vector of variables wherever the problem takes one, and in `np.asarray`.
 
     Attributes
     ----------
@@ -47,6 +46,8 @@ class Solution(Stored):
         A cone solver's own verdict, in cvxpy's words. None for other solvers.
     setup_time : float or None
         The seconds of `solve_time` spent on compiling for a cone solver. None for others.
+    has_intercept : bool
+        Whether the vector ends with b.
 
     Examples
     --------
@@ -67,6 +68,11 @@ class Solution(Stored):
     solve_time: float
     claimed_status: str | None = None
     setup_time: float | None = None
+    has_intercept: bool = False
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> FloatArray:
+        has_intercept = self.has_intercept or self.intercept != 0  # An old pickle does not say.
+        return np.array(vector_of(self, has_intercept), dtype=dtype)
 
     def __repr__(self) -> str:
         return (

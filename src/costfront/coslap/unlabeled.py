@@ -8,6 +8,7 @@ from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
 from costfront._checks import listing
+from costfront._tables import as_pandas
 from costfront._typing import FloatArray, Matrix
 from costfront.coslap.inputs import check_features, column_names
 from costfront.coslap.matrices import shift_rows
@@ -33,6 +34,7 @@ def check_unlabeled(
         (U,) = U
     if U is None or (isinstance(U, list) and not U):
         return np.empty((0, n_features))
+    U = as_pandas(U)
     given = column_names(U)
     order = None
     if names and given and given != names:

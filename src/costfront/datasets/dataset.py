@@ -8,6 +8,7 @@ import pandas as pd
 
 from costfront._checks import check_share
 from costfront._stored import Stored
+from costfront._tables import as_pandas
 from costfront._typing import IntArray
 
 
@@ -49,6 +50,8 @@ class Dataset(Stored):
     credit: str = ""
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "X", as_pandas(self.X))
+        object.__setattr__(self, "X_unlabeled", as_pandas(self.X_unlabeled))
         y = np.asarray(self.y)
         if not isinstance(self.X, pd.DataFrame) or not isinstance(self.X_unlabeled, pd.DataFrame):
             raise TypeError("X and X_unlabeled must be DataFrames. For no rows, pass X.iloc[:0].")
@@ -76,7 +79,8 @@ class Dataset(Stored):
         Returns
         -------
         Dataset
-            A copy, in which those rows have moved to the end of `X_unlabeled`.
+            A copy, in which those rows have moved to the end of `X_unlabeled`. Rows keep their
+            index.
 
         Examples
         --------
@@ -96,7 +100,7 @@ class Dataset(Stored):
             hidden[random.choice(rows, count, replace=False)] = True
         return replace(
             self,
-            X=self.X[~hidden].reset_index(drop=True),
+            X=self.X[~hidden],
             y=self.y[~hidden],
-            X_unlabeled=pd.concat([self.X_unlabeled, self.X[hidden]], ignore_index=True),
+            X_unlabeled=pd.concat([self.X_unlabeled, self.X[hidden]]),
         )

@@ -1,5 +1,6 @@
 """From a table with categories and gaps to scaled numbers."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,8 @@ class Preprocessor(Stored, ColumnTransformer):
         checks.convert_numbers(X, checks.find_numbers(X))
         text = as_text(X.select_dtypes(exclude="number"))
         checks.warn_of_identifiers(text)
-        self.spellings_ = {name: _spellings(X[name], column) for name, column in text.items()}
+        spellings = {name: _spellings(X[name], column) for name, column in text.items()}
+        self.spellings_ = _with_distinct_features(spellings, X.columns.difference(text.columns))
         self._respell(X)
         return super().fit_transform(X, y, **params)
 
@@ -66,11 +68,16 @@ class Preprocessor(Stored, ColumnTransformer):
 
     def _respell(self, X: pd.DataFrame) -> None:
         """Write each category, in place, as it was spelled in fitting."""
-        for name, known in self.spellings_.items():
-            if name in X:
-                typed = as_text(X[[name]])[name].to_numpy()
-                found = find_names(typed, known)
-                X[name] = np.where(found < 0, typed, np.array(known, dtype=object)[found])
+        for name, categories in self.spellings_.items():
+            if name not in X:
+                continue
+            known = list(categories)
+            typed = as_text(X[[name]])[name].to_numpy()
+            found = find_names(typed, known)
+            if X[name].dtype.kind in "iuf":
+                found = np.where(found < 0, find_names(X[name].to_numpy(object), known), found)
+            encoded = np.array(list(categories.values()), dtype=object)
+            X[name] = np.where(found < 0, typed, encoded[found])
 
     def _state(self) -> dict[str, Any]:
         # scikit-learn cannot transform without its own private attributes.
@@ -143,6 +150,22 @@ def _spellings(column: pd.Series, text: pd.Series) -> list[str]:
     counts = text.value_counts()
     names = counts.index.tolist()
     return [names[k] for k in np.unique(usual_spellings(names, counts.to_numpy()))]
+
+
+def _with_distinct_features(
+    spellings: dict[str, list[str]], numeric: Iterable[str]
+) -> dict[str, dict[str, str]]:
+    """How each category is encoded: as it is, with a ' added where its feature's name is taken."""
+    taken = set(numeric)
+    encodings: dict[str, dict[str, str]] = {name: {} for name in spellings}
+    for name, categories in spellings.items():
+        for category in categories:
+            encoded = category
+            while feature_name(name, encoded) in taken:
+                encoded += "'"
+            taken.add(feature_name(name, encoded))
+            encodings[name][category] = encoded
+    return encodings
 
 
 def as_text(X: pd.DataFrame) -> pd.DataFrame:

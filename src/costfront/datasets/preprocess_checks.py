@@ -8,7 +8,8 @@ import pandas as pd
 
 from costfront._checks import listing
 from costfront._conditions import warn
-from costfront.datasets.readers.shared.cells import MAX_CODES, TextColumn, is_gap
+from costfront._tables import as_pandas
+from costfront.datasets.readers.shared.cells import MAX_CODES, TextColumn, is_gap, is_zero_padded
 
 _TIMES = ("timedelta", "timedelta64", "datetime64")
 _MIN_ROWS_FOR_IDS = 20
@@ -17,8 +18,9 @@ _DISTINCT_SHARE_OF_IDS = 0.9
 
 def as_table(X: Any, *, rename: bool = True) -> pd.DataFrame:
     """A shallow copy whose column names are text: scikit-learn takes integers for positions."""
+    X = as_pandas(X)
     if not isinstance(X, pd.DataFrame | np.ndarray | list):
-        raise TypeError(f"X must be a pandas DataFrame, got {type(X).__name__}. Convert it first.")
+        raise TypeError(f"X must be a table with its rows in memory, got {type(X)}. Convert it.")
     X = pd.DataFrame(X).copy(deep=False)
     if rename:
         X.columns = [name if isinstance(name, str) else f"x{name}" for name in X.columns]
@@ -46,7 +48,7 @@ def find_numbers(X: pd.DataFrame) -> list[str]:
             continue
         cells = _text_column(column)
         numeric = ~np.isnan(cells.numbers)
-        if not numeric.any() or cells.where(_is_zero_padded).any():
+        if not numeric.any() or cells.where(is_zero_padded).any():
             continue
         if not cells.words.any():
             found.append(name)
@@ -93,11 +95,6 @@ def _text_column(column: pd.Series) -> TextColumn:
     codes, distinct = pd.factorize(as_text)
     texts = [text.strip() for text in distinct]
     return TextColumn(str(column.name), codes, texts, line_of=lambda row: row)
-
-
-def _is_zero_padded(text: str) -> bool:
-    """Whether a text is a code such as 007, and so no number."""
-    return text.startswith("0") and text[1:].isdigit()
 
 
 def _some_words(cells: TextColumn) -> str:

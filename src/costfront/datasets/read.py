@@ -125,7 +125,9 @@ def read_table(
     Returns
     -------
     DataFrame
-        Numbers as floats and text as categories, with missing cells left as NaN.
+        Numbers as floats and text as categories, with missing cells left as NaN. IDs come back as
+        they were typed: those such as 007 as categories, and distinct whole numbers of five digits
+        or more as integers.
 
     Examples
     --------

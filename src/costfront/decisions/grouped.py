@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from pandas.api.types import is_list_like
 
 from costfront._checks import listing, read_only
-from costfront._tables import check_aligned
+from costfront._tables import as_pandas, check_aligned
 from costfront._typing import FloatArray, IntArray
 from costfront.decisions.confusion import Confusion
 from costfront.decisions.labels import (
@@ -132,6 +132,7 @@ class GroupedRule(BaseRule):
 
     def _decide(self, scores: ArrayLike, groups: Any) -> NDArray[np.int8]:
         values = check_scores(at_least_one_row(scores))
+        groups = as_pandas(groups)
         is_one_tuple = isinstance(groups, tuple) and len(values) == 1 and len(groups) > 1
         if is_one_tuple or not is_list_like(groups):
             groups = _objects([groups])
@@ -155,6 +156,7 @@ def _objects(items: Sequence[Any]) -> NDArray[Any]:
 
 def sorted_groups(groups: Any, n_rows: int, name: str = "groups") -> tuple[IntArray, NDArray[Any]]:
     """Each row's position among the distinct groups, and those, each in its commonest spelling."""
+    groups = as_pandas(groups)
     codes, names = sorted_labels(as_groups(groups), n_rows, name)
     if is_declared(groups):
         return codes, names

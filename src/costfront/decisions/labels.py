@@ -10,7 +10,7 @@ from scipy.stats import rankdata
 
 from costfront._checks import listing, read_only
 from costfront._conditions import NotBinaryError
-from costfront._tables import check_aligned, check_dense, check_numbers, check_unmasked
+from costfront._tables import as_pandas, check_aligned, check_dense, check_numbers, check_unmasked
 from costfront._typing import BoolArray, FloatArray, IntArray
 from costfront.decisions.positive_class import default_positive, rarity_overruled_order
 
@@ -75,7 +75,7 @@ def as_array(values: Any) -> NDArray[Any]:
     """An array that keeps a list's types. NumPy would turn a NaN among strings into "nan"."""
     if isinstance(values, list | tuple):
         return np.asarray(values, dtype=object)
-    return np.asarray(values)
+    return np.asarray(as_pandas(values))
 
 
 def one_per_row(y: ArrayLike, n_rows: int, name: str = "y") -> NDArray[Any]:
@@ -196,6 +196,7 @@ def check_scores(scores: ArrayLike) -> FloatArray:
     That keeps their order and leaves room for a threshold of -inf below every score.
     """
     check_dense(scores, "scores")
+    scores = as_pandas(scores)
     check_numbers(scores, "scores")
     if np.iscomplexobj(scores):
         raise ValueError("scores must be real numbers, not complex ones.")

@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from costfront._checks import listing, read_only
 from costfront._stored import Stored
-from costfront._tables import check_aligned, check_dense, check_numbers
+from costfront._tables import as_pandas, check_aligned, check_dense, check_numbers
 from costfront._typing import FloatArray, IntArray
+from costfront.decisions.class_columns import class_columns
 from costfront.decisions.confusion import rate
 from costfront.decisions.labels import check_known, check_scores, sorted_labels
 from costfront.decisions.rule import BaseRule
@@ -200,6 +201,7 @@ def find_classes(y: ArrayLike, n_rows: int, classes: NDArray[Any]) -> IntArray:
 def check_class_scores(scores: Any, classes: NDArray[Any]) -> FloatArray:
     """A column of scores per class. A table whose columns name the classes is matched by name."""
     check_dense(scores, "scores")
+    scores = as_pandas(scores)
     check_numbers(scores, "scores")
     shape = np.shape(scores)
     if len(shape) != 2 or shape[1] != len(classes):
@@ -208,34 +210,6 @@ def check_class_scores(scores: Any, classes: NDArray[Any]) -> FloatArray:
             "Pass a column for each, as predict_proba gives, and examples of every class."
         )
     if isinstance(scores, pd.DataFrame):
-        scores = scores.iloc[:, _class_columns(scores.columns.tolist(), classes)]
+        scores = scores.iloc[:, class_columns(scores.columns.tolist(), classes)]
     columns = np.asarray(scores).T
     return np.column_stack([check_scores(column) for column in columns])
-
-
-def _class_columns(columns: list[Any], classes: NDArray[Any]) -> list[int]:
-    """The position of each class's column: by name where all are named, and else in order."""
-    labels = pd.Index(classes).tolist()  # in pandas' types, as the columns' names are
-    for spelling in (str, _number_or_text):
-        names = [spelling(column) for column in columns]
-        wanted = [spelling(label) for label in labels]
-        if set(names) == set(wanted) and len(set(wanted)) == len(wanted):
-            return [names.index(name) for name in wanted]
-
-    in_order = list(range(len(columns)))
-    misplaced = any(name in wanted and name != own for name, own in zip(names, wanted, strict=True))
-    if misplaced and columns != in_order:  # pandas' default columns 0, 1, 2 name nothing
-        raise ValueError(
-            f"The columns of scores, {listing(columns)}, name only some of the classes, and not "
-            f"in the order {listing(labels)}. Name each after its class, or pass "
-            "scores.to_numpy() if they are in that order already."
-        )
-    return in_order
-
-
-def _number_or_text(label: Any) -> float | str:
-    """One spelling for 1, 1.0, True and the "1" of a file's header."""
-    try:
-        return float(label)
-    except (TypeError, ValueError):
-        return str(label)

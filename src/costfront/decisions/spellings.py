@@ -3,6 +3,7 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -39,14 +40,20 @@ def find_names(names: Any, known: Sequence[Any]) -> IntArray:
     """Each name's position among the known ones, or -1.
 
     A name that is not there as it is spelled finds the one other spelling of it, if there is one.
+    A number, which a reader may have made of the code 007, finds the one text that spells it.
     """
     codes, distinct = pd.factorize(_index(names), use_na_sentinel=False)
     positions = _index(known).get_indexer(distinct)
     unknown = np.flatnonzero(positions < 0)
     if len(unknown):
         spellings = _by_key(known)
+        by_number = _by_key([_as_number(name) for name in known])
         for k in unknown:
-            others = spellings.get(spelling_key(distinct[k]), ())
+            name = distinct[k]
+            same_number = by_number.get(_as_number(name), [])
+            others = spellings.get(spelling_key(name)) or [
+                j for j in same_number if isinstance(known[j], str) != isinstance(name, str)
+            ]
             if len(others) == 1:
                 positions[k] = others[0]
     return positions[codes]
@@ -61,6 +68,12 @@ def declare(names: Any) -> pd.Categorical:
     """The same names in that dtype, so that their spellings stay apart."""
     codes, distinct = pd.factorize(_index(names))
     return pd.Categorical.from_codes(codes, distinct)
+
+
+def _as_number(name: Any) -> Any:
+    with suppress(ValueError):
+        return float(name) if isinstance(name, str) else name
+    return name
 
 
 def _by_key(names: Sequence[Any]) -> dict[Any, list[int]]:

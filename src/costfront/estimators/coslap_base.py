@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from costfront._checks import listing
 from costfront._conditions import CostfrontWarning, warn
-from costfront._tables import check_aligned
+from costfront._tables import as_pandas, check_aligned
 from costfront._typing import BoolArray, FloatArray, Matrix
 from costfront.coslap.graph.lazy_graph import stack_nodes
 from costfront.coslap.inputs import check_matrix, column_names
@@ -93,6 +93,7 @@ class LogisticClassifier(BinaryClassifier):
         -------
         self
         """
+        X = as_pandas(X)
         training, labels = self._read_rows(X, y, sample_weight, X_unlabeled)
         problem = self._problem(training)
         options = self.solver_options or {}
@@ -136,6 +137,7 @@ class LogisticClassifier(BinaryClassifier):
         ndarray of shape (m,)
         """
         check_is_fitted(self, "coef_")
+        X = as_pandas(X)
         rows = check_matrix(X)
         validate_data(self, X, reset=False, skip_check_array=True)
         return self._scores(rows)

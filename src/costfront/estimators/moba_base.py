@@ -19,7 +19,7 @@ from sklearn.utils.validation import check_is_fitted
 from costfront._checks import check_choice, listing
 from costfront._conditions import TooLargeError
 from costfront._method import as_method
-from costfront._tables import check_aligned, check_unmasked
+from costfront._tables import as_pandas, check_aligned, check_unmasked
 from costfront._typing import BoolArray, FloatArray, IntArray
 from costfront.estimators.base import Classifier
 from costfront.estimators.holdout import per_row, split_rows, take_params, take_rows
@@ -125,7 +125,8 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
             check_choice("algorithm", self.algorithm, self._named_algorithms)
         self.response_method_ = self._choose_response_method()
         check_unmasked(X, "X")
-        (X,) = indexable(X)
+        (X,) = indexable(as_pandas(X))
+        fit_params = {name: as_pandas(value) for name, value in fit_params.items()}
         n_rows = count_rows(X)
         check_aligned(X=X, y=y, **per_row(fit_params, n_rows))
 
@@ -257,7 +258,7 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
         """The scorer's answer, with a column for each of its classes."""
         check_unmasked(X, "X")
         respond = getattr(scorer, self.response_method_)
-        response = np.asarray(respond(X))
+        response = np.asarray(respond(as_pandas(X)))
         if response.shape[1:] in ((), (1,)):  # a single margin, in favour of the second class
             return np.column_stack([-response, response])
         return response

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from costfront._checks import listing
 from costfront._conditions import BackwardsScoresWarning, restoring_filters, warn
+from costfront._tables import as_pandas
 from costfront._typing import IntArray
 from costfront.decisions.costs import Costs
 from costfront.decisions.grouped import GroupedRule
@@ -37,6 +38,7 @@ def group_column(X: Any, by: Any) -> Any:
             f"by is a {type(by).__name__}, but it must name one column of X. Put the groups in X "
             'and pass that column\'s name, as in by="port", or its position in an array.'
         )
+    X = as_pandas(X)
     if hasattr(X, "columns"):
         # Never by position: a scorer that picks columns by name accepts them in any order.
         count = list(X.columns).count(by)

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from costfront._checks import check_choice, check_number, listing
 from costfront._conditions import NoPlaneWarning, TooLargeError, warn
-from costfront._tables import check_aligned
+from costfront._tables import as_pandas, check_aligned
 from costfront._typing import FloatArray
 from costfront.coslap.graph.neighbors.centring import middle_values
 from costfront.coslap.graph.neighbors.distances import squared_distances
@@ -102,6 +102,7 @@ class TwinSVM(BinaryClassifier):
         self
         """
         kernel = check_choice("kernel", self.kernel, ("linear", "rbf"))
+        X = as_pandas(X)
         rows = check_features(X)
         check_aligned(X=X, y=y)
         target, labeled = read_target(y, len(rows), self)
@@ -156,6 +157,7 @@ class TwinSVM(BinaryClassifier):
             The distance to the plane of `classes_[0]`, less that to the plane of `classes_[1]`.
         """
         check_is_fitted(self, "coef_")
+        X = as_pandas(X)
         rows = check_features(X)
         validate_data(self, X, reset=False, skip_check_array=True)
         batches = gen_batches(len(rows), _BATCH_ROWS)

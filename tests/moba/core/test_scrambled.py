@@ -2,7 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 from pymoo.algorithms.moo.nsga2 import NSGA2
 
 import costfront as cf
@@ -21,7 +21,9 @@ PROBLEMS = [
 def described_map(X, seed):
     """The map as the manual gives it, one variable at a time."""
     n = X.shape[1]
-    draws = np.random.Generator(np.random.PCG64(seed)).random((3, n))
+    draws = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[2**31 + 7])).random(
+        (3, n)
+    )
     quantiles = np.empty_like(X)
     for k, source in enumerate(np.argsort(draws[0])):
         u = 1 - X[:, source] if draws[1, k] < 0.5 else X[:, source]
@@ -43,10 +45,14 @@ def test_it_is_the_quantile_form_behind_the_described_map(problem, seed):
     assert_array_equal(task.thresholds(task.pareto_set()), problem.pareto_set())
 
 
-def test_a_seed_gives_the_same_map_in_every_release():
-    scores = np.arange(10_000)
-    task = cf.MOBAProblem(scores, scores >= 5000).form("scrambled", seed=3)
-    assert_allclose(task.thresholds([0.2, 0.7]), [5169.5, 7349.5])
+def test_the_map_is_independent_of_an_algorithm_with_the_same_seed():
+    """Drawn from one stream, the first individual would be the keys that shuffle the variables."""
+    places = []
+    for seed in range(40):
+        task = GROUPED.form("scrambled", seed=seed)
+        first = NSGA2(100).setup(task, seed=seed).ask().get("X")[0]
+        places.append(np.corrcoef(np.arange(12), first[task._source])[0, 1])
+    assert abs(np.mean(places)) < 0.15
 
 
 def test_points_outside_the_bounds_are_scored_at_the_bounds():

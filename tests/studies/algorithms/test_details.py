@@ -62,7 +62,7 @@ def test_budgets_by_problem_and_listed_checkpoints():
     for _, rows in table.groupby("algorithm"):
         assert rows["n_evals"].tolist() == [30, 100, 30, 150, 300]
         assert rows["budget"].tolist() == [100, 100, 300, 300, 300]
-        assert set(rows["form"]) == {"ranks"}
+        assert set(rows["form"]) == {"scrambled"}
     assert table["versions"].str.contains(f"costfront {cf.__version__}; pymoo ", regex=False).all()
     shorter = compare_algorithms(GROUPED, NSGA2(20), seeds=[0], n_evals=150)
     assert table.query("n_evals == 150")["hv_ratio"].iloc[0] == shorter["hv_ratio"][0]
@@ -72,10 +72,10 @@ def test_budgets_by_problem_and_listed_checkpoints():
 
 def test_runs_that_differ_in_their_budget_alone_are_refused():
     tables = [
-        compare_algorithms(GROUPED, {name: NSGA2(10)}, seeds=[0], n_evals=n_evals, details=True)
+        compare_algorithms(GROUPED, {name: NSGA2(10)}, seeds=[0], n_evals=n_evals)
         for name, n_evals in (("short", 10), ("long", 20))
     ]
-    with pytest.raises(ValueError, match=r"budget=10; 'long' with form=ranks, budget=20"):
+    with pytest.raises(ValueError, match="budget=10; 'long' with budget=20"):
         cf.studies.summarize(pd.concat(tables))
 
 

@@ -51,10 +51,8 @@ def test_the_start_of_the_published_runs_is_reproduced(theirs):
 
 @pytest.mark.parametrize("read", [*READERS, cf.plots.attainment])
 def test_another_protocol_is_refused_by_name(read, theirs, mine):
-    with pytest.raises(ValueError, match=r"'mine' with form=ranks, budget=10000; 'NSGA-II'"):
+    with pytest.raises(ValueError, match="'mine' with form=ranks; 'NSGA-II'"):
         read(pd.concat([mine.assign(form="ranks"), theirs]))
-    with pytest.raises(ValueError, match="'mine' with no details"):
-        read(pd.concat([mine.drop(columns=["form", "budget", "versions"]), theirs]))
     with pytest.raises(ValueError, match="twice for 'GDE3'"):
         read(pd.concat([mine.assign(algorithm="GDE3"), theirs]))
 
@@ -77,7 +75,16 @@ def test_what_one_side_lacks_is_not_read_as_failure(theirs, mine):
         cf.studies.summarize(table, metric="recall")
     with pytest.raises(ValueError, match="no fronts of 'mine'"):
         cf.plots.attainment(table)
-    with pytest.raises(ValueError, match="different checkpoints: 'mine' at 10000;"):
+    with pytest.raises(ValueError, match="'mine' with checkpoints=10000;"):
         cf.plots.ecdf(table)
     with pytest.raises(ValueError, match=r"'mine' has no run on the problem 'q'.*isin"):
         cf.studies.results_table(pd.concat([table, theirs.assign(problem="q")]))
+
+
+def test_the_correction_counts_the_comparisons_that_are_shown():
+    table = cf.studies.published()
+    summary = cf.studies.summarize(
+        table[table["problem"].str.startswith("multiclass/")], against="random search"
+    )
+    assert summary.loc["NSGA-II", ["wins", "ties", "losses"]].tolist() == [8, 0, 0]
+    assert summary.loc["NSGA-II", "p_value"] == pytest.approx((len(summary) - 1) * 2 / 2**8)

@@ -87,8 +87,8 @@ def test_the_shifted_mean_counts_a_failure_at_the_limit():
 
 
 def test_solvers_under_different_limits_are_refused():
-    table = runs("gap", "solver", a=[1], b=[1]).assign(status="optimal", time_limit=np.nan)
-    with pytest.raises(ValueError, match="'a' with max_passes=50; 'b' with no limit"):
+    table = runs("gap", "solver", a=[1], b=[1]).assign(status="optimal", repeats=1)
+    with pytest.raises(ValueError, match="'a' with max_passes=50; 'b' with max_passes=None"):
         results_table(table.assign(max_passes=[50, np.nan]), "gap")
 
 

@@ -22,7 +22,8 @@ def table_of(columns, metric="n_iter"):
 
 
 def p_value(a, b, metric="n_iter"):
-    return summarize(table_of([a, b], metric), metric=metric)["p_value"].iloc[1]
+    summary = summarize(table_of([a, b], metric), metric=metric, higher_is_better=False)
+    return summary["p_value"].iloc[1]
 
 
 def by_enumeration(a, b, as_ratios):
@@ -44,26 +45,25 @@ def test_with_one_size_of_difference_it_is_the_sign_test(wins, losses):
     assert p_value(a, 3 - a) == pytest.approx(binomtest(wins, wins + losses).pvalue)
 
 
-@pytest.mark.parametrize(("metric", "unit"), [("n_iter", 1), ("gap", 1e-7), ("hv_ratio", 1e-3)])
+@pytest.mark.parametrize(("metric", "unit"), [("n_iter", 1), ("gap", 1e-7), ("objective", 1e-3)])
 @pytest.mark.parametrize("seed", range(8))
 def test_small_tables_with_ties_and_zeros(metric, unit, seed):
     rng = np.random.default_rng(seed)
     counts = rng.integers(1, 7, (3, 7 + seed)) * np.array([[1], [2], [3]])
     raw = {
-        pair: by_enumeration(*counts[list(pair)], metric != "hv_ratio")
+        pair: by_enumeration(*counts[list(pair)], metric != "objective")
         for pair in combinations(range(3), 2)
     }
-    ordered = sorted(raw.values())
     summary = summarize(table_of(counts * unit, metric), metric=metric)
     best, *others = summary.index
-    for other in others:
-        own = raw[min(best, other), max(best, other)]
-        holm = max((3 - k) * p for k, p in enumerate(ordered) if p <= own)
+    shown = {other: raw[min(best, other), max(best, other)] for other in others}
+    for other, own in shown.items():
+        holm = max((2 - k) * p for k, p in enumerate(sorted(shown.values())) if p <= own)
         assert summary.loc[other, "p_value"] == pytest.approx(min(holm, 1))
 
 
 def test_values_that_differ_by_rounding_alone_tie_in_rank_too():
-    summary = summarize(table_of([[0.1 + 0.2] * 8, [0.3] * 8], "cost"), metric="cost")
+    summary = summarize(table_of([[0.1 + 0.2] * 8, [0.3] * 8], "objective"), metric="objective")
     assert summary[["mean_rank", "p_value"]].to_numpy().tolist() == [[1.5, 1], [1.5, 1]]
 
 

@@ -21,8 +21,14 @@ def test_ranks_and_corrected_p_values_worked_by_hand():
     assert summary["mean_rank"].to_dict() == {"fast": 1, "slow": 2, "wrong": 3}
     assert summary["failed"].tolist() == [0, 0, 8]
     assert summary["solve_time"].tolist() == [1, 5.5, np.inf]
-    # Eight wins of eight have a two-sided chance of 2 / 2⁸, and there are three pairs.
-    assert summary["p_value"].tolist() == pytest.approx([1, 3 * 2 / 2**8, 3 * 2 / 2**8])
+    # Eight wins of eight have a two-sided chance of 2 / 2⁸, and two tests are shown.
+    assert summary["p_value"].tolist() == pytest.approx([1, 2 * 2 / 2**8, 2 * 2 / 2**8])
+    assert summary[["wins", "ties", "losses"]].to_numpy().tolist() == [
+        [0, 8, 0],
+        [0, 0, 8],
+        [0, 0, 8],
+    ]
+    assert summarize(solver_table(), against="slow")["wins"].tolist() == [8, 0, 0]
 
 
 def test_more_hypervolume_is_better_and_the_last_checkpoint_counts():
@@ -68,7 +74,7 @@ def test_rounding_ties_and_missing_measures_are_named():
 def test_budgets_must_agree():
     table = pd.DataFrame({"problem": "p", "algorithm": ["a", "b"], "seed": 0, "hv_ratio": 0.9})
     assert len(summarize(table.assign(n_evals=[100, None]))) == 2
-    with pytest.raises(ValueError, match="different budgets"):
+    with pytest.raises(ValueError, match="n_evals=100; 'b' with n_evals=400"):
         summarize(table.assign(n_evals=[100, 400]))
 
 
@@ -79,13 +85,16 @@ def test_the_correction_is_holms_and_not_bonferronis():
     table = pd.DataFrame(times).rename_axis("problem").reset_index()
     table = table.melt("problem", var_name="solver", value_name="solve_time")
     p_values = summarize(table.assign(status="optimal"))["p_value"]
-    # The raw values are 2, 2 and 4 in 256. The greatest is multiplied by 1, then raised to 6.
-    assert p_values.to_dict() == pytest.approx({"a": 1, "c": 6 / 256, "b": 6 / 256})
+    # The raw values are 2 and 4 in 256. The least is doubled, and the other is not.
+    assert p_values.to_dict() == pytest.approx({"a": 1, "c": 4 / 256, "b": 4 / 256})
 
 
 def test_any_numeric_column_can_rank_in_either_direction():
     table = solver_table().assign(status="optimal", memory=[3, 1, 2] * 8)
-    assert list(summarize(table, metric="memory").index) == ["slow", "fast", "wrong"]
+    with pytest.raises(ValueError, match="higher_is_better"):
+        summarize(table, metric="memory")
+    lowest = summarize(table, metric="memory", higher_is_better=False)
+    assert list(lowest.index) == ["slow", "fast", "wrong"]
     highest = summarize(table, metric="memory", higher_is_better=True)
     assert highest["memory"].to_dict() == {"wrong": 3, "fast": 2, "slow": 1}
     with pytest.raises(ValueError, match="memory"):

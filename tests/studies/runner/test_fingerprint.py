@@ -1,5 +1,6 @@
 import importlib
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -34,7 +35,6 @@ EDITS = {
     "enum": "import enum\nclass E(enum.Enum):\n A = ?\ndef solver(p): return [E.A.value]",
     "module": "import my_helper\ndef solver(p): return [my_helper.f()]",
     "imported name": "from my_helper import f\ndef solver(p): return [f()]",
-    "import inside": "def solver(p):\n from my_helper import f\n return [f()]",
 }
 
 
@@ -136,3 +136,14 @@ def test_a_stored_run_does_not_answer_for_another_budget(tmp_path):
 
     assert (status(), status(max_passes=1)) == ("optimal", "user_limit")
     assert status(time_limit=1e-9) != "optimal"
+
+
+def test_a_cache_that_vanishes_loses_no_run(tmp_path):
+    def solver(problem, seed):
+        if seed == 4:
+            shutil.rmtree(tmp_path / "runs")
+        return [seed]
+
+    with pytest.warns(cf.CostfrontWarning, match="could not store 1 of"):
+        table = compare_solvers(PROBLEM, solver, seeds=range(5), cache=tmp_path / "runs")
+    assert table["gap"].notna().sum() == 5

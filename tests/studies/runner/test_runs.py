@@ -31,7 +31,7 @@ def test_a_wrong_a_crashing_and_a_missing_solver_are_rows():
     table = compare_solvers(
         ["coslap/pima"], [wrong, crashing, "OSQP", ("newton", {"max_iter": 1}), "newton"]
     )
-    assert " ".join(table) == "problem solver status objective gap solve_time n_iter error"
+    assert {"max_passes", "time_limit", "repeats"} < set(table)
     assert table["solver"].tolist() == ["wrong", "crashing", "OSQP", "newton", "newton (2)"]
     assert (
         " ".join(table["status"])
@@ -53,7 +53,8 @@ def test_indicators_and_the_budget_worked_by_hand():
     assert table["hv_ratio"].tolist() == pytest.approx([0, 0.11 / 0.21, 1])
     assert table["igd_plus"].tolist() == pytest.approx([np.inf, 0.5, 0])
     table = compare_algorithms(problem, algorithm, n_evals=2, **options)
-    assert " ".join(table) == "problem algorithm seed hv_ratio igd_plus solve_time error"
+    protocol = table[["form", "budget", "n_evals_made", "violation"]]
+    assert protocol.to_numpy().tolist() == [["plain", 2, 2, 0]]
     assert table["igd_plus"].tolist() == [0.5]
 
 
@@ -104,7 +105,7 @@ def test_judging_an_algorithms_points_is_off_the_clock(monkeypatch):
 
     def slow_judge(problem, X, out):
         now[0] += 100
-        return np.ones(len(X), dtype=bool)
+        return np.zeros(len(X))
 
     def search(task):
         for _ in range(3):
@@ -112,6 +113,6 @@ def test_judging_an_algorithms_points_is_off_the_clock(monkeypatch):
             task.evaluate([0.5, 0.5])
 
     monkeypatch.setattr("costfront.studies.runner.clock.perf_counter", lambda: now[0])
-    monkeypatch.setattr("costfront.studies.algorithms.task._feasible", slow_judge)
+    monkeypatch.setattr("costfront.studies.algorithms.task._violation", slow_judge)
     table = compare_algorithms("moba/pima", search, seeds=[0])
     assert (table["solve_time"][0], now[0]) == (3, 303)

@@ -1,6 +1,8 @@
 # ruff: noqa: NPY002
 import random
+import time
 
+import joblib
 import numpy as np
 import pytest
 
@@ -45,3 +47,28 @@ def test_repeats_start_from_the_same_state(seeds, capsys):
     compare_solvers(PROBLEM, prints, repeats=3, seeds=seeds)
     first, second, third = capsys.readouterr().out.split()
     assert first == second == third
+
+
+def test_runs_in_threads_of_one_process_do_not_share_the_generators():
+    def draws(problem):
+        first = draw()
+        time.sleep(0.01)
+        return [first + draw()]
+
+    serial = compare_solvers(PROBLEM, draws, seeds=range(6))
+    with joblib.parallel_config(backend="threading"):
+        threaded = compare_solvers(PROBLEM, draws, seeds=range(6), n_jobs=2)
+    assert threaded["objective"].equals(serial["objective"])
+
+
+def test_each_run_gets_its_own_copy_of_an_object_and_its_options():
+    class Counts:
+        calls = 0
+
+        def __call__(self, problem, seen):
+            self.calls += 1
+            seen.append(0)
+            return [self.calls + len(seen)]
+
+    table = compare_solvers(PROBLEM, [(Counts(), {"seen": []})], seeds=range(3))
+    assert table["objective"].tolist() == [PROBLEM.objective([2])] * 3

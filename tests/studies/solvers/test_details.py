@@ -8,7 +8,7 @@ from costfront.studies import compare_solvers
 rng = np.random.default_rng(0)
 X = rng.normal(size=(200, 3))
 PROBLEM = cf.CosLapLRProblem(X, X[:, 0] + rng.normal(size=200) > 0)
-DETAILS = ["max_passes", "time_limit", "claimed_status", "setup_time", "pass_count", "versions"]
+DETAILS = ["claimed_status", "setup_time", "versions"]
 
 
 def reports(problem, callback):

@@ -11,6 +11,7 @@ from costfront._typing import FloatArray, Matrix
 from costfront.coslap.graph.quadratic_form import GraphTerm, MatrixTerm, ProductTerm
 
 _MAX_DENSE_NODES = 1000  # for finding all of L's eigenvalues
+_ENTRY_ROUNDING = 2  # in units of ε: an entry of a normalised L is rounded about four times
 _ABOVE_ROUNDING = 100  # how far the tolerance stays above the rounding of a column's terms
 
 
@@ -34,28 +35,51 @@ def given_term(nodes: Matrix, laplacian: Any) -> GraphTerm:
         return term
     tolerance = np.sqrt(precision)
     uncancelled = ProductTerm(nodes, upper.row, upper.col, np.abs(weights), np.abs(row_sums))
-    if _least_eigenvalue(term, _ABOVE_ROUNDING * tolerance * uncancelled.diagonal) < -tolerance:
+    if isinstance(term, MatrixTerm):
+        # A column whose terms cancel is scaled by a floor, or its rounding would become 1.
+        floor = _ABOVE_ROUNDING * tolerance * uncancelled.diagonal
+        return _semidefinite_matrix(term, np.maximum(np.abs(term.diagonal), floor), tolerance)
+    return _semidefinite_product(term, precision, tolerance)
+
+
+def _check_least(eigenvalue: float, tolerance: float) -> None:
+    if eigenvalue < -tolerance:
         raise ValueError(
             "laplacian is not positive semidefinite, so the problem would not be convex. "
             "Pass L = D - W with weights W >= 0."
         )
-    return term
 
 
-def _least_eigenvalue(term: GraphTerm, floor: FloatArray) -> float:
-    """That of XᵀLX, or of L where XᵀLX is too large, after scaling the diagonal to 1.
+def _semidefinite_matrix(term: MatrixTerm, sizes: FloatArray, tolerance: float) -> MatrixTerm:
+    """XᵀLX without the negative eigenvalues that L's rounding gave it, which void every proof."""
+    values, vectors = np.linalg.eigh(_scaled(term.matrix, sizes))
+    _check_least(values[0], tolerance)
+    if values[0] >= 0:
+        return term
+    factor = np.sqrt(values.clip(0))[:, None] * vectors.T * np.sqrt(sizes)
+    return MatrixTerm(factor.T @ factor)
 
-    A column of XᵀLX whose terms cancel is scaled by its `floor`, or its rounding would become 1.
-    """
-    if isinstance(term, MatrixTerm):
-        sizes = np.maximum(np.abs(term.diagonal), floor)
-        return float(np.linalg.eigvalsh(_scaled(term.matrix, sizes))[0])
-    scaled = _scaled(term.laplacian, np.abs(term.laplacian.diagonal()))
-    n = scaled.shape[0]
+
+def _semidefinite_product(term: ProductTerm, precision: float, tolerance: float) -> ProductTerm:
+    """The same where XᵀLX is too large to form: L's diagonal is raised just enough."""
+    L = term.laplacian
+    degrees = np.abs(L.diagonal())
+    least = _least_eigenvalue(_scaled(L, degrees))
+    _check_least(least, tolerance)
+
+    # For many nodes that eigenvalue is rough. But by Gershgorin's theorem, rounding the entries of
+    # a semidefinite matrix takes off no more than the rounding of each row's absolute sum.
+    raised = max(-least, 0) * degrees + _ENTRY_ROUNDING * precision * abs(L).sum(axis=1)
+    rest = raised if term.rest is None else term.rest + raised
+    return ProductTerm(term.nodes, term.first, term.second, term.weights, rest)
+
+
+def _least_eigenvalue(L: sparse.csr_array) -> float:
+    n = L.shape[0]
     if n <= _MAX_DENSE_NODES:
-        return float(np.linalg.eigvalsh(scaled.toarray())[0])
+        return float(np.linalg.eigvalsh(L.toarray())[0])
     # A Laplacian's least eigenvalues crowd at 0. The shift makes the tolerance an absolute one.
-    shifted = scaled + sparse.eye_array(n)
+    shifted = L + sparse.eye_array(n)
     start = np.random.default_rng(0).normal(size=n)
     values, _ = eigsh(shifted, 1, which="SA", v0=start, tol=1e-4)
     return float(values[0] - 1)

@@ -16,7 +16,7 @@ from costfront._checks import check_flag, listing
 from costfront._conditions import warn
 from costfront._parallel import run_tasks
 from costfront._stored import Stored
-from costfront._tables import check_aligned
+from costfront._tables import as_pandas, check_aligned
 from costfront._typing import BoolArray, FloatArray, IntArray
 from costfront.coslap.graph.edges import Edges, knn_edges
 from costfront.coslap.inputs import check_features, column_names
@@ -182,6 +182,7 @@ def grid_search(
     """
     fit_intercept = check_flag("fit_intercept", fit_intercept)
     measure = None if scoring is None else check_scoring(scoring)
+    X = as_pandas(X)
     rows = check_features(X)
     unlabeled = check_unlabeled(X_unlabeled, rows.shape[1], column_names(X))
     positive, labels = encode_labels(y, len(rows), pos_label)

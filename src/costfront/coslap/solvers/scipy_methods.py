@@ -65,8 +65,9 @@ def _run(name: str, task: Task, /, *, x0: Any = None, **options: Any) -> Proposa
     nested = options.pop("options", {})
     options |= nested
     _check_options(name, options)
-    if tol is None:  # Our defaults would override it.
-        options = method.defaults | options
+    # Our tolerances would override `tol`. Our limits stay.
+    ours = {key: v for key, v in method.defaults.items() if tol is None or not key.endswith("tol")}
+    options = ours | options
 
     start = f.start() if x0 is None else f.project(task.vector(x0))
     bounds = None

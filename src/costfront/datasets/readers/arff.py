@@ -5,7 +5,7 @@ differ in a few header words only, so one small grammar serves them all.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
@@ -60,22 +60,33 @@ class _Attribute:
             return "0"
         return self.values[0] if self.values else "?"
 
-    @property
-    def may_hold_percent(self) -> bool:
-        free_text = not self.numeric and not self.values
-        return free_text or any("%" in value for value in self.values)
-
 
 @dataclass
 class _Header:
     attributes: list[_Attribute] = field(default_factory=list)
     inputs: set[int] | None = None
-    output: int | None = None
+    outputs: list[int] = field(default_factory=list)
     last_line: int = 1
 
     @property
     def names(self) -> list[str]:
         return [attribute.name for attribute in self.attributes]
+
+    @property
+    def target(self) -> int | None:
+        """The last of KEEL's outputs. Where it names only inputs, the others are its outputs."""
+        if self.outputs:
+            return self.outputs[-1]
+        if not self.inputs:
+            return None
+        return max(set(range(len(self.attributes))) - self.inputs, default=None)
+
+    def is_feature(self, k: int, targets: list[int]) -> bool:
+        """An output is a feature only where the user has chosen a target that is none."""
+        outputs: Sequence[int | None] = self.outputs or [self.target]
+        if k in outputs:
+            return not any(target in outputs for target in targets)
+        return not self.inputs or k in self.inputs
 
 
 def read_arff(text: str, request: ColumnRequest) -> tuple[pd.DataFrame, list[TextColumn]]:
@@ -84,7 +95,7 @@ def read_arff(text: str, request: ColumnRequest) -> tuple[pd.DataFrame, list[Tex
     lines = ((number, line) for number, line in stripped if line and line[0] != "%")
     header = _read_header(lines)
     attributes = header.attributes
-    roles = request.resolve(header.names, header.last_line, header.output)
+    roles = request.resolve(header.names, header.last_line, header.target)
 
     rows = [(number, line) for number, line in lines if line.strip(", \t")]
     if not rows:
@@ -102,8 +113,7 @@ def read_arff(text: str, request: ColumnRequest) -> tuple[pd.DataFrame, list[Tex
 
     features: dict[str, Any] = {}
     for k in roles.features:
-        # KEEL's output is a feature where the user has chosen another target.
-        if header.inputs and k not in header.inputs and k != header.output:
+        if not header.is_feature(k, roles.targets):
             continue
         column = _text_column(attributes[k], table[:, k], rows)
         if attributes[k].numeric and k not in roles.categorical:
@@ -171,9 +181,9 @@ def _read_header(lines: Iterator[NumberedLine]) -> _Header:
             names = header.names
             found = [find_column(label, _unquote(name), names) for name in given]
             if word.startswith("input"):
-                header.inputs = set(found)
+                header.inputs = {*found, *(header.inputs or ())}
             else:
-                header.output = found[-1]
+                header.outputs += found
         elif word != "relation":
             raise _unexpected(line, number)
     raise ValueError(f"line {header.last_line}: the file ends before @data. Put it above the rows.")
@@ -202,11 +212,11 @@ def _read_rows(rows: list[NumberedLine], attributes: list[_Attribute]) -> Any:
     """An array of the cells as they are written."""
     width = len(attributes)
     zeros = np.array([attribute.zero for attribute in attributes], dtype=object)
-    # Weka ends a row at any %. KEEL writes values such as 50% without quotes.
-    percent_in_words = any(attribute.may_hold_percent for attribute in attributes)
+    # Weka ends a row at any %. KEEL declares values such as 50%, and writes them without quotes.
+    with_percent = [value for each in attributes for value in each.values if "%" in value]
     table = np.empty((len(rows), width), dtype=object)
     for row, (number, written) in zip(table, rows, strict=True):
-        line = _uncomment(written, percent_in_words)
+        line = _uncomment(written, with_percent)
         if _WEIGHT.search(line):
             raise ValueError(
                 f"line {number} ends in a row weight, and row weights are not supported. "
@@ -227,13 +237,17 @@ def _read_rows(rows: list[NumberedLine], attributes: list[_Attribute]) -> Any:
     return table
 
 
-def _uncomment(line: str, percent_in_words: bool = True) -> str:
-    """The line without its comment. With `percent_in_words`, a % inside a word starts none."""
+def _uncomment(line: str, values: list[str] | None = None) -> str:
+    """The line without its comment. A % inside one of the values starts none.
+
+    Without a list of values, as in the header, a % inside any word starts none.
+    """
     if "%" not in line:
         return line
-    comment = r"(?<![^\s'\"}])%" if percent_in_words else "%"
-    # Quoted cells are matched too, so that the search steps over any % in them.
-    for part in re.finditer(rf"(?<![^\s,])(?:{_QUOTED})|({comment})", line):
+    comment = r"(?<![^\s'\"}])%" if values is None else "%"
+    # Quoted cells and the values are matched too, so that the search steps over any % in them.
+    whole = "|".join([_QUOTED, *map(re.escape, sorted(values or (), key=len, reverse=True))])
+    for part in re.finditer(rf"(?<![^\s,])(?:{whole})|({comment})", line):
         if part[1]:
             return line[: part.start()].rstrip()
     return line

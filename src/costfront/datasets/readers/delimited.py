@@ -108,7 +108,9 @@ def read_delimited(
 
     # Whatever is not plain numbers is taken as it was written: pandas respells 007 and TRUE.
     numeric = {k for k, column in parsed.items() if _holds_plain_numbers(column)}
-    needed_as_text = set(roles.targets) | (set(roles.features) - numeric)
+    # New cases are written out again beside their results, so their IDs must stay as they are.
+    may_be_ids = set() if roles.targets else {k for k in numeric if _is_whole(parsed[k])}
+    needed_as_text = set(roles.targets) | (set(roles.features) - numeric) | may_be_ids
     written = parsed
     if not needed_as_text <= as_text:
         as_text |= needed_as_text
@@ -134,6 +136,8 @@ def read_delimited(
             index = _row_names(parsed[0] if 0 in numeric else written[0])
         elif k in roles.categorical:
             features[names[k]] = text_column(k).as_categories()
+        elif k in may_be_ids and (ids := text_column(k).as_ids()) is not None:
+            features[names[k]] = ids
         elif k in numeric:
             features[names[k]] = parsed[k].to_numpy(float)
         else:
@@ -141,6 +145,8 @@ def read_delimited(
             # A few new cases may all say NA. The fitted preprocessor knows whether that is a gap.
             if not roles.targets and column.where(is_gap).all():
                 features[names[k]] = column.as_categories()
+            elif not roles.targets and (ids := column.as_ids()) is not None:
+                features[names[k]] = ids
             elif roles.as_typed:
                 features[names[k]] = column.as_inferred()
             else:
@@ -234,6 +240,10 @@ def _check_widths(text: str, layout: Layout) -> None:
 
 def _holds_plain_numbers(column: pd.Series) -> bool:
     return column.dtype.kind in "iuf" and not np.isinf(column).any()
+
+
+def _is_whole(column: pd.Series) -> bool:
+    return bool((column.dropna() % 1 == 0).all())
 
 
 def _blank_rows(parsed: pd.DataFrame, targets: list[pd.Series]) -> BoolArray:

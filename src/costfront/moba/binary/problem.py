@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Generic
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from costfront._checks import check_flag
 from costfront._conditions import BackwardsScoresWarning, warn
-from costfront._typing import FloatArray, IntArray
+from costfront._typing import FloatArray, Generic, IntArray
 from costfront.decisions.costs import Costs, check_costs
 from costfront.decisions.labels import Labels, ranks_backwards
 from costfront.moba.binary.front import describe_caps

@@ -1,8 +1,9 @@
 """A search with a budget of evaluations, for studies and for `solve` alike."""
 
 import copy
+import threading
 from contextlib import suppress
-from typing import Any, Self
+from typing import Any, NoReturn
 
 import numpy as np
 from pymoo.core.algorithm import Algorithm
@@ -10,11 +11,27 @@ from pymoo.core.problem import Problem
 from pymoo.termination.max_gen import MaximumGenerationTermination
 
 from costfront._conditions import restoring_filters
-from costfront._method import BudgetSpent, Method
+from costfront._method import BudgetSpent, BudgetSpentInThread, Method
 from costfront.moba.core.algorithms import run
+from costfront.moba.core.stored import SharingCopies
 
 
-class BudgetedProblem(Problem):
+class Budget:
+    """The evaluations that a run may make. All copies of its task, and all threads, draw on it."""
+
+    def __init__(self, n_evals: int) -> None:
+        self.remaining = n_evals
+        self.lock = threading.RLock()
+        self._owner = threading.get_ident()
+
+    def end(self) -> NoReturn:
+        """End the run."""
+        if threading.get_ident() == self._owner:
+            raise BudgetSpent
+        raise BudgetSpentInThread
+
+
+class BudgetedProblem(SharingCopies):
     """A pymoo problem with a budget of `n_evals` evaluations. It is otherwise the one it wraps.
 
     A subclass keeps what it needs of the evaluations, in `_record`.
@@ -22,7 +39,7 @@ class BudgetedProblem(Problem):
 
     def __init__(self, inner: Problem, n_evals: int) -> None:
         self._inner = inner
-        self._remaining = n_evals
+        self._budget = Budget(n_evals)
         shape = ("n_var", "n_obj", "n_ieq_constr", "n_eq_constr", "vtype", "requires_kwargs")
         super().__init__(**{name: getattr(inner, name) for name in shape})
         # Copies, so that an algorithm cannot move the bounds that it is judged by.
@@ -31,12 +48,9 @@ class BudgetedProblem(Problem):
         self.n_evals = n_evals
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
+        if name.startswith("_") or name == "cache":
             raise AttributeError(name)
         return getattr(self._inner, name)
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        return self  # a copy would have a budget of its own
 
     def __getstate__(self) -> Any:
         raise TypeError("Evaluations in another process cannot be counted. Use the study's n_jobs.")
@@ -57,17 +71,18 @@ class BudgetedProblem(Problem):
         return super().evaluate(X, *args, **kwargs)
 
     def _evaluate(self, X: Any, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
-        if not self._remaining:
-            raise BudgetSpent
-        counted = X[: self._remaining]
-        asked = sorted({"F", "G", "H", *out})
-        out |= self._inner.evaluate(
-            counted, *args, return_values_of=asked, return_as_dictionary=True, **kwargs
-        )
-        self._remaining -= len(counted)
-        self._record(counted, out)
-        if len(counted) < len(X):
-            raise BudgetSpent
+        budget = self._budget
+        with budget.lock:
+            counted = X[: budget.remaining]
+            if len(counted):
+                asked = sorted({"F", "G", "H", *out})
+                out |= self._inner.evaluate(
+                    counted, *args, return_values_of=asked, return_as_dictionary=True, **kwargs
+                )
+                budget.remaining -= len(counted)
+                self._record(counted, out)
+            if len(counted) < len(X):
+                budget.end()
 
     def _record(self, X: Any, out: dict[str, Any]) -> None:
         raise NotImplementedError
@@ -85,11 +100,13 @@ def spend_budget(task: BudgetedProblem, method: Method, seed: int | None) -> Non
             _call_function(task, method, seed)
         else:
             _run_algorithm(task, method.optimizer, {"seed": seed} | method.options)
+    with task._budget.lock:  # Threads that the run left behind add nothing more.
+        task._budget.remaining = 0
 
 
 def _call_function(task: BudgetedProblem, method: Method, seed: int | None) -> None:
     returned = method.optimizer(task, **method.options_with(seed=seed))
-    if task._remaining < task.n_evals:
+    if task._budget.remaining < task.n_evals:
         return
     if isinstance(returned, np.ndarray):
         raise TypeError(
@@ -112,9 +129,9 @@ def _run_algorithm(task: BudgetedProblem, algorithm: Any, options: dict[str, Any
     if not isinstance(ended.termination, MaximumGenerationTermination):
         return
     # RVEA turns the budget into generations, and too few of them.
-    while task._remaining and not ended.termination.force_termination:
-        before = task._remaining
+    while task._budget.remaining and not ended.termination.force_termination:
+        before = task._budget.remaining
         with np.errstate(divide="ignore", invalid="ignore"):
             ended.next()
-        if task._remaining == before:
+        if task._budget.remaining == before:
             break

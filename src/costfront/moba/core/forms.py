@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,8 +12,12 @@ from costfront._stored import Stored
 from costfront._tables import check_numbers
 from costfront._typing import FloatArray, IntArray
 from costfront.moba.core.space import RuleSpace
+from costfront.moba.core.stored import SharingCopies
 
 _GREATEST_POWER = 3.0  # of the scrambled form, whose least is the inverse
+_MAP_STREAM = (2**31 + 7,)  # keeps a map's random numbers apart from an algorithm's of that seed
+_DERIVED = {"_space", "_source", "_flipped", "_power", "cache", "callback"}
+_DERIVED |= {"elementwise_func", "elementwise_runner"}
 
 
 def check_points(X: ArrayLike | None, n_var: int) -> FloatArray:
@@ -29,6 +33,15 @@ def check_points(X: ArrayLike | None, n_var: int) -> FloatArray:
     return points.reshape(-1, n_var)
 
 
+def refuse_gradients(X: Any, out: dict[str, Any]) -> None:
+    """pymoo would give infinities for them, and its wrappers that differentiate zeros."""
+    is_traced = np.iscomplexobj(X) or type(X).__module__.startswith(("autograd", "jax"))
+    if is_traced or not out.keys().isdisjoint(("dF", "dG", "dH", "ddF")):
+        raise ValueError(
+            "A MOBA problem has no gradient, since its objectives are steps. Ask for F and G alone."
+        )
+
+
 def shaped_like(X: Any, rows: FloatArray) -> FloatArray:
     """The one row alone, where X was one point."""
     if np.ndim(X) == 1 and len(rows):
@@ -36,7 +49,7 @@ def shaped_like(X: Any, rows: FloatArray) -> FloatArray:
     return rows
 
 
-class Form(Stored, Problem):
+class Form(Stored, SharingCopies):
     """A pymoo problem with the same front as `problem`, in other variables or constraints."""
 
     form_name: ClassVar[str]
@@ -47,11 +60,8 @@ class Form(Stored, Problem):
         self._space = space
         self.paired = problem.paired
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        return self  # pymoo's history would copy the scores in every generation
-
     def _state(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("problem", "xl", "xu")}
+        return {name: value for name, value in vars(self).items() if name not in _DERIVED}
 
     def _restore(self, state: dict[str, Any]) -> None:
         fresh = state["problem"].form(self.form_name, seed=state.get("seed"))
@@ -83,6 +93,7 @@ class Unconstrained(Form):
         return self.problem.pareto_set()
 
     def _evaluate(self, X: FloatArray, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
+        refuse_gradients(X, out)
         F, G = self._space.score(check_points(X, self.n_var))
         out["F"] = np.where((G > 0).any(axis=1, keepdims=True), 1.0, F)
 
@@ -120,6 +131,7 @@ class Quantiles(Form):
         return self._space.at_quantiles(check_points(X, self.n_var))
 
     def _evaluate(self, X: FloatArray, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
+        refuse_gradients(X, out)
         cuts = self._cuts(X)
         out["F"] = self._space.objectives(cuts)
         # With these, a population can start a run in another form.
@@ -150,8 +162,13 @@ class Scrambled(Quantiles):
         super().__init__(problem, space)
         self.paired = False
         self.seed = seed
+        self._draw_map(_MAP_STREAM)
+
+    def _draw_map(self, stream: tuple[int, ...]) -> None:
+        self.stream = stream
         # NumPy promises that these bits stay the same in every release, unlike a Generator's.
-        bits = np.random.PCG64(seed).random_raw((3, self.n_var))
+        source = np.random.PCG64(np.random.SeedSequence(self.seed, spawn_key=stream))
+        bits = source.random_raw((3, self.n_var))
         for_order, for_flips, for_powers = (bits >> np.uint64(11)) / 2**53  # uniform in [0, 1)
         self._source = np.argsort(for_order, kind="stable")
         self._flipped = for_flips < 0.5
@@ -174,8 +191,9 @@ class Scrambled(Quantiles):
         straight = np.abs(self._flipped - shuffled)
         return self._space.at_quantiles(straight**self._power)
 
-    def _state(self) -> dict[str, Any]:
-        return super()._state() | {"seed": self.seed}
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(state)
+        self._draw_map(state.get("stream", ()))  # Release 0.3 drew from the seed's own stream.
 
 
 def _plain(problem: Any, space: RuleSpace) -> Problem:

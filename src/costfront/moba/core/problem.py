@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,8 +13,15 @@ from pymoo.core.problem import Problem
 from costfront._checks import check_choice, check_count
 from costfront._conditions import NoFeasiblePointWarning, TooLargeError, warn
 from costfront._method import as_method, seeding_globals
-from costfront._typing import FloatArray, IntArray
-from costfront.moba.core.forms import FORMS, Scrambled, check_points, form_for_run, shaped_like
+from costfront._typing import FloatArray, Generic, IntArray
+from costfront.moba.core.forms import (
+    FORMS,
+    Scrambled,
+    check_points,
+    form_for_run,
+    refuse_gradients,
+    shaped_like,
+)
 from costfront.moba.core.front import BaseFront
 from costfront.moba.core.hypervolume import hypervolume
 from costfront.moba.core.search import PAPERS_TERMINATION, search
@@ -345,6 +352,7 @@ class AbstentionProblem(StoredProblem, Generic[FrontType]):
         return self._space.lines.thresholds(self._exact)
 
     def _evaluate(self, X: FloatArray, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
+        refuse_gradients(X, out)
         out["F"], out["G"] = self._space.score(check_points(X, self.n_var))
 
     @cached_property

@@ -3,7 +3,6 @@
 import copy
 from typing import Any, Self
 
-import numpy as np
 from pymoo.core.problem import Problem
 
 from costfront._conditions import BackwardsScoresWarning, SmallSampleWarning, restoring_filters
@@ -13,12 +12,11 @@ from costfront._stored import Stored
 _DERIVED = {"_space", "_labels", "_exact", "cache", "elementwise_func", "elementwise_runner"}
 
 
-class StoredProblem(Stored, Problem):
-    """A pymoo problem whose copies share its scores, and which pickles as its arguments."""
+class SharingCopies(Problem):
+    """A pymoo problem whose copies have their own attributes and bounds, and share all else.
 
-    def _arguments(self) -> dict[str, Any]:
-        """The arguments for the `__init__` of the class that defines this method."""
-        raise NotImplementedError
+    pymoo's wrappers edit a deep copy, and its history makes one in every generation.
+    """
 
     def __copy__(self) -> Self:
         twin = object.__new__(type(self))
@@ -26,11 +24,19 @@ class StoredProblem(Stored, Problem):
         return twin
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        # pymoo's history copies the problem in every generation. The scores never change.
         twin = copy.copy(self)
-        twin.xl = np.array(self.xl)
-        twin.xu = np.array(self.xu)
+        twin.xl = copy.copy(self.xl)
+        twin.xu = copy.copy(self.xu)
+        twin.__dict__.pop("cache", None)  # pymoo's ideal point, which a wrapper may change
         return twin
+
+
+class StoredProblem(Stored, SharingCopies):
+    """A pymoo problem that pickles as its arguments."""
+
+    def _arguments(self) -> dict[str, Any]:
+        """The arguments for the `__init__` of the class that defines this method."""
+        raise NotImplementedError
 
     def _state(self) -> dict[str, Any]:
         others = {name: value for name, value in vars(self).items() if name not in _DERIVED}

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from costfront._checks import listing, read_only
 from costfront._conditions import BackwardsScoresWarning, warn
-from costfront._tables import check_aligned, check_dense
+from costfront._tables import as_pandas, check_aligned, check_dense
 from costfront._typing import FloatArray, IntArray
 from costfront.decisions.labels import sorted_labels
 from costfront.decisions.multiclass import check_class_scores
@@ -72,6 +72,7 @@ class MulticlassMOBAProblem(AbstentionProblem[MulticlassFront]):
         max_reject: float | None = None,
     ) -> None:
         check_aligned(scores=scores, y=y)
+        scores = as_pandas(scores)
         check_dense(scores, "scores")
         true, classes = sorted_labels(y, len(np.atleast_1d(scores)))
         if len(classes) < 2:

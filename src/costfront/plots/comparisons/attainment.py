@@ -9,11 +9,13 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from costfront._checks import check_number, listing
+from costfront._tables import as_pandas
 from costfront._typing import FloatArray
-from costfront.plots.comparisons.labels import add_title, one_problem, with_notes
+from costfront.plots.comparisons.labels import add_title, one_problem, run_notes, with_notes
 from costfront.plots.style import add_legend, new_axes, staggered_style
 from costfront.studies.algorithms.references import front_to_draw
-from costfront.studies.analysis.measures import final_measures
+from costfront.studies.analysis.checked_table import check_table
+from costfront.studies.analysis.measures import measure_runs
 
 _NOTHING_FOUND = 1e100  # the one point of a run that found none, so that it still counts
 _MAX_BANDS = 3
@@ -66,6 +68,7 @@ def attainment(
     >>> ax = cf.plots.attainment(table)
     """
     level = check_number("level", level, 1e-9, 1, hint="It is a share of the runs.")
+    table = as_pandas(table)
     rows, problem = _final_fronts(table, problem)
     known = front_to_draw(table, problem)
     if exact is None:
@@ -94,11 +97,9 @@ def attainment(
     for k, (name, own) in enumerate(surfaces.items()):
         style = staggered_style(k, len(surfaces))
         lines += ax.step(*_extended_to_edges(own.at_level, corner).T, where="post", **style)
-        n_failed = by_algorithm.get_group(name)["failed"].sum()
-        notes = []
-        if n_failed:
-            notes.append(f"{n_failed} failed")
-        if not len(own.at_level) and n_failed < len(by_algorithm.get_group(name)):
+        runs = by_algorithm.get_group(name)
+        notes = run_notes(runs)
+        if not len(own.at_level) and not runs["failed"].all():
             notes.append("too few runs found a point")
         labels.append(with_notes(name, notes))
         if len(surfaces) <= _MAX_BANDS and len(own.any_run):
@@ -124,7 +125,7 @@ def _final_fronts(table: pd.DataFrame, problem: str | None) -> tuple[pd.DataFram
                 f"The table has several problems. Pass problem=, one of {listing(names)}."
             )
         problem = names[0]
-    rows = final_measures(one_problem(table, problem)).rows
+    rows = measure_runs(check_table(one_problem(table, problem))).rows
     if any(np.ndim(F) and F.shape[1] != 2 for F in rows["F"]):  # A failed run's F is NaN.
         raise ValueError(
             f"{problem} does not have two objectives. Draw a run's F with "

@@ -14,14 +14,15 @@ from costfront.plots.comparisons.labels import (
     INDICATOR_FLOOR,
     add_method_legend,
     add_title,
+    distance_name,
     each_method,
-    name_of,
     one_problem,
     uncounted_notes,
 )
 from costfront.plots.style import new_axes, plain_log_ticks
-from costfront.studies.analysis.effort import effort_column
-from costfront.studies.analysis.measures import Measures, distances_from_optimum, method_column
+from costfront.studies.analysis.checked_table import check_table
+from costfront.studies.analysis.measures import Measures, distances_from_optimum
+from costfront.studies.analysis.metrics import find_cost
 
 _NOTHING_YET = 1e300  # in place of infinity, whose quantiles are NaN
 _LARGEST_REAL = 1e150  # A quantile above it was interpolated towards _NOTHING_YET.
@@ -57,7 +58,7 @@ def convergence(
     ----------
     table : DataFrame
         From `studies.compare_solvers` with `trace`, or `compare_algorithms` with `checkpoints`.
-    metric : {"gap", "hv_ratio", "igd_plus"}, optional
+    metric : {"gap", "hv_ratio", "igd_plus", "violation"}, optional
         By default the gap for solvers, and 1 - hv_ratio for algorithms.
     x : {"passes", "time", "iteration", "n_evals"}, optional
         By default evaluations, or passes where every solver has them, or else time.
@@ -76,28 +77,26 @@ def convergence(
     >>> table = cf.studies.compare_solvers("coslap/breast-cancer", solvers, trace=True)
     >>> ax = cf.plots.convergence(table, x="passes")
     """
-    if method_column(table) == "solver" and "iteration" not in table:
+    study = check_table(table if problem is None else one_problem(table, problem))
+    of_solvers = study.of_solvers
+    if of_solvers and not study.rows["is_traced"].any():
         raise ValueError("The table has no iterates. Run compare_solvers(..., trace=True).")
-    whole_table = table
-    if problem is not None:
-        table = one_problem(table, problem)
-    x = effort_column(table, x)
-    distances = distances_from_optimum(table, metric)
-    if distances.higher_is_better and distances.metric != "hv_ratio":
-        raise ValueError(f"The metric must be a distance from the optimum, not {distances.metric}.")
-    if distances.metric != "hv_ratio" and (distances.rows["measure"] < 0).any():
+    cost = find_cost(study, x)
+    x = str(cost.spent_in)
+    study, xlabel = on_common_axis(study, cost)
+    distances = distances_from_optimum(study, metric)
+    metric = distances.metric.name
+    if metric != "hv_ratio" and (distances.rows["measure"] < 0).any():
         raise ValueError(
-            f"{distances.metric} has negative values, which a logarithmic axis cannot show. "
+            f"{metric} has negative values, which a logarithmic axis cannot show. "
             "Pass a distance from the optimum."
         )
-    of_solvers = distances.method_column == "solver"
-    distances, xlabel = on_common_axis(distances, x, table)
-    if distances.metric == "gap":
-        distances = _from_the_start(distances, x, table.attrs.get("gap_at_zero", {}))
+    if metric == "gap":
+        distances = _from_the_start(distances, x, study.rows.attrs.get("gap_at_zero", {}))
 
-    ax = new_axes(ax, xlabel, name_of(distances.metric))
-    add_title(ax, whole_table, problem)
-    n_methods = distances.rows[distances.method_column].nunique()
+    ax = new_axes(ax, xlabel, distance_name(distances.metric))
+    add_title(ax, table, problem)
+    n_methods = len(distances.methods)
     opacity = min(0.15, 0.5 / n_methods)  # many bands would hide the lines
     lines = []
     undrawn = {}
@@ -111,12 +110,12 @@ def convergence(
         quartiles = np.quantile(curves, [0.25, 0.5, 0.75], axis=0)
         low, median, high = np.where(quartiles < _LARGEST_REAL, quartiles, np.nan)
         if of_solvers:
-            undrawn[name] = _off_axis_note(usable, x, grid, median, distances.metric)
-        elif distances.metric == "hv_ratio":
+            undrawn[name] = _off_axis_note(usable, x, grid, median, metric)
+        elif metric == "hv_ratio":
             undrawn[name] = _no_hypervolume_note(usable)
-        else:
+        elif metric == "igd_plus":
             undrawn[name] = _infeasible_note(grid, median, high)
-        if len(grid) < FEW_POINTS:
+        if np.isfinite(median).sum() < FEW_POINTS:  # A lone point makes no line.
             style["markevery"] = 1
         lines += ax.plot(grid, median, **style)
         ax.fill_between(grid, low, high, color=style["color"], alpha=opacity, lw=0)
@@ -128,12 +127,12 @@ def convergence(
     _scale_effort_axis(ax, spent, always_log=of_solvers)
     if of_solvers:
         bottom, top = ax.get_ylim()
-        if distances.metric == "gap" and top > _LARGEST_GAP_SHOWN:
+        if metric == "gap" and top > _LARGEST_GAP_SHOWN:
             ax.set_ylim(min(bottom, _LARGEST_GAP_SHOWN / 10), _LARGEST_GAP_SHOWN)
-    elif distances.metric == "hv_ratio" and (distances.rows["measure"] == 1).all():
+    elif metric == "hv_ratio" and (distances.rows["measure"] == 1).all():
         ax.set_ylim(*_EMPTY_RANGE)  # matplotlib would go on to 10, though 1 is the worst
     plain_log_ticks(ax.yaxis)
-    notes = _missing_problem_notes(distances) | uncounted_notes(table, x)
+    notes = _missing_problem_notes(distances) | uncounted_notes(study, cost)
     add_method_legend(ax, distances, lines, notes, undrawn)
     return ax
 
@@ -141,10 +140,10 @@ def convergence(
 def _from_the_start(distances: Measures, x: str, gap_at_zero: dict[str, float]) -> Measures:
     """With a row at no effort for each trace that did not report its own starting point."""
     rows = distances.rows
-    run = ["problem", "solver", "seed"]
     # A line to a cone solver's one answer would show progress that nobody saw.
-    has_trace = rows.duplicated(run, keep=False) & ~rows["failed"]
-    first = rows[has_trace].drop_duplicates(run)
+    # A mean over several problems does move, as each is answered.
+    moves = rows.duplicated("run", keep=False) | (rows["problem"].nunique() > 1)
+    first = rows[moves & ~rows["failed"]].drop_duplicates("run")
     if not gap_at_zero or not first["problem"].isin(list(gap_at_zero)).all():
         return distances
     first = first[first[x].notna() & (first.get("passes") != 0)]
@@ -196,7 +195,7 @@ def _missing_problem_notes(distances: Measures) -> dict[Any, str]:
     """A note for each method whose line stands for only some of the problems."""
     rows = distances.rows
     total = rows["problem"].nunique()
-    drawn = rows[~rows["failed"]].groupby(distances.method_column)["problem"].nunique()
+    drawn = rows[~rows["failed"]].groupby(distances.method)["problem"].nunique()
     return {name: f"only {n} of {total} problems" for name, n in drawn.items() if n < total}
 
 

@@ -7,60 +7,53 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from costfront._checks import check_choice
+from costfront._tables import as_pandas
 from costfront.plots.style import VERBATIM, add_legend, staggered_style
-from costfront.studies.analysis.effort import solvers_without
-from costfront.studies.analysis.measures import Measures
+from costfront.studies.analysis.checked_table import Study
+from costfront.studies.analysis.measures import Measures, uncounted
+from costfront.studies.analysis.metrics import Metric
 
-_NAMES = {
-    "solve_time": "time",
-    "n_iter": "iterations",
-    "iteration": "iterations",
-    "n_evals": "evaluations",
-    "passes": "passes over the data",
-    "hv_ratio": "1 - hypervolume ratio",
-    "igd_plus": "IGD+",
-    "first_feasible": "evaluations to a feasible point",
-}
 # A run that finds the exact front is at distance 0, which no ratio or log axis can show.
 INDICATOR_FLOOR = 1e-6
 FEW_POINTS = 12  # A line with fewer has a marker on each.
 
 
-def name_of(column: str) -> str:
-    """A column's name in words."""
-    return _NAMES.get(column, column)
-
-
-def axis_name(column: str) -> str:
-    """The same, with its unit."""
-    name = name_of(column)
-    return "time (s)" if name == "time" else name
+def distance_name(metric: Metric) -> str:
+    """A metric in words, as a distance from the optimum."""
+    return f"1 - {metric.words}" if metric.name == "hv_ratio" else metric.words
 
 
 def each_method(measures: Measures) -> Iterator[tuple[Any, pd.DataFrame, dict[str, Any]]]:
     """Each method's name, its rows and the style of its line."""
-    by_method = measures.rows.groupby(measures.method_column, sort=False)
+    by_method = measures.rows.groupby(measures.method, sort=False)
     for k, (name, rows) in enumerate(by_method):
         yield name, rows, staggered_style(k, by_method.ngroups)
 
 
-def one_problem(table: pd.DataFrame, problem: str) -> pd.DataFrame:
+def one_problem(table: Any, problem: str) -> pd.DataFrame:
     """The rows of the problem that the user named."""
+    table = as_pandas(table)
     names = list(table["problem"].unique())
     return table[table["problem"] == check_choice("problem", problem, names)]
 
 
 def add_title(ax: Axes, table: pd.DataFrame, problem: str | None = None) -> None:
     """Where the table has several problems, say which one is drawn, or how many are."""
-    n_problems = table["problem"].nunique()
+    n_problems = len(set(as_pandas(table)["problem"]))
     if n_problems > 1:
         title = f"over {n_problems} problems" if problem is None else str(problem)
         ax.set_title(title, fontsize="medium", **VERBATIM)
 
 
-def uncounted_notes(table: pd.DataFrame, x: str) -> dict[Any, str]:
-    """A note for each solver whose x is unknown."""
-    return dict.fromkeys(solvers_without(table, x), "not counted")
+def uncounted_notes(study: Study, cost: Metric) -> dict[Any, str]:
+    """A note for each solver whose cost is unknown."""
+    return dict.fromkeys(uncounted(study, cost), "not counted")
+
+
+def run_notes(rows: pd.DataFrame, marks: tuple[str, ...] = ("failed", "cut_short")) -> list[str]:
+    """How many of a method's runs have each mark, where any does."""
+    counts = {mark: rows.loc[rows[mark], "run"].nunique() for mark in marks}
+    return [f"{count} {mark.replace('_', ' ')}" for mark, count in counts.items() if count]
 
 
 def with_notes(name: Any, notes: list[str]) -> str:
@@ -81,12 +74,7 @@ def add_method_legend(
     """A legend with each method's note, or else its failed runs, and what its line leaves out."""
     labels = []
     for name, rows, _ in each_method(measures):
-        n_failed = len(rows.loc[rows["failed"], ["problem", "seed"]].drop_duplicates())
-        own = []
-        if name in notes:
-            own.append(notes[name])
-        elif n_failed:
-            own.append(f"{n_failed} failed")
+        own = [notes[name]] if name in notes else run_notes(rows)
         if undrawn.get(name):
             own.append(undrawn[name])
         labels.append(with_notes(name, own))

@@ -15,26 +15,27 @@ from costfront.plots.comparisons.labels import (
     INDICATOR_FLOOR,
     add_method_legend,
     add_title,
+    distance_name,
     each_method,
-    name_of,
     uncounted_notes,
 )
 from costfront.plots.style import new_axes, plain_log_ticks
-from costfront.studies.analysis.effort import (
-    distances_for_targets,
-    effort_column,
-    efforts_to_reach,
+from costfront.studies.analysis.checked_table import Study, check_table
+from costfront.studies.analysis.measures import (
+    ALGORITHM_TOL,
+    Measures,
+    costs_to_reach,
     measure_runs,
 )
-from costfront.studies.analysis.measures import Measures, method_column
+from costfront.studies.analysis.metrics import find_cost, find_metric
 
 # The least that a measure counts as, so that no ratio divides by 0.
-_FLOORS = {"hv_ratio": INDICATOR_FLOOR, "igd_plus": INDICATOR_FLOOR, "n_iter": 1}
+_FLOORS = {"hv_ratio": INDICATOR_FLOOR, "igd_plus": INDICATOR_FLOOR, "n_iter": 1, "iteration": 1}
 _DEFAULT_FLOOR = 1e-300
 _DIVERGED_RATIO = 1e12  # A larger one counts as unsolved, or it would squeeze the others.
 _LOW_SHARE = 0.6  # Lines that all stay below it would crowd at the foot of an axis up to 1.
 
-_DEFAULT_TOL = {"solver": 1e-6, "algorithm": 0.1}
+_DEFAULT_TOL = {"solver": 1e-6, "algorithm": ALGORITHM_TOL}
 _DEFAULT_TARGETS = {"solver": np.logspace(-1, -10, 46), "algorithm": np.logspace(-0.1, -3, 30)}
 
 
@@ -42,6 +43,7 @@ def performance_profile(
     table: pd.DataFrame,
     *,
     metric: str | None = None,
+    higher_is_better: bool | None = None,
     tol: float | None = None,
     ax: Axes | None = None,
 ) -> Axes:
@@ -51,14 +53,10 @@ def performance_profile(
     ----------
     table : DataFrame
         From `studies.compare_solvers` or `studies.compare_algorithms`.
-    metric : str, optional
-        What is compared, as in `studies.summarize`. The hypervolume that a run lacks, and its
-        IGD+, count as at least 10⁻⁶. With `tol` it is what a run spends, by default its time or
-        its evaluations.
-    tol : float, optional
-        A run counts from the moment when its gap, or 1 - hv_ratio, is at most this. By default a
-        run counts as it ended, and a solve that is not "optimal" never does. Nor does a run whose
-        hv_ratio, where that is compared, is 0.
+    metric, higher_is_better, tol
+        What is compared, as in `studies.summarize`. It must be a cost or a distance. The
+        hypervolume that a run lacks, and its IGD+, count as at least 10⁻⁶. A run that failed is
+        within no τ, and nor is one whose hv_ratio, where that is compared, is 0.
     ax : Axes, optional
 
     Returns
@@ -72,8 +70,9 @@ def performance_profile(
     >>> table = cf.studies.compare_solvers("coslap/breast-cancer", solvers, trace=True)
     >>> ax = cf.plots.performance_profile(table, metric="passes", tol=1e-6)
     """
-    measures = measure_runs(table, metric, None, tol)
-    metric = measures.metric
+    study = check_table(table)
+    measures = measure_runs(study, metric, higher_is_better, tol)
+    metric = measures.metric.name
     if metric != "gap":  # A gap is real whether or not the run ended as "optimal".
         rows = measures.rows
         unsolved = rows["failed"]
@@ -91,11 +90,8 @@ def performance_profile(
     ratios = ratios.mask(diverged, np.inf)
     largest = ratios.to_numpy().max(initial=1, where=np.isfinite(ratios.to_numpy()))
 
-    compared = name_of(metric)
-    notes = {}
-    if tol is not None:
-        compared += f" to reach {tol:g}"
-        notes = uncounted_notes(table, metric)
+    compared = measures.words if measures.accuracy else distance_name(measures.metric)
+    notes = uncounted_notes(study, measures.metric)
     ax = new_axes(
         ax, f"τ: {compared}, as a multiple of the best", f"share of {costs.index.name}s within τ"
     )
@@ -131,9 +127,10 @@ def data_profile(
     >>> table = cf.studies.compare_solvers("coslap/breast-cancer", solvers, trace=True)
     >>> ax = cf.plots.data_profile(table, tol=1e-6)
     """
+    study = check_table(table)
     if tol is None:
-        tol = _DEFAULT_TOL[method_column(table)]
-    return _draw_targets_reached(table, [tol], x, ax, "share of runs solved\n({metric} ≤ {low:g})")
+        tol = _DEFAULT_TOL[study.method]
+    return _draw_targets_reached(study, [tol], x, ax, "share of runs solved\n({metric} ≤ {low:g})")
 
 
 def ecdf(
@@ -166,12 +163,13 @@ def ecdf(
     >>> table = cf.studies.compare_solvers("coslap/breast-cancer", solvers, trace=True)
     >>> ax = cf.plots.ecdf(table)
     """
+    study = check_table(table)
     if targets is None:
-        targets = _DEFAULT_TARGETS[method_column(table)]
+        targets = _DEFAULT_TARGETS[study.method]
     if not np.size(targets):
         raise ValueError("targets is empty. Pass one or more, such as [1e-3, 1e-6].")
     ylabel = "share of targets reached\n({metric} from {high:.1g} to {low:.1g})"
-    ax = _draw_targets_reached(table, np.ravel(targets).tolist(), x, ax, ylabel)
+    ax = _draw_targets_reached(study, np.ravel(targets).tolist(), x, ax, ylabel)
     highest = ax.dataLim.y1
     if 0 < highest < _LOW_SHARE:
         ax.set_ylim(-0.03 * highest, 1.1 * highest)
@@ -179,27 +177,30 @@ def ecdf(
 
 
 def _draw_targets_reached(
-    table: pd.DataFrame, targets: list[Any], x: str | None, ax: Axes | None, ylabel: str
+    study: Study, targets: list[Any], x: str | None, ax: Axes | None, ylabel: str
 ) -> Axes:
-    distances = distances_for_targets(table)
-    x = effort_column(table, x)
-    distances, xlabel = on_common_axis(distances, x, table)
-    efforts = [efforts_to_reach(distances, x, target) for target in targets]
-    efforts[0].paired()  # refuses methods that were run on different problems
-    pooled = replace(efforts[0], rows=pd.concat([each.rows for each in efforts]))
-    costs = {name: rows.set_index("problem")["measure"] for name, rows, _ in each_method(pooled)}
+    cost = find_cost(study, x)
+    study, xlabel = on_common_axis(study, cost)
+    efforts = [costs_to_reach(study, cost, target) for target in targets]
+    efforts[0].check_complete(efforts[0].block)
 
-    spent = distances.rows[x].astype(float)
+    # A target that is missed shows in the line. The legend counts the runs that crashed.
+    distance = "gap" if study.of_solvers else "hv_ratio"
+    rows = pd.concat([each.rows for each in efforts])
+    pooled = replace(efforts[0], rows=rows.assign(failed=rows[distance].isna()))
+    costs = {name: rows.set_index("problem")["measure"] for name, rows, _ in each_method(pooled)}
+    spent = study.rows[cost.spent_in].astype(float)
     spent = spent[spent > 0]  # The axis is logarithmic.
     start = end = 1.0
     if len(spent):
         start = spent.min()
         end = spent.max()
 
-    ylabel = ylabel.format(metric=name_of(distances.metric), low=min(targets), high=max(targets))
+    name = distance_name(find_metric(study, distance))
+    ylabel = ylabel.format(metric=name, low=min(targets), high=max(targets))
     ax = new_axes(ax, xlabel, ylabel)
-    add_title(ax, table)
-    _draw_shares(ax, pooled, costs, (start, 1.2 * end), uncounted_notes(table, x), {})
+    add_title(ax, study.rows)
+    _draw_shares(ax, pooled, costs, (start, 1.2 * end), uncounted_notes(study, cost), {})
     return ax
 
 

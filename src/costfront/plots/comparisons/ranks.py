@@ -1,14 +1,17 @@
 """The methods' mean ranks, and which of them the tests cannot tell apart."""
 
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from costfront._checks import check_number
 from costfront._typing import BoolArray
-from costfront.plots.comparisons.labels import name_of
+from costfront.plots.comparisons.labels import run_notes, with_notes
 from costfront.plots.style import FIGURE_WIDTH, VERBATIM, new_axes
-from costfront.studies.analysis.statistics import mean_ranks, pairwise_p_values
+from costfront.studies.analysis.checked_table import check_table
+from costfront.studies.analysis.statistics import mean_ranks, p_values
 from costfront.studies.analysis.summary import measures_to_rank
 
 # The vertical axis counts lines of text, downwards from the axis of ranks.
@@ -50,16 +53,16 @@ def critical_difference(
     >>> ax = cf.plots.critical_difference(table)
     """
     alpha = check_number("alpha", alpha, 0, 1, strict=True)
-    measures = measures_to_rank(table, metric, higher_is_better, tol)
+    measures = measures_to_rank(check_table(table), metric, higher_is_better, tol)
     ranks = mean_ranks(measures)
-    bars = _alike_spans(pairwise_p_values(measures, ranks.index) >= alpha)
+    alike = np.ones((len(ranks), len(ranks)), dtype=bool)
+    better, worse = np.triu_indices(len(ranks), 1)  # in the order of `combinations`
+    alike[worse, better] = p_values(measures, list(combinations(ranks.index, 2))) >= alpha
+    bars = _alike_spans(alike)
 
-    ranked_by = name_of(measures.metric).removeprefix("1 - ")
-    if tol is not None:
-        ranked_by += f" to reach {tol:g}"
     blocks = measures.paired().index
     plural = "s" if len(blocks) > 1 else ""
-    xlabel = f"mean rank by {ranked_by}, over {len(blocks)} {blocks.name}{plural} (1 is best)"
+    xlabel = f"mean rank by {measures.words}, over {len(blocks)} {blocks.name}{plural} (1 is best)"
 
     # The bars come first. Below them the better half is named on the left, the rest on the right.
     n_methods = len(ranks)
@@ -70,7 +73,8 @@ def critical_difference(
     size = FIGURE_WIDTH, _INCHES_FOR_AXIS + _INCHES_PER_LINE * n_lines
     ax = new_axes(ax, xlabel, "", size)
 
-    for place, (name, rank) in enumerate(ranks.items()):
+    for place, (method, rank) in enumerate(ranks.items()):
+        name = with_notes(method, run_notes(measures.among([method]).rows, ("cut_short",)))
         if place < n_left:
             x = 1 - margin
             y = first_line + place

@@ -1,11 +1,12 @@
 """The best points that a run has evaluated, whatever its population keeps."""
 
+import zlib
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from costfront._typing import BoolArray, FloatArray
+from costfront._typing import FloatArray
 from costfront.moba.core.dominance import efficient
 from costfront.studies.runner.clock import Clock
 
@@ -15,11 +16,13 @@ _MAX_UNFILTERED_NUMBERS = 2**21
 
 
 class Checkpoint(NamedTuple):
-    """The non-dominated feasible points so far, and the feasible share of all points."""
+    """The non-dominated feasible points so far, and what is known of all points."""
 
     F: FloatArray
     X: Any
     feasible_share: float
+    violation: float  # the least
+    n_evals: int
 
 
 class RunArchive:
@@ -32,6 +35,8 @@ class RunArchive:
         self.budgets = budgets
         self.n_evals = 0
         self.first_feasible = np.nan
+        self.checksum = 0  # of all that was evaluated, by which copies of one run are known
+        self._least_violation = np.inf
         self._n_kept = n_kept
         self._clock = clock
         self._n_feasible = 0
@@ -42,17 +47,20 @@ class RunArchive:
         self._n_evals_at_filter = 0
         self._reached: list[Checkpoint] = []
 
-    def add(self, X: Any, F: FloatArray, feasible: BoolArray) -> None:
+    def add(self, X: Any, F: FloatArray, violation: FloatArray) -> None:
         """Take in a batch of evaluations. One that straddles a checkpoint is split there."""
         if not len(F):
             return
+        self.checksum = zlib.crc32(np.column_stack([F, violation]).tobytes(), self.checksum)
+        feasible = violation == 0
         if not self._n_feasible and feasible.any():
             self.first_feasible = float(self.n_evals + feasible.argmax() + 1)
         X = np.reshape(X, (len(F), -1))[:, : self._n_kept]
         while len(F):
             budget = self.budgets[len(self._reached)]
             size = min(len(F), budget - self.n_evals)
-            kept = np.flatnonzero(feasible[:size])
+            kept = np.flatnonzero(violation[:size] == 0)
+            self._least_violation = min(self._least_violation, float(violation[:size].min()))
             self._F.append(F[kept])
             self._X.append(X[kept])
             self._n_feasible += len(kept)
@@ -65,7 +73,7 @@ class RunArchive:
                     self._filter()
             if self.n_evals == budget:
                 self._reached.append(self._checkpoint())
-            X, F, feasible = X[size:], F[size:], feasible[size:]
+            X, F, violation = X[size:], F[size:], violation[size:]
 
     def checkpoints(self) -> list[Checkpoint]:
         """One per budget. A run that ended early stands where it ended."""
@@ -82,4 +90,5 @@ class RunArchive:
         self._n_evals_at_filter = self.n_evals
 
     def _checkpoint(self) -> Checkpoint:
-        return Checkpoint(self._F[0], self._X[0], self._n_feasible / max(self.n_evals, 1))
+        share = self._n_feasible / max(self.n_evals, 1)
+        return Checkpoint(self._F[0], self._X[0], share, self._least_violation, self.n_evals)

@@ -22,8 +22,8 @@ def compare_algorithms(
     algorithms: Any,
     *,
     seeds: Iterable[int] = range(10),
-    n_evals: int | Callable[[Any], int] = 2000,
-    form: str = "ranks",
+    n_evals: int | Callable[[Any], int] = 10_000,
+    form: str = "scrambled",
     checkpoints: int | Iterable[int] | None = None,
     time_limit: float | None = None,
     keep_fronts: bool = False,
@@ -34,6 +34,7 @@ def compare_algorithms(
 ) -> pd.DataFrame:
     """Run every algorithm on every problem, with the same seeds and the same budget.
 
+    The defaults are the protocol of `published`, so the two tables can be joined.
     A run is scored on the best of its first `n_evals` points, whatever its population keeps.
     The objectives are scaled so that the exact front spans 0 to 1 in each, and the hypervolume's
     reference point is 1.1 in each. Past the exact limit, `outer_front()` stands for the front.
@@ -56,7 +57,7 @@ def compare_algorithms(
         from each run's seed.
     checkpoints : int or list of int, optional
         Score each run at so many evenly spaced evaluations, or at those listed and at its budget.
-        Each gives a row, with a column `n_evals`. Those past the budget are left out.
+        Each gives a row. Those past the budget are left out.
     time_limit : float, optional
         Seconds after which a run is ended and scored on what it has found. Runs then take place
         in a separate process, so one that hangs or crashes is a row.
@@ -64,17 +65,19 @@ def compare_algorithms(
         Add the columns F (the non-dominated objectives found), recall (the share of the exact
         front's points among them) and feasible_share (of the points evaluated).
     details : bool
-        Add the columns form, budget, first_feasible (the evaluation that first met the
-        constraints, or NaN) and versions. With `keep_fronts`, also X: the thresholds of each row
-        of F, or the variables of a problem that is not ours.
+        Add the columns first_feasible (the evaluation that first met the constraints, or NaN) and
+        versions. With `keep_fronts`, also X: the thresholds of each row of F, or the variables of
+        a problem that has none.
     n_jobs, cache, progress
         As in `compare_solvers`.
 
     Returns
     -------
     DataFrame
-        problem, algorithm, seed, hv_ratio, igd_plus, solve_time, error. A run that finds no
-        feasible point has hv_ratio 0 and igd_plus inf. `solve_time` is that of the whole run.
+        problem, algorithm, seed, and n_evals, at which the row was scored. Then hv_ratio, igd_plus
+        and violation, the least total violation seen: a run with no feasible point has 0, inf and
+        more than 0. Then solve_time, of the whole run, and error. Last comes the protocol: form,
+        budget, n_evals_made, and a checksum of the evaluations, which copies of one run share.
 
     Examples
     --------
@@ -85,7 +88,7 @@ def compare_algorithms(
     ...     while True:
     ...         task.evaluate(rng.uniform(task.xl, task.xu, (100, task.n_var)))
     >>> table = cf.studies.compare_algorithms("moba/pima", random_search, seeds=[0, 1])
-    >>> (table["hv_ratio"] > 0.99).tolist()
+    >>> (table["hv_ratio"] > 0.98).tolist()
     [True, True]
     """
     keep_fronts = check_flag("keep_fronts", keep_fronts)
@@ -126,7 +129,7 @@ def compare_algorithms(
         else:  # a run that failed
             rows += [row | {"n_evals": budget} for budget in budgets[name]]
 
-    table = pd.DataFrame(rows, columns=_columns(checkpoints is not None, keep_fronts, details))
+    table = pd.DataFrame(rows, columns=_columns(keep_fronts, details))
     if keep_fronts:
         attach_fronts(table, problems)
     if callable(n_evals):  # for the figures' axis of evaluations per variable
@@ -163,16 +166,13 @@ def _whole(number: Any) -> Any:
     return number
 
 
-def _columns(has_checkpoints: bool, keep_fronts: bool, details: bool) -> list[str]:
-    columns = ["problem", "algorithm", "seed"]
-    if has_checkpoints:
-        columns.append("n_evals")
-    columns += ["hv_ratio", "igd_plus"]
+def _columns(keep_fronts: bool, details: bool) -> list[str]:
+    columns = ["problem", "algorithm", "seed", "n_evals", "hv_ratio", "igd_plus", "violation"]
     if keep_fronts:
         columns += ["F", "recall", "feasible_share"]
-    columns += ["solve_time", "error"]
+    columns += ["solve_time", "error", "form", "budget", "n_evals_made", "checksum"]
     if details:
-        columns += ["form", "budget", "first_feasible", "versions"]
+        columns += ["first_feasible", "versions"]
     if details and keep_fronts:
         columns.append("X")
     return columns

@@ -13,7 +13,7 @@ from costfront.moba.core.forms import Form, Scrambled, form_for_run
 from costfront.moba.core.indicators import ReferenceFront
 from costfront.moba.core.problem import AbstentionProblem
 from costfront.studies.algorithms.archive import Checkpoint, RunArchive
-from costfront.studies.algorithms.task import StudyTask
+from costfront.studies.algorithms.task import StudyTask, is_ours
 from costfront.studies.runner.clock import Clock
 from costfront.studies.runner.runs import Row
 
@@ -41,16 +41,16 @@ class AlgorithmProtocol:
 
     def form_of(self, problem: Problem) -> str:
         """The name of the form in which the runs see a problem."""
+        if not is_ours(problem):
+            return "plain"
         if isinstance(problem, Scrambled):
             return f"{problem.form_name} by seed {problem.seed}"
-        if isinstance(problem, AbstentionProblem | Form):
-            return problem.form_name or self.form
-        return "plain"
+        return problem.form_name or self.form
 
     def run(self, given: StudyProblem, method: Method, seed: int, clock: Clock) -> list[Row]:
         method = method.copy()
         posed = given.problem
-        if isinstance(posed, AbstentionProblem):
+        if isinstance(posed, AbstentionProblem) and is_ours(posed):
             posed = form_for_run(posed, self.form_of(posed), seed)
             method = method._replace(optimizer=convert_start(method.optimizer, posed))
         else:
@@ -63,7 +63,11 @@ class AlgorithmProtocol:
             spend_budget(task, method, seed)
             seconds = clock.read()
 
-        whole_run = {"solve_time": seconds, "first_feasible": archive.first_feasible}
+        whole_run = {
+            "solve_time": seconds,
+            "first_feasible": archive.first_feasible,
+            "checksum": archive.checksum,
+        }
         return [
             {"n_evals": budget} | whole_run | self._score(posed, given.reference, checkpoint)
             for budget, checkpoint in zip(given.budgets, archive.checkpoints(), strict=True)
@@ -72,6 +76,7 @@ class AlgorithmProtocol:
     def _score(self, posed: Problem, reference: ReferenceFront, checkpoint: Checkpoint) -> Row:
         F = checkpoint.F
         row: Row = {"hv_ratio": reference.hv_ratio(F), "igd_plus": reference.igd_plus(F)}
+        row |= {"violation": checkpoint.violation, "n_evals_made": checkpoint.n_evals}
         if self.keep_fronts:
             row["F"] = F
             row["feasible_share"] = checkpoint.feasible_share

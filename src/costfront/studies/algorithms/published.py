@@ -20,9 +20,9 @@ _GRID = 10_000
 def published() -> pd.DataFrame:
     """Our own runs of six algorithms on the grouped, multi-class and large instances.
 
-    Run only your algorithm under the same protocol, and `pandas.concat` the two tables. The
-    protocol is `form="scrambled"`, `n_evals=10_000`, `checkpoints=[100, 200, 500, 1000, 2000,
-    5000]` and `details=True`, with the seeds 0 to 9, or 0 to 4 past 2,000 variables.
+    Run only your algorithm, with the defaults of `compare_algorithms`, and `pandas.concat` the two
+    tables. They have the checkpoints 100, 200, 500, 1000, 2000 and 5000, and the seeds 0 to 9, or
+    0 to 4 past 2,000 variables.
 
     Returns
     -------

@@ -13,15 +13,15 @@ from costfront.moba.binary.problem import BinaryProblem
 from costfront.moba.core.dominance import thin
 from costfront.moba.core.forms import Form
 from costfront.moba.core.indicators import ReferenceFront
-from costfront.moba.core.problem import AbstentionProblem
+from costfront.studies.algorithms.task import is_ours
 
 _MOST_DRAWN = 2000  # points of a bound, which can have one for each row
 
 
 def reference_front(name: str, problem: Problem) -> ReferenceFront:
     """The exact front or, past its limit, the proven bound."""
-    original = _without_form(problem)
-    if isinstance(original, AbstentionProblem):
+    original: Any = _without_form(problem)
+    if is_ours(problem):
         one_error = 1 / np.array(original.class_sizes)
         return ReferenceFront(original.outer_front(), one_error, complete=True)
 

@@ -3,10 +3,10 @@
 from typing import Any
 
 import numpy as np
+from pymoo.core.meta import Meta
 from pymoo.core.problem import Problem
 
-from costfront._method import BudgetSpent
-from costfront._typing import BoolArray
+from costfront._typing import FloatArray
 from costfront.moba.core.budget import BudgetedProblem
 from costfront.moba.core.forms import Form, Unconstrained
 from costfront.moba.core.problem import AbstentionProblem
@@ -25,27 +25,33 @@ class StudyTask(BudgetedProblem):
         self._clock = clock
 
     def _evaluate(self, X: Any, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
-        if self._clock.read() >= self._clock.limit:
-            raise BudgetSpent
-        super()._evaluate(X, out, *args, **kwargs)
+        with self._budget.lock:
+            if self._clock.read() >= self._clock.limit:
+                self._budget.end()
+            super()._evaluate(X, out, *args, **kwargs)
 
     def _record(self, X: Any, out: dict[str, Any]) -> None:
         # Judging the points is the study's work, so the algorithm is not charged for it.
         reading = self._clock.read()
-        self._archive.add(X, out["F"], _feasible(self._inner, X, out))
+        self._archive.add(X, out["F"], _violation(self._inner, X, out))
         self._clock.rewind(reading)
 
 
-def _feasible(problem: Problem, X: Any, out: dict[str, Any]) -> BoolArray:
-    """The problem judges, whatever its form hides and wherever the algorithm went."""
+def is_ours(problem: Problem) -> bool:
+    """Whether it is a MOBA problem or a form of one, as no wrapper of pymoo's has changed it."""
+    return isinstance(problem, AbstentionProblem | Form) and not isinstance(problem, Meta)
+
+
+def _violation(problem: Problem, X: Any, out: dict[str, Any]) -> FloatArray:
+    """Each point's total. The problem judges, whatever its form hides and wherever a run went."""
     G = out["G"]
-    if isinstance(problem, Unconstrained):
+    if isinstance(problem, Unconstrained) and is_ours(problem):
         _, G = problem.problem.evaluate(X)
-    feasible = (G <= 0).all(axis=1)
-    feasible &= (np.abs(out["H"]) <= _EQUALITY_TOL).all(axis=1)
-    feasible &= np.isfinite(out["F"]).all(axis=1)
+    violation = G.clip(0).sum(axis=1)
+    violation += (np.abs(out["H"]) - _EQUALITY_TOL).clip(0).sum(axis=1)
 
     # A threshold beyond the scores is still a rule. Elsewhere, such a point could beat the front.
-    if not isinstance(problem, AbstentionProblem | Form) and problem.has_bounds() and X.ndim == 2:
-        feasible &= ((problem.xl <= X) & (problem.xu >= X)).all(axis=1)
-    return feasible
+    if not is_ours(problem) and problem.has_bounds() and X.ndim == 2:
+        violation += np.maximum(problem.xl - X, X - problem.xu).clip(0).sum(axis=1)
+    is_usable = np.isfinite(out["F"]).all(axis=1) & ~np.isnan(violation)
+    return np.where(is_usable, violation, np.inf)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from costfront._tables import as_pandas
 from costfront.studies.analysis.results import Cell
 
 _ESCAPES = str.maketrans(
@@ -44,6 +45,7 @@ def to_latex(table: pd.DataFrame, *, digits: int = 4) -> str:
     >>> print(latex.splitlines()[4])
     50\% mine & 0.1235 \\
     """
+    table = as_pandas(table)
     if any(name is not None for name in table.index.names):
         table = table.reset_index(allow_duplicates=True)
 

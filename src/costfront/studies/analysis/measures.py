@@ -1,4 +1,4 @@
-"""Read a study's table: how well each run did, as a measure of which less is always better."""
+"""How well each run did by a metric, and in what order that puts the runs."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -6,163 +6,215 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from costfront._checks import check_choice, listing
-from costfront.studies.analysis.comparable import (
-    check_distinct_runs,
-    check_same_settings,
-    has_details,
-)
+from costfront._checks import check_number, listing
+from costfront.coslap.solution import proves_optimal
+from costfront.studies.analysis.checked_table import Study, check_same_checkpoints
+from costfront.studies.analysis.metrics import Metric, find_metric
 
-EFFORTS = ("solve_time", "n_iter", "passes", "time", "iteration")
-_HIGHER_IS_BETTER = ("hv_ratio", "recall", "feasible_share")
-_OUR_METRICS = (*EFFORTS, *_HIGHER_IS_BETTER, "gap", "igd_plus")
-_HOW_TO_GET = dict.fromkeys(["recall", "feasible_share"], "It needs keep_fronts=True. ")
+ALGORITHM_TOL = 0.1  # the 1 - hv_ratio at which an algorithm's cost is read by default
 _GAP_FLOOR = 1e-12  # Smaller gaps are rounding, and tie.
 
 
 @dataclass(frozen=True)
 class Measures:
-    """A table's rows with two more columns, `measure` and `failed`.
+    """A study's rows with three more columns.
 
-    The measure is the metric itself where lower is better. Otherwise it is 1 - hv_ratio, or minus
-    any other metric.
+    `value` is the metric, or the worst that there is for a run without one. `measure` orders the
+    runs, the least first. `failed` marks a run that crashed, or did not reach the accuracy.
     """
 
     rows: pd.DataFrame
-    method_column: str
-    metric: str
-    higher_is_better: bool = False
+    method: str
+    metric: Metric
+    accuracy: str | None = None  # at which a cost was read
+
+    @property
+    def words(self) -> str:
+        """What is compared, for a caption."""
+        if self.accuracy is None:
+            return self.metric.words
+        return f"{self.metric.words} to reach {self.accuracy}"
+
+    @property
+    def methods(self) -> list[Any]:
+        """In the table's order."""
+        return list(self.rows[self.method].unique())
+
+    @property
+    def block(self) -> str:
+        """What pairs the methods: the problem or, where there is only one, the seed."""
+        return "problem" if self.rows["problem"].nunique() > 1 else "seed"
 
     def assign(self, **columns: Any) -> Self:
         """A copy with these columns set."""
         return replace(self, rows=self.rows.assign(**columns))
 
-    def to_metric(self, measure: Any) -> Any:
-        """The value of the metric that a measure stands for."""
-        if not self.higher_is_better:
-            return measure
-        if self.metric == "hv_ratio":
-            return 1 - measure
-        return 0 - measure  # -measure could print as -0.0
+    def among(self, methods: list[Any]) -> Self:
+        """The rows of some of the methods."""
+        return replace(self, rows=self.rows[self.rows[self.method].isin(methods)])
 
-    def paired(self) -> pd.DataFrame:
-        """Medians: a column per method, and a row per problem, or with one problem per seed."""
-        block = "problem" if self.rows["problem"].nunique() > 1 else "seed"
-        return self.medians_by(block)
-
-    def medians_by(self, block: str) -> pd.DataFrame:
-        """Medians: a column per method, and a row per problem or per seed, with none missing."""
-        medians = self.rows.groupby([block, self.method_column])["measure"].median().unstack()
-        medians = medians[self.rows[self.method_column].unique()]
-        if medians.isna().any(axis=None):
-            row, column = np.argwhere(medians.isna())[0]
-            missing = medians.index.tolist()[row]  # NumPy's own integer prints as np.int64(4)
+    def check_complete(self, block: str) -> None:
+        """Refuse methods that were run on different problems, or seeds."""
+        sizes = self.rows.groupby([block, self.method]).size().unstack()
+        if sizes.isna().any(axis=None):
+            row, column = np.argwhere(sizes.isna())[0]
             raise ValueError(
-                f"{medians.columns[column]!r} has no run on the {block} {missing!r}, so "
-                "the methods cannot be paired. Run it, or drop that part of the table, as "
-                f"table[table[{block!r}].isin(mine[{block!r}])] does."
+                f"{sizes.columns[column]!r} has no run on the {block} "
+                f"{listing(sizes.index[[row]])}, so the methods cannot be paired. Run it, or drop "
+                f"that part of the table, as table[table[{block!r}].isin(mine[{block!r}])] does."
             )
-        return medians
+
+    def paired(self, column: str = "measure") -> pd.DataFrame:
+        """Medians: a column per method, and a row per block. Copies count once."""
+        block = self.block
+        self.check_complete(block)
+        runs = self.rows.groupby([block, self.method, "checksum"], as_index=False)[column].median()
+        by_cell = runs.groupby([block, self.method])
+        medians = by_cell[column].median().unstack()[self.methods]
+
+        # A block in which every method did just what it did in another is that block again.
+        outcomes = by_cell["checksum"].agg(tuple).groupby(block).agg(tuple)
+        first_of = {outcome: label for label, outcome in outcomes[::-1].items()}
+        originals = pd.Index([first_of[outcome] for outcome in outcomes], name=block)
+        return medians.groupby(originals).median()
 
 
-def method_column(table: pd.DataFrame) -> str:
-    """Whether a table compares solvers or algorithms."""
-    if not isinstance(table, pd.DataFrame):
-        raise TypeError(
-            "Expected the table of compare_solvers or compare_algorithms, got a "
-            f"{type(table).__name__}."
-        )
-    return "algorithm" if "algorithm" in table else "solver"
-
-
-def final_measures(
-    table: pd.DataFrame, metric: str | None = None, higher_is_better: bool | None = None
+def measure_runs(
+    study: Study,
+    metric: str | None = None,
+    higher_is_better: bool | None = None,
+    tol: float | None = None,
 ) -> Measures:
-    """A row per run, as it ended."""
-    method = method_column(table)
-    metric = metric or {"solver": "solve_time", "algorithm": "hv_ratio"}[method]
-    rows = _checked_rows(table, metric)
-
-    # Rows are dropped by `<`, which keeps a failed run whose count is missing.
-    if "n_evals" in rows:
-        budget = rows.groupby(["problem", method])["n_evals"].transform("max")
-        if (budget.groupby(rows["problem"]).nunique() > 1).any():
-            raise ValueError("The algorithms had different budgets. Keep the rows of one n_evals.")
-        rows = rows[~(rows["n_evals"] < budget)]
-    if "iteration" in rows:
-        iteration = rows["iteration"].astype(float)
-        last = iteration.groupby([rows["problem"], rows[method], rows["seed"]]).transform("max")
-        rows = rows[~(iteration < last)]
-    return _measure(rows, metric, higher_is_better)
-
-
-def distances_from_optimum(table: pd.DataFrame, metric: str | None = None) -> Measures:
-    """Every iterate or checkpoint of every run. Only a crash counts as failed."""
-    metric = metric or {"solver": "gap", "algorithm": "hv_ratio"}[method_column(table)]
-    rows = _checked_rows(table, metric)
-    return _measure(rows, metric, None).assign(failed=rows[metric].isna())
-
-
-def _checked_rows(table: pd.DataFrame, metric: str) -> pd.DataFrame:
-    """A copy of the table that has a seed in every row, and a fresh index."""
-    method = method_column(table)
-    needed = ["problem", method, "status" if method == "solver" else "seed"]
-    if metric in _OUR_METRICS:
-        needed.append(metric)
-    missing = [name for name in needed if name not in table]
-    if missing or table.empty:
-        lack = f"the columns {listing(missing)}" if missing else "rows"
-        raise ValueError(f"The table lacks {lack}. Pass one from compare_{method}s.")
-    if metric == "first_feasible" and metric not in table:
+    """A row per run: how it ended or, for a cost, what it spent to reach an accuracy."""
+    defaults = {"solver": ("solve_time", "time"), "algorithm": ("hv_ratio", "n_evals")}
+    found = find_metric(study, metric or defaults[study.method][tol is not None], higher_is_better)
+    if found.is_cost:
+        return costs_to_reach(study, found, tol)
+    if tol is not None:
         raise ValueError(
-            "The table has no first_feasible. Run compare_algorithms(..., details=True)."
+            f"tol is the accuracy at which a cost is read, and {found.name} is no cost. Drop one."
         )
-    if metric not in _OUR_METRICS:
-        numeric = table.select_dtypes(["number", "bool"]).columns
-        check_choice("metric", metric, dict.fromkeys(map(str, numeric)))
-    rows = table.assign(seed=table.get("seed", 0)).reset_index(drop=True)
-    if not has_details(rows, method):
-        return rows
-
-    check_same_settings(rows, method)
-    if method == "algorithm":
-        if "n_evals" in rows:  # A run without checkpoints was scored at its budget.
-            rows["n_evals"] = rows["n_evals"].fillna(rows["budget"])
-        check_distinct_runs(rows)
-    return rows
+    rows = study.rows[study.rows["is_last"]]
+    measures = _measure(rows, study.method, found)
+    if found.name == "hv_ratio" and found.higher_is_better:
+        return measures.assign(measure=_standing(measures.rows))
+    return measures
 
 
-def _measure(rows: pd.DataFrame, metric: str, higher_is_better: bool | None) -> Measures:
-    method = method_column(rows)
-    values = rows[metric].astype(float)
-    if metric == "first_feasible" and "n_evals" in rows:  # The table may end before the runs did.
+def check_counted(study: Study, metric: Metric) -> None:
+    """Refuse to rank a solver last because its cost is unknown."""
+    unknown = uncounted(study, metric)
+    if unknown:
+        raise ValueError(
+            f"{listing(unknown)} reported no {metric.name}, or only a lower bound. Rank by time, "
+            "or drop those rows."
+        )
+
+
+def uncounted(study: Study, metric: Metric) -> list[Any]:
+    """The solvers that gave answers but not this cost, as a cone solver gives no passes."""
+    if not (study.of_solvers and metric.is_cost):
+        return []
+    rows = study.rows
+    has_answer = rows["gap"].notna() if "gap" in rows else rows["status"] == "optimal"
+    return list(rows.loc[has_answer & rows[metric.spent_in].isna(), "solver"].unique())
+
+
+def costs_to_reach(study: Study, cost: Metric, tol: float | None) -> Measures:
+    """What each run had spent when it first was accurate enough, or else infinity."""
+    check_same_checkpoints(study)
+    rows = study.rows
+    is_accurate, accuracy = _accurate_rows(study, tol)
+    if study.of_solvers:
+        _check_stopped_by_itself(rows[is_accurate & ~rows["is_traced"]], cost)
+
+    spent = rows[cost.spent_in].astype(float).where(is_accurate).fillna(np.inf)
+    least = spent.groupby(rows["run"]).transform("min")
+    rows = rows.assign(value=least, measure=least, failed=np.isinf(least))
+    return Measures(rows[rows["is_last"]], study.method, cost, accuracy)
+
+
+def _accurate_rows(study: Study, tol: float | None) -> tuple[pd.Series, str]:
+    """Which rows are within the accuracy, and that accuracy in words."""
+    rows = study.rows
+    if tol is None and study.of_solvers:
+        is_optimal = rows["status"] == "optimal"
+        if rows["is_traced"].any():
+            of_iterate = proves_optimal(rows["gap"], rows["objective"])
+            is_optimal = is_optimal.mask(rows["is_traced"], of_iterate)
+        return is_optimal.astype(bool), "optimal"
+
+    tol = check_number("tol", ALGORITHM_TOL if tol is None else tol, 0, strict=True)
+    if study.of_solvers:
+        return rows[find_metric(study, "gap").name] <= tol, f"a gap of {tol:g}"
+    return 1 - rows[find_metric(study, "hv_ratio").name] <= tol, f"an hv_ratio of {1 - tol:.10g}"
+
+
+def _check_stopped_by_itself(answers: pd.DataFrame, cost: Metric) -> None:
+    """A run that went on to its limit may have been accurate long before, and no row says when."""
+    spent = answers.reindex(columns=["passes", "max_passes", "time", "time_limit"]).astype(float)
+    at_limit = (spent["passes"] >= spent["max_passes"]) | (spent["time"] >= spent["time_limit"])
+    if at_limit.any():
+        raise ValueError(
+            f"{listing(answers.loc[at_limit, 'solver'].unique())} ran on until the study's limit, "
+            f"so the table does not say what {cost.name} it needed. Run compare_solvers(..., "
+            'trace=True), or pass metric="gap".'
+        )
+
+
+def distances_from_optimum(study: Study, metric: str | None = None) -> Measures:
+    """Every iterate or checkpoint of every run. Only a crash counts as failed."""
+    name = metric or ("gap" if study.of_solvers else "hv_ratio")
+    if name in ("recall", "feasible_share"):
+        raise ValueError(f"The metric must be a distance from the optimum, not {name}.")
+    found = find_metric(study, name, higher_is_better=name == "hv_ratio")
+    return _measure(study.rows, study.method, found).assign(failed=study.rows[name].isna())
+
+
+def _measure(rows: pd.DataFrame, method: str, metric: Metric) -> Measures:
+    values = rows[metric.name].astype(float)
+    if metric.name == "first_feasible":  # The table may end before the runs did.
         values = values.mask(values > rows["n_evals"])
 
     if method == "solver":
         failed = rows["status"] != "optimal"
-    elif metric in _OUR_METRICS and "hv_ratio" in rows:
-        # After a concat, a run that went well may lack a time or a recall.
-        failed = values.isna() & rows["hv_ratio"].isna()
-    else:
+    elif metric.name == "first_feasible":
         failed = values.isna()
+    else:  # After a concat, a run that went well may lack a time or a recall.
+        failed = values.isna() & rows.get("hv_ratio", values).isna()
     unreported = values.isna() & ~failed
     if unreported.any():
+        needs = f"It needs {metric.needs}. " if metric.needs else ""
         raise ValueError(
-            f"{listing(rows.loc[unreported, method].unique())} reported no {metric}. "
-            f"{_HOW_TO_GET.get(metric, '')}Use another metric, or drop those rows."
+            f"{listing(rows.loc[unreported, method].unique())} reported no {metric.name}. "
+            f"{needs}Use another metric, or drop those rows."
         )
-    if metric in EFFORTS:  # Quickly wrong is not quick.
-        values = values.mask(failed)
-    elif metric == "gap":
-        values = values.clip(lower=_GAP_FLOOR)
 
-    # A run without a value gets the worst that there is.
-    if higher_is_better is None:
-        higher_is_better = metric in _HIGHER_IS_BETTER
-    if not higher_is_better:
-        measure = values.fillna(np.inf)
-    elif metric == "hv_ratio":
-        measure = (1 - values).fillna(1)
+    if metric.name == "gap":
+        values = values.clip(lower=_GAP_FLOOR)
+    if not metric.higher_is_better:
+        values = measure = values.fillna(np.inf)
+    elif metric.name == "hv_ratio":
+        values = values.fillna(0)
+        measure = 1 - values
     else:
-        measure = (-values).fillna(np.inf)
-    return Measures(rows.assign(measure=measure, failed=failed), method, metric, higher_is_better)
+        values = values.fillna(-np.inf)
+        measure = -values
+    return Measures(rows.assign(value=values, measure=measure, failed=failed), method, metric)
+
+
+def _standing(rows: pd.DataFrame) -> pd.Series:
+    """Runs by hv_ratio; where that is 0 by igd_plus; where infeasible by violation; then crashes.
+
+    Each of the four takes a stretch of one scale, so that medians and differences keep the order.
+    """
+    others = rows.reindex(columns=["igd_plus", "violation"]).astype(float)
+    is_infeasible = np.isinf(others["igd_plus"])
+    distance = others["violation"].where(is_infeasible, others["igd_plus"])
+    # Where one run's distance is unknown, it cannot be ordered against any other of its kind.
+    kinds = [rows["problem"], is_infeasible, rows["failed"]]
+    is_unknown = distance.isna().groupby(kinds).transform("any")
+    within_stretch = (1 - 1 / (1 + distance)).mask(is_unknown, 0)
+
+    without_volume = 1 + is_infeasible + within_stretch
+    return rows["measure"].where(rows["value"] > 0, without_volume).mask(rows["failed"], 4)

@@ -5,11 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from costfront._checks import check_number, listing
-from costfront.studies.analysis.measures import Measures, final_measures
+from costfront._checks import check_number
+from costfront.studies.analysis.checked_table import check_table
+from costfront.studies.analysis.measures import Measures
 from costfront.studies.analysis.statistics import rank_sum_test
+from costfront.studies.analysis.summary import check_against, measures_to_rank
 
 _SIGNS = ("+", "-", "≈")
+_SHARES = ("hv_ratio", "recall", "feasible_share")
 _TIE_DIGITS = 12  # Means that agree to so many digits are equally good.
 
 
@@ -25,22 +28,28 @@ class Cell(str):
 
 
 def results_table(
-    table: pd.DataFrame, metric: str | None = None, against: Any = None, alpha: float = 0.05
+    table: pd.DataFrame,
+    metric: str | None = None,
+    against: Any = None,
+    alpha: float = 0.05,
+    higher_is_better: bool | None = None,
+    tol: float | None = None,
 ) -> pd.DataFrame:
     """A row per problem and a column per method, with cells such as `8.56e-01 (1.2e-02) +`.
 
-    A cell has the mean and the sample standard deviation over the seeds, as the runs ended. Then
+    A cell has the mean and the sample standard deviation over the seeds. Then
     comes +, - or ≈ for better than, worse than or not told apart from the method `against`, by
-    the two-sided rank-sum test, with no correction for the number of tests.
+    the two-sided rank-sum test, with no correction for the number of tests. Copies of one run count
+    as one.
 
-    Runs that failed or found no feasible point are counted in the cell, as in `[2 infeasible]`.
-    Their hv_ratio is 0. Where their metric is infinite, as IGD+ and time are, they rank last in
-    the test and the mean is that of the other runs, or inf if there are none.
+    Runs that failed, found no feasible point or left evaluations unused are counted in the cell,
+    as in `[2 infeasible]`. Where a run's metric is infinite, as IGD+ and time can be, it ranks last
+    in the test and the mean is that of the other runs, or inf if there are none.
 
     Parameters
     ----------
-    table, metric
-        As in `summarize`. Lower is better, except for "hv_ratio", "recall" and "feasible_share".
+    table, metric, higher_is_better, tol
+        As in `summarize`, which also gives the order of the runs.
     against : str, optional
         The method that the others are tested against. By default the table's first.
     alpha : float
@@ -49,9 +58,10 @@ def results_table(
     Returns
     -------
     DataFrame
-        Of text. The last row counts each method's signs. `to_latex` sets each problem's best in
-        bold: the best mean among the methods with the least share of infinite runs. An hv_ratio
-        or other share of 0 is never bold.
+        Of text. The last row counts each method's signs, and for a cost the name of the index
+        gives the accuracy. `to_latex` sets each problem's best in bold: the best mean among
+        the methods with the least share of infinite runs. An hv_ratio or other share of 0 is
+        never bold.
 
     Examples
     --------
@@ -63,14 +73,11 @@ def results_table(
     ['5.50e-01 (1.3e-01) +', '1/0/0']
     """
     alpha = check_number("alpha", alpha, 0, 1, strict=True)
-    measures = final_measures(table, metric)
-    measures.medians_by("problem")  # refuses methods that were run on different problems
-    method = measures.method_column
-    methods = list(measures.rows[method].unique())
-    if against is None:
-        against = methods[0]
-    if against not in methods:
-        raise ValueError(f"against must be one of {listing(methods)}, got {against!r}.")
+    measures = measures_to_rank(check_table(table), metric, higher_is_better, tol)
+    measures.check_complete("problem")
+    method = measures.method
+    methods = measures.methods
+    against = check_against(against, methods)
 
     lines = {}
     signs: dict[Any, list[str]] = {name: [] for name in methods if name != against}
@@ -81,33 +88,45 @@ def results_table(
         for name in signs:
             signs[name].append(sign[name])
 
+    heading = "problem" if measures.accuracy is None else f"problem ({measures.words})"
     counts = {name: "/".join(str(own.count(s)) for s in _SIGNS) for name, own in signs.items()}
     return pd.DataFrame(
         [*lines.values(), [counts.get(name, "") for name in methods]],
-        index=pd.Index([*lines, "/".join(_SIGNS)], name="problem"),
+        index=pd.Index([*lines, "/".join(_SIGNS)], name=heading),
         columns=pd.Index(methods, name=method),
         dtype=object,  # pandas' own type for text would keep only the characters of a Cell
     )
 
 
+def _observations(runs: pd.DataFrame, column: str) -> pd.Series:
+    """A value for each run that is no copy of another."""
+    return runs.groupby("checksum")[column].median()
+
+
 def _sign(measures: Measures, runs: pd.DataFrame, rival: pd.DataFrame, alpha: float) -> str:
-    p_value, ranks_lower = rank_sum_test(runs["measure"], rival["measure"], measures)
+    own = _observations(runs, "measure")
+    p_value, ranks_lower = rank_sum_test(own, _observations(rival, "measure"), measures)
     if p_value >= alpha:
         return "≈"
     return "+" if ranks_lower else "-"
 
 
 def _cell(measures: Measures, runs: pd.DataFrame, sign: str | None) -> Cell:
-    is_finite = np.isfinite(runs["measure"])
-    finite = runs["measure"][is_finite]
-    mean = finite.mean() if len(finite) else np.inf
-    parts = [f"{measures.to_metric(mean):.2e}"]
+    metric = measures.metric
+    values = _observations(runs, "value")
+    finite = np.sort(values[np.isfinite(values)])  # so that no order of the rows moves a digit
+    mean = finite.mean() if len(finite) else values.iloc[0]
+    parts = [f"{mean:.2e}"]
     if len(finite) > 1:
-        parts.append(f"({finite.std():.1e})")
+        parts.append(f"({finite.std(ddof=1):.1e})")
 
+    is_finite = np.isfinite(runs["value"])
     infeasible = runs.get("igd_plus", pd.Series(0, runs.index)) == np.inf
-    failed = (runs["failed"] | ~is_finite) & ~infeasible
-    counts = {"failed": failed.sum(), "infeasible": infeasible.sum()}
+    counts = {
+        "failed": ((runs["failed"] | ~is_finite) & ~infeasible).sum(),
+        "infeasible": infeasible.sum(),
+        "cut short": runs["cut_short"].sum(),
+    }
     notes = [f"{count} {what}" for what, count in counts.items() if count]
     if notes:
         parts.append(f"[{', '.join(notes)}]")
@@ -115,11 +134,12 @@ def _cell(measures: Measures, runs: pd.DataFrame, sign: str | None) -> Cell:
         parts.append(sign)
 
     cell = Cell(" ".join(parts))
-    cell.contest = runs["problem"].iloc[0], measures.metric
+    cell.contest = runs["problem"].iloc[0], measures.words
     cell.standing = None
-    has_result = is_finite & ~infeasible & runs[measures.metric].notna()
-    if measures.higher_is_better:  # These metrics are shares, and a share of 0 wins nothing.
-        has_result &= runs[measures.metric] > 0
+    has_result = is_finite & (~infeasible | (metric.name == "violation"))
+    if metric.name in _SHARES:  # A share of 0 wins nothing.
+        has_result &= runs["value"] > 0
     if has_result.any():
-        cell.standing = (~is_finite).mean(), float(f"{mean:.{_TIE_DIGITS}g}")
+        signed_mean = -mean if metric.higher_is_better else mean
+        cell.standing = (~is_finite).mean(), float(f"{signed_mean:.{_TIE_DIGITS}g}")
     return cell

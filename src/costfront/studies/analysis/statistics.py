@@ -1,13 +1,13 @@
 """Statistics of the runs' measures: mean ranks, and tests between pairs of methods."""
 
-from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.stats import mannwhitneyu, norm
 
 from costfront._typing import FloatArray, IntArray
-from costfront.studies.analysis.measures import EFFORTS, Measures
+from costfront.studies.analysis.measures import Measures
 
 _SMALLEST_POSITIVE = 1e-300  # stands for 0 on a log scale
 _FAILURE_FACTOR = 1e6  # A failure counts as so many times the largest finite value.
@@ -17,26 +17,33 @@ _MAX_EXACT_RUNS = 64  # of two methods together
 
 
 def mean_ranks(measures: Measures) -> pd.Series:
-    """Each method's mean rank, the best first."""
+    """Each method's mean rank, the best first. Of equal ones the name decides, not the table."""
     paired = measures.paired()
     values, rounding = _on_scale_of_test(paired.to_numpy(float), measures)
     ranks = [_midranks(*row) for row in zip(values, rounding, strict=True)]
-    return pd.DataFrame(ranks, columns=paired.columns).mean().sort_values(kind="stable")
+    means = pd.DataFrame(ranks, columns=paired.columns).mean()
+    return means[sorted(means.index, key=str)].sort_values(kind="stable")
 
 
-def pairwise_p_values(measures: Measures, methods: pd.Index) -> FloatArray:
-    """Wilcoxon's signed-rank test of each pair, with Holm's correction: a symmetric matrix."""
-    values, rounding = _on_scale_of_test(measures.paired()[methods].to_numpy(float), measures)
-    uncorrected = [
-        _signed_rank_p_value(values[:, a] - values[:, b], rounding[:, a] + rounding[:, b])
-        for a, b in combinations(range(len(methods)), 2)
-    ]
-    corrected = _holm(np.array(uncorrected))
-    first, second = np.triu_indices(len(methods), 1)  # in the order of `combinations`
-    p_values = np.ones((len(methods), len(methods)))
-    p_values[first, second] = corrected
-    p_values[second, first] = corrected
-    return p_values
+def p_values(measures: Measures, pairs: list[tuple[Any, Any]]) -> FloatArray:
+    """Wilcoxon's signed-rank test of these pairs of methods, with Holm's correction over them."""
+    uncorrected = [_signed_rank_p_value(*_differences(measures, *pair)) for pair in pairs]
+    return _holm(np.array(uncorrected))
+
+
+def wins_ties_losses(measures: Measures, method: Any, rival: Any) -> tuple[int, int, int]:
+    """On how many blocks a method is better than, level with, and worse than its rival."""
+    differences, rounding = _differences(measures, method, rival)
+    wins = int(np.count_nonzero(differences < -rounding))
+    losses = int(np.count_nonzero(differences > rounding))
+    return wins, len(differences) - wins - losses, losses
+
+
+def _differences(measures: Measures, first: Any, second: Any) -> tuple[FloatArray, FloatArray]:
+    """The difference between two methods on each block, and how far rounding may have moved it."""
+    paired = measures.among([first, second]).paired()[[first, second]]
+    values, rounding = _on_scale_of_test(paired.to_numpy(float), measures)
+    return values[:, 0] - values[:, 1], rounding.sum(axis=1)
 
 
 def rank_sum_test(first: pd.Series, second: pd.Series, measures: Measures) -> tuple[float, bool]:
@@ -65,7 +72,7 @@ def rank_sum_test(first: pd.Series, second: pd.Series, measures: Measures) -> tu
 
 def _on_scale_of_test(values: FloatArray, measures: Measures) -> tuple[FloatArray, FloatArray]:
     """Finite values whose differences can be compared, and how far rounding may have moved each."""
-    as_ratios = measures.metric in (*EFFORTS, "gap") and not measures.higher_is_better
+    as_ratios = measures.metric.as_ratio and not measures.metric.higher_is_better
     if as_ratios:
         values = np.log(values.clip(_SMALLEST_POSITIVE))
     # With a finite value for failures, two of them tie, where inf - inf would be NaN.
@@ -73,7 +80,7 @@ def _on_scale_of_test(values: FloatArray, measures: Measures) -> tuple[FloatArra
     values = values.clip(-failure, failure)
 
     magnitude = np.abs(values)
-    if as_ratios or measures.metric == "hv_ratio":
+    if as_ratios or measures.metric.name == "hv_ratio":
         magnitude += 1  # Near 0, both log x and 1 - x carry the rounding of an x near 1.
     return values, _ROUNDING * magnitude
 

@@ -1,21 +1,23 @@
 """A comparison's table, summed up in a row per method."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from costfront._checks import check_number, listing
 from costfront._conditions import warn
-from costfront.studies.analysis.effort import measure_runs, solvers_without
-from costfront.studies.analysis.measures import Measures
-from costfront.studies.analysis.statistics import mean_ranks, pairwise_p_values
+from costfront.studies.analysis.checked_table import Study, check_table
+from costfront.studies.analysis.measures import Measures, check_counted, measure_runs
+from costfront.studies.analysis.statistics import mean_ranks, p_values, wins_ties_losses
 
-# For each metric, the columns whose greatest value on a problem is all that a run could spend.
+# For each metric, the column whose greatest value on a problem is all that a run could spend.
 _LIMITS = {
-    "solve_time": ["time_limit"],
-    "time": ["time_limit"],
-    "passes": ["max_passes"],
-    "n_evals": ["n_evals"],
-    "first_feasible": ["n_evals", "budget"],
+    "solve_time": "time_limit",
+    "time": "time_limit",
+    "passes": "max_passes",
+    "n_evals": "n_evals",
+    "first_feasible": "n_evals",
 }
 
 
@@ -23,6 +25,7 @@ def summarize(
     table: pd.DataFrame,
     *,
     metric: str | None = None,
+    against: Any = None,
     higher_is_better: bool | None = None,
     tol: float | None = None,
     shift: float | None = None,
@@ -30,22 +33,24 @@ def summarize(
     """A row per solver or algorithm, the best first.
 
     Methods are paired by problem, on their median over the seeds; with one problem, by seed.
-    Each run counts as it ended. One that failed ranks last, and where the metric is time,
-    iterations or passes, so does one that is not "optimal". Gaps below 10⁻¹² tie.
+    Copies of one run, as a method that draws nothing gives, count as one. A run that failed ranks
+    last. Runs whose hv_ratio is 0 are ordered by igd_plus, and infeasible ones by violation.
 
     Parameters
     ----------
     table : DataFrame
         From `compare_solvers` or `compare_algorithms`, or read back from their CSV.
     metric : str, optional
-        Any numeric column, your own included. By default "solve_time" for solvers and "hv_ratio"
-        for algorithms.
+        Any numeric column. By default time for solvers, and "hv_ratio" for algorithms. A cost
+        ("time", "passes", "iteration" or "n_evals") is what a run had spent when it first reached
+        the accuracy `tol`, and a run that never did has failed. Gaps below 10⁻¹² tie.
+    against : str, optional
+        The method that the others are set against. By default that of the first row.
     higher_is_better : bool, optional
-        By default true for "hv_ratio", "recall" and "feasible_share", and false for all others.
+        The direction of a column of your own, for which it is required.
     tol : float, optional
-        Rank by what a run had spent when its gap, or 1 - hv_ratio, first was at most this. The
-        metric is then "time", "passes", "iteration" or "n_evals", and a run that never got there
-        has failed. The table needs `trace` or `checkpoints`.
+        The gap, or 1 - hv_ratio, at which a cost is read. By default it is the gap that makes a
+        solver "optimal", or 0.1. Giving it makes the default metric a cost.
     shift : float, optional
         Add shifted_mean: exp(mean(log(metric + shift))) - shift, in which each problem weighs the
         same. A failed run counts as the table's time_limit, max_passes or budget, whichever bounds
@@ -55,8 +60,10 @@ def summarize(
     -------
     DataFrame
         runs, failed, the median of the metric, mean_rank, and p_value: Wilcoxon's signed-rank
-        test against the first row, with Holm's correction over all pairs of methods.
-        Times, iterations, passes and gaps are compared as ratios, and the rest as differences.
+        test against `against`, with Holm's correction over the tests shown. Times, iterations,
+        passes and gaps are compared as ratios. Then come wins, ties and losses: the problems on
+        which a method's median is better than, level with and worse than that of `against`.
+        A cost adds its accuracy, and cut_short counts any runs that left evaluations unused.
 
     Examples
     --------
@@ -66,43 +73,61 @@ def summarize(
     >>> cf.studies.summarize(table, metric="gap")["mean_rank"].to_dict()
     {'all steps': 1.0, 'one step': 2.0}
     """
-    measures = measures_to_rank(table, metric, higher_is_better, tol)
+    study = check_table(table)
+    measures = measures_to_rank(study, metric, higher_is_better, tol)
     ranks = mean_ranks(measures)
-    methods = ranks.index
-    against_best = pairwise_p_values(measures, methods)[0]
-    by_method = measures.rows.groupby(measures.method_column)
+    methods = ranks.index.tolist()
+    against = check_against(against, methods)
+    others = [name for name in methods if name != against]
+    tested = pd.Series(p_values(measures, [(name, against) for name in others]), others)
+    scores = {name: wins_ties_losses(measures, name, against) for name in methods}
+
+    by_method = measures.rows.groupby(measures.method)
     columns = {
         "runs": by_method.size(),
         "failed": by_method["failed"].sum(),
-        measures.metric: measures.to_metric(measures.paired().median()),
+        measures.metric.name: measures.paired("value").median(),
         "mean_rank": ranks,
-        "p_value": pd.Series(against_best, methods),
+        "p_value": tested.reindex(methods, fill_value=1.0),
+        **pd.DataFrame(scores, ["wins", "ties", "losses"]).T,
     }
+    if measures.rows["cut_short"].any():
+        columns["cut_short"] = by_method["cut_short"].sum()
+    if measures.accuracy is not None:
+        columns["accuracy"] = pd.Series(measures.accuracy, methods)
     if shift is not None:
-        columns["shifted_mean"] = _shifted_means(measures, table, check_number("shift", shift, 0))
-    return pd.DataFrame(columns).loc[methods].rename_axis(measures.method_column)
+        columns["shifted_mean"] = _shifted_means(measures, check_number("shift", shift, 0))
+    return pd.DataFrame(columns).loc[methods].rename_axis(measures.method)
 
 
-def _shifted_means(measures: Measures, table: pd.DataFrame, shift: float) -> pd.Series:
+def check_against(against: Any, methods: list[Any]) -> Any:
+    """The method that the others are set against: by default the first."""
+    if against is None:
+        return methods[0]
+    if against not in methods:
+        raise ValueError(f"against must be one of {listing(methods)}, got {against!r}.")
+    return against
+
+
+def _shifted_means(measures: Measures, shift: float) -> pd.Series:
     rows = measures.rows
-    metric = measures.metric
-    values = measures.to_metric(rows["measure"])
-    for column in _LIMITS.get(metric, []):
-        if column in table:
-            limits = table.groupby("problem")[column].max().astype(float).fillna(np.inf)
-            values = values.mask(np.isinf(values), rows["problem"].map(limits))
+    metric = measures.metric.name
+    values = rows["value"]
+    if _LIMITS.get(metric) in rows:
+        limits = rows.groupby("problem")[_LIMITS[metric]].transform("max").astype(float)
+        values = values.mask(np.isinf(values), limits.fillna(np.inf))
     if (values + shift <= 0).any():
         raise ValueError(
             f"A geometric mean needs {metric} + shift above 0, but {metric} goes down to "
             f"{values.min():g}. Pass a larger shift, or another metric."
         )
 
-    methods = rows[measures.method_column]
+    methods = rows[measures.method]
     if np.isinf(values).any():
         warn(
             f"The shifted mean of {listing(methods[np.isinf(values)].unique())} is infinite: the "
             f"table has no limit on {metric} at which to count a run without a finite value. "
-            "For time or passes, run the study with that limit and details=True."
+            "For time or passes, run the study with that limit."
         )
     by_problem = np.log(values + shift).groupby([methods, rows["problem"]]).agg(_plain_mean)
     return np.exp(by_problem.groupby(level=0).agg(_plain_mean)) - shift
@@ -114,15 +139,9 @@ def _plain_mean(values: pd.Series) -> float:
 
 
 def measures_to_rank(
-    table: pd.DataFrame, metric: str | None, higher_is_better: bool | None, tol: float | None
+    study: Study, metric: str | None, higher_is_better: bool | None, tol: float | None
 ) -> Measures:
-    """A row per run. A solver whose effort is unknown is refused, and not ranked last."""
-    measures = measure_runs(table, metric, higher_is_better, tol)
-    if tol is not None:
-        uncounted = solvers_without(table, measures.metric)
-        if uncounted:
-            raise ValueError(
-                f"{listing(uncounted)} reported no {measures.metric}. "
-                "Rank by time, or drop those rows."
-            )
+    """A row per run, where every method has the metric."""
+    measures = measure_runs(study, metric, higher_is_better, tol)
+    check_counted(study, measures.metric)
     return measures

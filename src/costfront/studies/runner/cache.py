@@ -1,13 +1,20 @@
-"""Finished runs on disk, a file each."""
+"""Finished runs on disk, a file each.
+
+A run's file is named after all that it was given. It also lists the user's modules that were loaded
+when the run ended, however they came to be, and counts only while their files are unchanged.
+"""
 
 import hashlib
 import pickle
 import uuid
+from contextlib import suppress
+from functools import cache as cache_results
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
 from costfront.studies.runner.fingerprint import environment
+from costfront.studies.runner.user_code import file_digest
 
 CachePath = str | PathLike[str] | None
 
@@ -25,6 +32,7 @@ class RunCache:
             raise ValueError(f"cache must name a folder, but {fspath(cache)!r} is a file.")
         self._folder.mkdir(parents=True, exist_ok=True)
         self._environment = environment()
+        self._digest = cache_results(file_digest)
 
     def file_of(self, *key: Any) -> Path:
         """The file of the run that the key's `repr` describes."""
@@ -32,17 +40,24 @@ class RunCache:
         name = hashlib.sha256(description.encode()).hexdigest()
         return self._folder / f"{name}.pkl"
 
+    def read_rows(self, file: Path) -> Any:
+        """A run's rows, or None where they are missing, damaged or of other code."""
+        try:
+            user_files, rows = pickle.loads(file.read_bytes())
+            is_current = all(self._digest(name) == digest for name, digest in user_files.items())
+        except Exception:  # a damaged pickle can raise anything
+            return None
+        return rows if is_current else None
 
-def read_rows(file: Path) -> Any:
-    """A run's rows, or None where they are missing or damaged."""
-    try:
-        return pickle.loads(file.read_bytes())
-    except Exception:  # a damaged pickle can raise anything
-        return None
 
-
-def write_rows(file: Path, rows: Any) -> None:
-    """Store a run's rows whole or not at all."""
+def write_rows(file: Path, rows: Any, user_files: dict[str, str]) -> OSError | None:
+    """Store a run's rows whole or not at all, and give the error if that fails."""
     draft = file.with_suffix(f".{uuid.uuid4().hex}")
-    draft.write_bytes(pickle.dumps(rows))
-    draft.replace(file)
+    try:
+        draft.write_bytes(pickle.dumps((user_files, rows)))
+        draft.replace(file)
+    except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
+        return error
+    return None

@@ -10,6 +10,7 @@ Alarm = Callable[[float | None], None]
 # The alarm comes this late, so that a method can finish its step and be scored.
 _ALARM_FACTOR = 1.5
 _ALARM_SPARE_SECONDS = 1
+_ALARM_LAG_SECONDS = 0.1  # that may be left out before the alarm is put off for them
 
 
 def no_alarm(seconds: float | None) -> None:
@@ -23,6 +24,7 @@ class Clock:
         self.limit = float("inf") if limit is None else limit
         self.left_out = 0.0
         self._alarm = alarm
+        self._left_out_at_alarm = 0.0
         self._started = perf_counter()
 
     def read(self) -> float:
@@ -31,12 +33,14 @@ class Clock:
     def rewind(self, reading: float) -> None:
         """Leave out the time since an earlier reading."""
         self.left_out += self.read() - reading
+        if self.left_out - self._left_out_at_alarm > _ALARM_LAG_SECONDS:
+            self._set_alarm(reading)
 
     @contextmanager
     def running(self) -> Iterator[None]:
         """Start from 0, under the alarm."""
-        self._set_alarm(0)
         self.left_out = 0.0
+        self._set_alarm(0)
         self._started = perf_counter()
         try:
             yield
@@ -51,9 +55,10 @@ class Clock:
         try:
             yield
         finally:
-            self._set_alarm(reading)
             self.rewind(reading)
+            self._set_alarm(reading)
 
     def _set_alarm(self, reading: float) -> None:
+        self._left_out_at_alarm = self.left_out
         remaining = max(_ALARM_FACTOR * self.limit - reading, 0)
         self._alarm(remaining + _ALARM_SPARE_SECONDS)

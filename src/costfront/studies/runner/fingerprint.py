@@ -1,47 +1,38 @@
 """Recognise a method or a problem in another process, and notice when it has changed."""
 
-import dis
 import hashlib
 import sys
 import uuid
-from collections.abc import Iterator
-from contextlib import suppress
 from enum import Enum
 from importlib import metadata
-from importlib.machinery import EXTENSION_SUFFIXES
-from pathlib import Path
-from types import CodeType, FunctionType, ModuleType, SimpleNamespace
+from types import CodeType, FunctionType, SimpleNamespace
 from typing import Any
 
 import cloudpickle
 
-from costfront.studies.runner.pickling import PACKAGE_FOLDER, by_value, user_modules
+from costfront.studies.runner.pickling import by_value
+from costfront.studies.runner.user_code import PACKAGE_FOLDER, user_modules
 
 
 def fingerprint(obj: Any) -> str:
     """A hash of its cloudpickle, which holds all of the user's code and data that it reaches."""
     try:
-        while True:
-            n_modules = len(sys.modules)
-            digest = hashlib.sha256()
-            with by_value(user_modules(".py")):
-                _ReproduciblePickler(SimpleNamespace(write=digest.update)).dump(obj)
-            if len(sys.modules) == n_modules:  # or it imported something that may be the user's
-                return digest.hexdigest()
+        digest = hashlib.sha256()
+        with by_value(user_modules(".py")):
+            _ReproduciblePickler(SimpleNamespace(write=digest.update)).dump(obj)
+        return digest.hexdigest()
     except Exception:
         return uuid.uuid4().hex  # what cannot be recognised is run again
 
 
 def environment() -> str:
-    """A hash of all that a pickle holds by name: Python, every package, and compiled modules."""
+    """A hash of all that a pickle holds by name: Python, every package, and our source."""
     names = {str(package.name) for package in metadata.distributions()}
     names.discard("None")  # a broken installation has no name
     versions = [(name, metadata.version(name)) for name in sorted(names)]
     digest = hashlib.sha256(repr([sys.version, *versions]).encode())
 
-    own_source = PACKAGE_FOLDER.rglob("*.py")  # a checkout changes under one version
-    compiled = (Path(str(module.__file__)) for module in user_modules(*EXTENSION_SUFFIXES))
-    for file in sorted([*own_source, *compiled]):
+    for file in sorted(PACKAGE_FOLDER.rglob("*.py")):  # a checkout changes under one version
         digest.update(file.read_bytes())
     return digest.hexdigest()
 
@@ -68,12 +59,9 @@ class _ReproduciblePickler(cloudpickle.Pickler):
         # The result has the form that `object.__reduce__` documents. Only a function or a class
         # that is pickled by value has a state.
         reduced = super().reducer_override(obj)
-        if reduced is NotImplemented or len(reduced) < 3:
+        if reduced is NotImplemented or len(reduced) < 3 or isinstance(obj, FunctionType):
             return reduced
         build, arguments, state, *rest = reduced
-        if isinstance(obj, FunctionType):
-            imported = list(_imported_inside(obj.__code__, obj.__globals__))
-            return build, arguments, (state, imported), *rest
         # cloudpickle's arguments for a class hold a random id. The class's own attributes say the
         # rest, and its state has the body.
         arguments = type(obj), obj.__module__, obj.__name__, obj.__bases__, _enum_members(obj)
@@ -85,16 +73,3 @@ def _enum_members(cls: type) -> list[tuple[str, Any]]:
     if not issubclass(cls, Enum):
         return []
     return [(name, member.value) for name, member in cls.__members__.items()]
-
-
-def _imported_inside(code: CodeType, scope: dict[str, Any]) -> Iterator[ModuleType]:
-    """The modules that import statements within a function name."""
-    # An import compiles to three steps: load its level, load its names, IMPORT_NAME.
-    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
-    for level, names, step in zip(steps, steps[1:], steps[2:], strict=False):
-        if step.opname == "IMPORT_NAME":
-            with suppress(ImportError):
-                yield __import__(step.argval, scope, None, names.argval, level.argval)
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
-            yield from _imported_inside(inner, scope)

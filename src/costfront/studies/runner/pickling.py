@@ -2,26 +2,17 @@
 
 import io
 import marshal
-import os
 import pickle
-import site
-import sys
-import sysconfig
 import threading
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
-from importlib import resources
-from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
 import cloudpickle
 
-from costfront.studies.runner.libraries import without_libraries
-
-PACKAGE_FOLDER = Path(str(resources.files("costfront")))
+from costfront.studies.runner.user_code import user_modules, without_libraries
 
 _MAX_LOADED = 16
 _loaded: dict[str, Any] = {}  # this process's objects by token, the least recently used first
@@ -31,8 +22,8 @@ _registry_lock = threading.RLock()
 class PickledOnce:
     """An object that is pickled once, and unpickled once in each process that uses it.
 
-    A worker that imported the user's module by name could hold an older copy of it than the one
-    that the cache's key describes. So the code travels with the object.
+    The user's modules may hold other values than their files say, and the cache's key describes
+    those. So the code travels with the object.
     """
 
     def __init__(self, content: Any) -> None:
@@ -99,26 +90,3 @@ def by_value(modules: list[ModuleType]) -> Iterator[None]:
         finally:
             for module in added:
                 cloudpickle.unregister_pickle_by_value(module)
-
-
-def user_modules(*endings: str) -> list[ModuleType]:
-    """The imported modules with such files that are not installed, and so have no version."""
-    found = []
-    for name, module in list(sys.modules.items()):
-        if type(module) is not ModuleType:  # a lazy module would load if it were looked at
-            continue
-        namespace = vars(module)
-        file = namespace.get("__file__") or ""
-        if not file.endswith(endings) or file.startswith(_installed_folders()):
-            continue
-        if namespace["__name__"] == name:  # and not a second name for the same module
-            found.append(module)
-    return found
-
-
-@cache
-def _installed_folders() -> tuple[str, ...]:
-    """Where the standard library, installed packages and costfront are, each with a final slash."""
-    folders = [path for path in sys.path if Path(path).name in ("site-packages", "dist-packages")]
-    folders += [sysconfig.get_path("stdlib"), *site.getsitepackages(), str(PACKAGE_FOLDER)]
-    return tuple(os.path.join(folder, "") for folder in folders)

@@ -1,6 +1,9 @@
 """Run every method on every problem, so that no run can change or end another."""
 
+import os
+import platform
 import sys
+import threading
 import traceback
 import uuid
 from collections.abc import Sequence
@@ -12,15 +15,20 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 from threadpoolctl import ThreadpoolController
 
 from costfront._checks import check_number
+from costfront._conditions import warn
 from costfront._method import Method, seeding_globals
 from costfront._parallel import run_tasks
-from costfront.studies.runner.cache import CachePath, RunCache, read_rows, write_rows
+from costfront.studies.runner.cache import CachePath, RunCache, write_rows
 from costfront.studies.runner.clock import Alarm, Clock, no_alarm
 from costfront.studies.runner.fingerprint import fingerprint
 from costfront.studies.runner.isolation import RunDiedError, call_isolated, close_processes
 from costfront.studies.runner.pickling import PickledOnce
+from costfront.studies.runner.user_code import loaded_files, start_afresh, user_folders
 
 Row = dict[str, Any]
+
+# Runs share the global random generators and the limit on threads, so a process has one at a time.
+_one_run = threading.RLock()
 
 
 class StudyProtocol(Protocol):
@@ -39,6 +47,14 @@ class _Study(NamedTuple):
     token: str
     protocol: StudyProtocol
     time_limit: float | None
+    home: tuple[str, int]  # the machine and the process that began it
+    folders: list[str]  # of the user's modules
+
+
+class _Outcome(NamedTuple):
+    rows: list[Row]
+    user_files: dict[str, str]  # as from `loaded_files`
+    cache_error: OSError | None = None
 
 
 def run_study(
@@ -55,10 +71,11 @@ def run_study(
     """The labelled rows of all runs: by problem, then method, then seed."""
     if time_limit is not None:
         time_limit = check_number("time_limit", time_limit, 0, strict=True, hint="It is seconds.")
-    study = _Study(uuid.uuid4().hex, protocol, time_limit)
+    study = _Study(uuid.uuid4().hex, protocol, time_limit, _this_process(), user_folders())
     runs = list(product(problems, methods, seeds))
 
     files = {}
+    rows_of = {}
     if cache is not None:
         folder = RunCache(cache)
         method_keys = {name: fingerprint(method) for name, method in methods.items()}
@@ -67,7 +84,7 @@ def run_study(
             problem, method, _ = run
             key = run, problem_keys[problem], method_keys[method], protocol, time_limit
             files[run] = folder.file_of(*key)
-    rows_of = {run: read_rows(file) for run, file in files.items()}
+            rows_of[run] = folder.read_rows(files[run])
 
     sent_problems = {name: PickledOnce(problem) for name, problem in problems.items()}
     sent_methods = {name: PickledOnce(method) for name, method in methods.items()}
@@ -80,7 +97,13 @@ def run_study(
         new = run_tasks(_run, list(tasks.values()), n_jobs=n_jobs, progress=progress, label="runs")
     finally:
         close_processes(study.token)
-    rows_of.update(zip(tasks, new, strict=True))
+    rows_of.update(zip(tasks, (outcome.rows for outcome in new), strict=True))
+    errors = [outcome.cache_error for outcome in new if outcome.cache_error]
+    if errors:
+        warn(
+            f"The cache could not store {len(errors):,} of the runs ({errors[0]}). The table is "
+            "whole, so save it."
+        )
 
     labelled = []
     for problem, method, seed in runs:
@@ -91,18 +114,44 @@ def run_study(
 
 def _run(
     study: _Study, problem: PickledOnce, method: PickledOnce, seed: int | None, file: Path | None
-) -> list[Row]:
+) -> _Outcome:
     """Failures are not stored, so a study that is resumed tries them again."""
     if study.time_limit is None:
-        rows = _attempt(no_alarm, problem, method, study, seed)
+        outcome = _run_here(no_alarm, problem, method, study, seed)
     else:
         try:
-            rows = call_isolated(study.token, _attempt, [problem, method], study, seed)
+            outcome = call_isolated(study.token, _run_here, [problem, method], study, seed)
         except RunDiedError as error:
-            rows = _failure(study.protocol, str(error))
-    if file is not None and rows[0]["error"] is None:
-        write_rows(file, rows)
-    return rows
+            return _Outcome(_failure(study.protocol, str(error)), {})
+    if file is None or outcome.rows[0]["error"] is not None:
+        return outcome
+    return outcome._replace(cache_error=write_rows(file, outcome.rows, outcome.user_files))
+
+
+def _run_here(
+    alarm: Alarm, problem: PickledOnce, method: PickledOnce, study: _Study, seed: int | None
+) -> _Outcome:
+    with _one_run:
+        if study.home != _this_process():
+            _join(study.token, tuple(study.folders))
+        rows = _attempt(alarm, problem, method, study, seed)
+        return _Outcome(rows, _loaded_files(study.token, len(sys.modules)))
+
+
+def _this_process() -> tuple[str, int]:
+    return platform.node(), os.getpid()
+
+
+@lru_cache(maxsize=1)
+def _join(study: str, folders: tuple[str, ...]) -> None:
+    """What a worker does before its first run of a study."""
+    start_afresh(list(folders))
+
+
+@lru_cache(maxsize=1)
+def _loaded_files(study: str, n_modules: int) -> dict[str, str]:
+    """Listing them takes longer than a short run, and within a study only an import adds one."""
+    return loaded_files()
 
 
 def _attempt(

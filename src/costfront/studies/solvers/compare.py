@@ -17,7 +17,8 @@ from costfront.studies.runner.versions import versions
 from costfront.studies.solvers.protocol import SolverProtocol
 from costfront.studies.solvers.trace import PassCount
 
-_DETAILS = ["max_passes", "time_limit", "claimed_status", "setup_time", "pass_count", "versions"]
+_PROTOCOL = ["max_passes", "time_limit", "repeats", "pass_count"]
+_DETAILS = ["claimed_status", "setup_time", "versions"]
 
 
 def compare_solvers(
@@ -61,8 +62,7 @@ def compare_solvers(
     trace : bool
         Give a row per iterate. Past the 300th they are thinned on a log scale.
     details : bool
-        Add how each run was made: max_passes and time_limit (NaN for none), a cone solver's
-        claimed_status and setup_time, pass_count and versions.
+        Add a cone solver's claimed_status and setup_time, and the versions of the software.
     n_jobs : int, optional
         joblib's workers.
     cache : path, optional
@@ -73,11 +73,12 @@ def compare_solvers(
     Returns
     -------
     DataFrame
-        problem, solver, status, objective, gap, solve_time, n_iter, error. A solver that fails
-        has the status "solver_error" and its message in `error`. `seeds` adds seed, `max_passes`
-        adds passes, and `trace` adds iteration, time and passes. In a trace, objective and gap are
-        the iterate's, while status, solve_time and n_iter are those of the whole run. A run that
-        fails keeps its trace so far.
+        problem, solver, status, objective, gap, solve_time, n_iter, passes, error, and the
+        protocol: max_passes and time_limit (NaN for none), repeats and pass_count. A solver that
+        fails has the status "solver_error" and its message in `error`. `seeds` adds seed, and
+        `trace` adds iteration and time. In a trace, objective, gap and passes are the iterate's,
+        while status, solve_time and n_iter are those of the whole run. A run that fails keeps its
+        trace so far.
 
     Examples
     --------
@@ -124,17 +125,18 @@ def compare_solvers(
     }
     if trace:
         dtypes |= {"iteration": "Int64", "time": float}
+    dtypes["passes"] = float
     if trace or max_passes is not None:
-        dtypes["passes"] = float
         _warn_of_uncounted_passes(rows)
-    columns = [*labels, "status", *dtypes, "error"]
+    columns = [*labels, "status", *dtypes, "error", *_PROTOCOL]
+    dtypes |= {"max_passes": float, "time_limit": float}
+    study: Row = {"max_passes": max_passes, "time_limit": time_limit, "repeats": repeats}
     if details:
-        software = versions("cvxpy", "numpy", "scipy", *_cone_packages())
-        study = {"max_passes": max_passes, "time_limit": time_limit, "versions": software}
-        rows = [row | study for row in rows]
         columns += _DETAILS
-        dtypes |= {"max_passes": float, "time_limit": float, "setup_time": float}
-    table = pd.DataFrame(rows, columns=columns).astype(dtypes)
+        dtypes["setup_time"] = float
+        study["versions"] = versions("cvxpy", "numpy", "scipy", *_cone_packages())
+
+    table = pd.DataFrame([row | study for row in rows], columns=columns).astype(dtypes)
     if trace:  # where the figures' lines begin
         starts = [row for row in rows if "gap_at_zero" in row]
         table.attrs["gap_at_zero"] = {row["problem"]: row["gap_at_zero"] for row in starts}

@@ -102,6 +102,8 @@ class SolverProtocol:
                 whole_run["passes"] = tracer.passes  # with those after its last iterate
 
         whole_run |= {"status": status, "n_iter": n_iter}
+        if tracer.n_iterates == 1 and n_iter is not None:  # Its one point took all its iterations.
+            whole_run["iteration"] = n_iter
         rows = tracer.rows({"objective": solution.objective, "gap": solution.gap})
         return [row | whole_run for row in rows]
 

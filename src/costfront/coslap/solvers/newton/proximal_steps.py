@@ -4,6 +4,8 @@ Each step minimises the smooth part's quadratic model plus the separable term. I
 working set: the coefficients that are free to move, and those that most want to be.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from costfront._typing import BoolArray, FloatArray, IntArray
@@ -27,6 +29,12 @@ _FIRST_DAMPING = 1e-2
 _LEAST_DAMPING = 1e-15
 _RELIEF = 100  # divides the damping after a step that it held back
 
+# Shares of the curvature of a quadratic that lies above the loss, which are added to the true one.
+_CAUTION_GROWTH = 10  # after a step that the line search had to cut
+_CAUTION_DECAY = 3  # after any other
+_LEAST_CAUTION = 1e-8
+_FAR = 30.0  # At this margin a row's loss is all but straight.
+
 _SLOPE_ROUNDING = 1e-13  # a generous bound, relative to the size of the slope's column
 _HARMLESS = 1e-7  # a share of the L1 weight
 
@@ -46,6 +54,7 @@ class ProximalSteps:
         self.first_size = 0.0  # of the slope
         self.most_damping = _FIRST_DAMPING
         self.products = _PRODUCTS  # the most that a step has needed
+        self.caution: float | None = None
 
     def error(self, point: Point, gradient: FloatArray) -> float:
         """The gap. It costs a pass, so a part of it serves for as long as that is too large."""
@@ -65,7 +74,7 @@ class ProximalSteps:
             self.first_size = size or 1.0
         remaining = min(size / self.first_size, 1.0)
 
-        hessian = self.f.hessian(point)
+        hessian = self._hessian(point)
         working = np.arange(len(w))
         if d > _FEW:
             columns = self._working_set(w[:d], slope[:d])
@@ -89,7 +98,31 @@ class ProximalSteps:
         move = (target - w)[working]
         if model.extra @ move**2 > decrement / 2:
             self.most_damping = damping / _RELIEF
-        return backtrack(self.f, point, target, decrement)
+        better = backtrack(self.f, point, target, decrement)
+        self._adjust_caution(was_cut=better is None or (better.point.w != target).any())
+        return better
+
+    def _hessian(self, point: Point) -> Hessian:
+        """The Hessian, made firmer where a bound holds the start among huge margins.
+
+        The loss is nearly straight there, so the true Hessian sees none of the kinks ahead. The
+        quadratic of Jaakkola and Jordan (2000) lies above each row's loss, and so sees them all.
+        """
+        hessian = self.f.hessian(point)
+        margin = point.fit.margin
+        if self.caution is None:
+            self.caution = float(margin.min() < -_FAR)
+        if not self.caution:
+            return hessian
+        size = np.maximum(np.abs(margin), 1e-8)
+        above = self.f.loss.weights * np.tanh(size / 2) / (2 * size)
+        return replace(hessian, bends=hessian.bends + self.caution * above)
+
+    def _adjust_caution(self, was_cut: bool) -> None:
+        if self.caution and was_cut:
+            self.caution = min(self.caution * _CAUTION_GROWTH, 1.0)
+        elif self.caution:
+            self.caution = max(self.caution / _CAUTION_DECAY, _LEAST_CAUTION)
 
     def _working_set(self, coef: FloatArray, slope: FloatArray) -> IntArray:
         """The coefficients that are free to move, and about as many of the steepest others."""
