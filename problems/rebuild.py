@@ -25,9 +25,9 @@ from costfront.catalog.fronts import attach_front, store_front
 from costfront.catalog.kinds import coslap_arguments
 from costfront.catalog.recipe import Recipe
 from costfront.catalog.suite import read_spec
-from costfront.moba.binary.roc import Roc
-from costfront.moba.binary.space import one_line
-from costfront.moba.core.hypervolume import hypervolume
+from costfront.moba.two_class.roc import Roc
+from costfront.moba.two_class.space import one_line
+from costfront.multiobjective.hypervolume import hypervolume
 
 SLOW_SECONDS = 0.5  # so that a front that is not stored takes under a second on slower machines too
 RANDOM_POINTS = 20_000

@@ -19,4 +19,4 @@ def warns_directly(path):
 def test_every_warning_goes_through_our_warn():
     # Its signature admits only subclasses of CostfrontWarning, and mypy holds callers to that.
     direct = [path.relative_to(PACKAGE) for path in PACKAGE.rglob("*.py") if warns_directly(path)]
-    assert direct == [Path("_conditions.py")]
+    assert direct == [Path("common/conditions.py")]

@@ -34,12 +34,10 @@ def private_across_folders(imports):
     def private(name):
         return name.startswith("_") and not name.startswith("__")
 
-    # The private modules at the top are the base that every folder shares.
     return sorted(
         f"{file.as_posix()} imports {name or source.stem}"
         for file, source, name in imports
-        if file.parent != source.parent
-        and (private(name) or (len(source.parts) > 1 and any(map(private, source.parts))))
+        if file.parent != source.parent and (private(name) or any(map(private, source.parts)))
     )
 
 
@@ -51,7 +49,7 @@ def mutual(imports):
 @pytest.fixture(scope="module")
 def imports():
     found = read_imports(PACKAGE)
-    assert (Path("moba/single/problem.py"), Path("decisions/rule.py"), "Rule") in found
+    assert (Path("moba/one_pair/problem.py"), Path("decisions/rule.py"), "Rule") in found
     return found
 
 
@@ -65,11 +63,10 @@ def test_no_two_files_import_each_other(imports):
 
 def test_hidden_faults_are_noticed(tmp_path):
     sources = {
-        "_base.py": "",
         "a/_inner.py": "",
         "a/one.py": "if TYPE_CHECKING:\n    from .two import _near",
         "a/two.py": "def f():\n    import p.a.one",
-        "b/three.py": "from p._base import fine\nfrom ..a.one import _far\nfrom p.a import _inner",
+        "b/three.py": "from ..a.one import _far\nfrom p.a import _inner",
     }
     for name, text in sources.items():
         (tmp_path / "p" / name).parent.mkdir(parents=True, exist_ok=True)

@@ -8,8 +8,8 @@ imported on first use, so that pandas, scikit-learn and matplotlib load only whe
 import cvxpy as _cvxpy
 import lazy_loader as _lazy
 
-from costfront import _aliases
-from costfront.coslap.extension import proximal_newton as _proximal
+from costfront.common import aliases as _aliases
+from costfront.coslap.cvxpy_method import proximal_newton as _proximal
 
 __version__ = "0.3.0"
 

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from costfront._checks import check_number, check_share
+from costfront.common.checks import check_number, check_share
 from costfront.decisions.costs import Costs
 from costfront.decisions.rule import Rule
-from costfront.moba.binary.roc import Roc
-from costfront.moba.binary.space import one_line, rule_at
 from costfront.moba.limits.caps import allowed_count
-from costfront.moba.single.cheapest import cheapest_within
+from costfront.moba.one_pair.cheapest import cheapest_within
+from costfront.moba.two_class.roc import Roc
+from costfront.moba.two_class.space import one_line, rule_at
 
 
 def bounded_abstention(

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from costfront._typing import IntArray
+from costfront.common.types import IntArray
 from costfront.decisions.costs import Costs, check_costs
 from costfront.decisions.rule import Rule
-from costfront.moba.binary.roc import Roc
-from costfront.moba.binary.space import one_line, rule_at
-from costfront.moba.single.cheapest import cheapest_pair
+from costfront.moba.one_pair.cheapest import cheapest_pair
+from costfront.moba.two_class.roc import Roc
+from costfront.moba.two_class.space import one_line, rule_at
 
 
 def reject_condition(costs: Costs) -> bool:

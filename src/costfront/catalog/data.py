@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.datasets import load_digits
 
-from costfront._typing import IntArray
 from costfront.catalog.recipe import Recipe, Spec, check_keys, keywords
+from costfront.common.types import IntArray
 from costfront.datasets import Dataset, load_dataset, make_ships, read_dataset
 from costfront.datasets.named import locate_packaged
 from costfront.datasets.read import read_classes

@@ -8,7 +8,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from costfront._conditions import warn
+from costfront.common.conditions import warn
 from costfront.moba.core.problem import adopt_exact_front
 
 

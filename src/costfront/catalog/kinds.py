@@ -7,18 +7,18 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from costfront._checks import listing
 from costfront.catalog.data import load_classes, load_libsvm, load_with_groups, load_with_label
+from costfront.catalog.features import libsvm_rows, table_rows
 from costfront.catalog.fronts import attach_front
-from costfront.catalog.preprocessing import libsvm_rows, table_rows
 from costfront.catalog.recipe import Recipe, Spec
+from costfront.common.checks import listing
 from costfront.coslap.problem import CosLapLRProblem
 from costfront.datasets import Dataset
 from costfront.datasets.readers.libsvm import is_libsvm_file
 from costfront.datasets.readers.shared.cells import label_key
 from costfront.moba.grouped.problem import GroupedMOBAProblem
 from costfront.moba.multiclass.problem import MulticlassMOBAProblem
-from costfront.moba.single.problem import MOBAProblem
+from costfront.moba.one_pair.problem import MOBAProblem
 
 
 def coslap_arguments(recipe: Recipe) -> Spec:
@@ -37,25 +37,17 @@ def coslap_arguments(recipe: Recipe) -> Spec:
 
 
 def _build_coslap(recipe: Recipe) -> CosLapLRProblem:
-    return CosLapLRProblem(**coslap_arguments(recipe))
-
-
-def _build_sparse(recipe: Recipe) -> CosLapLRProblem:
     arguments = coslap_arguments(recipe)
-    if not sparse.issparse(arguments["X"]):
+    if recipe.spec["kind"] == "sparse" and not sparse.issparse(arguments["X"]):
         raise ValueError(
             'kind = "sparse" needs sparse rows. Name a LIBSVM file, or write method = "one-hot" or '
             '"substrings" under [preprocessing]. For dense rows, write kind = "coslap".'
         )
-    return CosLapLRProblem(**arguments)
-
-
-def _build_l1(recipe: Recipe) -> CosLapLRProblem:
-    if "l1" not in recipe.settings(CosLapLRProblem):
+    if recipe.spec["kind"] == "l1" and "l1" not in arguments:
         raise ValueError(
             'kind = "l1" needs the weight of its L1 term. Write l1 = 0.001, say, under [settings].'
         )
-    return _build_coslap(recipe)
+    return CosLapLRProblem(**arguments)
 
 
 def _build_moba(recipe: Recipe) -> MOBAProblem:
@@ -90,8 +82,8 @@ KINDS: dict[str, Callable[[Recipe], Any]] = {
     "moba": _build_moba,
     "grouped": _build_grouped,
     "multiclass": _build_multiclass,
-    "sparse": _build_sparse,
-    "l1": _build_l1,
+    "sparse": _build_coslap,
+    "l1": _build_coslap,
     "large": _build_grouped,
 }
 

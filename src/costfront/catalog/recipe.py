@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from costfront._checks import check_choice
+from costfront.common.checks import check_choice
 
 Spec = dict[str, Any]
 

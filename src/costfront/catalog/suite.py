@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from costfront._checks import check_choice
 from costfront.catalog.kinds import KINDS
 from costfront.catalog.recipe import FORMAT, Recipe, Spec, check_keys
+from costfront.common.checks import check_choice
 from costfront.datasets.read import naming_errors
 
 # A wheel holds the files inside the package, and a checkout beside src.

@@ -6,10 +6,11 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from costfront._checks import check_count, check_number, listing
-from costfront._conditions import TooLargeError, restoring_filters
-from costfront._tables import as_pandas, check_numbers
-from costfront._typing import FloatArray, IntArray, Matrix
+from costfront.common.checks import check_count, check_number, listing
+from costfront.common.conditions import TooLargeError
+from costfront.common.global_state import restoring_filters
+from costfront.common.tables import as_pandas, check_numbers
+from costfront.common.types import FloatArray, IntArray, Matrix
 from costfront.coslap.matrices import MAX_DENSE_FEATURES, stored_entries
 
 MAX_FEATURES = 10**7  # A solver holds a dozen vectors of this length.

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from costfront._checks import read_only
-from costfront._typing import FloatArray, Matrix
+from costfront.common.checks import read_only
+from costfront.common.types import FloatArray, Matrix
 
 MAX_DENSE_FEATURES = 10_000  # for whatever holds d×d matrices, which are then 800 MB each
 BLOCK = 4096  # rows that stay in the cache

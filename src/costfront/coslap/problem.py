@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import cached_property
-from time import perf_counter
 from typing import Any, Self
 
 import cvxpy as cp
@@ -13,27 +10,20 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator
 
-from costfront._checks import check_choice, check_flag, check_number, read_only
-from costfront._conditions import TooLargeError
-from costfront._method import has_options
-from costfront._stored import Stored
-from costfront._tables import as_pandas, check_aligned
-from costfront._typing import FloatArray, Matrix
-from costfront.coslap.answers import dual_floor, objective_and_gap, to_solution
-from costfront.coslap.formulation import formulate, formulate_with_parameters
+from costfront.common.checks import check_choice, check_flag, read_only
+from costfront.common.tables import as_pandas, check_aligned
+from costfront.common.types import FloatArray
+from costfront.coslap.convex import ConvexProblem
+from costfront.coslap.cvxpy_model import formulate_with_parameters
 from costfront.coslap.graph.lazy_graph import LazyGraph
 from costfront.coslap.inputs import (
-    check_batch,
     check_matrix,
     check_setting,
-    check_variables,
     column_names,
 )
 from costfront.coslap.matrices import MAX_DENSE_FEATURES, own_copy
-from costfront.coslap.objective.function import Objective, Point
-from costfront.coslap.objective.lipschitz import lipschitz_constant
 from costfront.coslap.objective.rows import Rows
-from costfront.coslap.posing import pose
+from costfront.coslap.program import Program
 from costfront.coslap.settings import (
     Bounds,
     Settings,
@@ -42,17 +32,14 @@ from costfront.coslap.settings import (
     check_penalties,
     check_weights,
     is_word,
+    pose,
     resolve_phi,
 )
-from costfront.coslap.solution import Solution, vector_of
-from costfront.coslap.solvers.interface import Task
-from costfront.coslap.solvers.registry import check_able, find_solver
-from costfront.coslap.storage import restored_attributes
 from costfront.coslap.unlabeled import SameScale, check_same_scale, check_unlabeled
 from costfront.decisions.labels import encode_labels
 
 
-class CosLapLRProblem(Stored):
+class CosLapLRProblem(ConvexProblem):
     """Minimise (1/n) Σ cᵢ log(1 + exp(-yᵢ(βᵀxᵢ + b))) + λ_H βᵀβ + λ_G βᵀXᵀLXβ + l1 ‖β‖₁.
 
     This is CosLapLR's optimization problem, for running and judging solvers: the paper's eq. 14,
@@ -122,22 +109,15 @@ class CosLapLRProblem(Stored):
     ('optimal', [0.54], True)
     """
 
-    y: FloatArray
     sample_weight: FloatArray | None
     phi: float
     lambda_h: float
     lambda_g: float
     l1: float
     bounds: Bounds | None
-    fit_intercept: bool
     pos_label: Any
-    n_features: int
-    n_variables: int
     feature_names: tuple[Any, ...] | None
-    _f: Objective
     _graph: LazyGraph
-    _on_taking_X: Callable[[], None] | None = None  # set by a study, which cannot count that work
-    _deadline: float = np.inf  # set by a study, as in `Task`
 
     def __init__(
         self,
@@ -205,30 +185,20 @@ class CosLapLRProblem(Stored):
             lambda_g = self._graph.scale() * lambda_h if lambda_h else 0.0
         settings = Settings(phi, lambda_h, lambda_g, l1, bounds)
         f = pose(rows, self.y, self.sample_weight, self._graph, settings)
-        vars(self).update(settings._asdict(), _f=f)
+        vars(self).update(settings._asdict(), _program=Program(f, self.X))
 
     def _settings(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in Settings._fields}
 
     def _state(self) -> dict[str, Any]:
-        state = super()._state()
-        state.pop("lipschitz", None)  # a cache
-        state.pop("_on_taking_X", None)
-        state.pop("_deadline", None)
-        state["graph"] = self._graph.arrays()
-        return state
+        return super()._state() | {"graph": self._graph.arrays()}
 
     def _restore(self, state: dict[str, Any]) -> None:
-        vars(self).update(restored_attributes(state))
+        vars(self).update(_restored_attributes(state))
         self._pose(Rows.build(self.X, self.fit_intercept), **self._settings())
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        raise AttributeError(
-            f"A CosLapLRProblem is immutable. Use replace, or build a new one, to change {name}."
-        )
-
     def __repr__(self) -> str:
-        kind = " sparse" if sparse.issparse(vars(self)["X"]) else ""
+        kind = " sparse" if sparse.issparse(self.X) else ""
         extras = f", l1={self.l1:.4g}" if self.l1 else ""
         if self.bounds is not None:
             extras += ", bounded"
@@ -237,13 +207,6 @@ class CosLapLRProblem(Stored):
             f"lambda_h={self.lambda_h:.4g}, lambda_g={self.lambda_g:.4g}{extras}, "
             f"fit_intercept={self.fit_intercept})"
         )
-
-    @property
-    def X(self) -> Matrix:
-        """The labeled rows, read-only."""
-        if self._on_taking_X is not None:
-            self._on_taking_X()
-        return vars(self)["X"]
 
     @property
     def graph_matrix(self) -> Any:
@@ -258,11 +221,6 @@ class CosLapLRProblem(Stored):
         if d <= MAX_DENSE_FEATURES:
             return term.matrix
         return LinearOperator((d, d), term.dot, term.dot, dtype=np.float64)
-
-    @cached_property
-    def lipschitz(self) -> float:
-        """An upper bound on the gradient's Lipschitz constant, within about 0.1% of it."""
-        return lipschitz_constant(self._f, vars(self)["X"])
 
     def replace(self, **changes: Any) -> Self:
         """A problem with other settings that shares these rows and this graph.
@@ -289,203 +247,8 @@ class CosLapLRProblem(Stored):
             check_choice("setting to replace", name, Settings._fields)
         twin = object.__new__(type(self))
         vars(twin).update(vars(self))
-        for cached in ("lipschitz", "_floor"):
-            vars(twin).pop(cached, None)
         twin._pose(self._f.rows, **(self._settings() | changes))
-        twin._f.meter = self._f.meter
         return twin
-
-    def objective(self, coef: ArrayLike, intercept: float = 0.0) -> float:
-        """The whole objective, with its L1 term.
-
-        Parameters
-        ----------
-        coef : array-like
-            The vector of variables, or β alone.
-        intercept : float
-            b, where `coef` is β alone.
-
-        Returns
-        -------
-        float
-            `inf` outside the bounds.
-
-        Examples
-        --------
-        >>> import costfront as cf
-        >>> problem = cf.CosLapLRProblem([[-1], [1]], [0, 1], lambda_h=0.1, lambda_g=0)
-        >>> round(problem.objective([0]), 4)  # half of log 2
-        0.3466
-        """
-        x = self._vector(coef, intercept)
-        if not self._f.is_feasible(x):
-            return np.inf
-        return self._f.at(self._f.rows.centred(x)).value
-
-    def gradient(self, coef: ArrayLike, intercept: float = 0.0, *, rows: Any = None) -> FloatArray:
-        """The gradient of the smooth part: everything but the L1 term and the bounds.
-
-        Parameters
-        ----------
-        coef, intercept
-            As in `objective`.
-        rows : array of int or bool, or slice, optional
-            A mini-batch. The loss is averaged over these rows, and the penalties count in full. So
-            the mean over equal batches that partition the rows is the gradient.
-
-        Returns
-        -------
-        ndarray of shape (n_variables,)
-
-        Examples
-        --------
-        >>> import costfront as cf
-        >>> problem = cf.CosLapLRProblem([[-1], [1]], [0, 1], lambda_h=0.1, lambda_g=0)
-        >>> problem.gradient([0]).tolist(), problem.gradient([0], rows=[1]).tolist()
-        ([-0.25], [-0.25])
-        """
-        f = self._f
-        x = self._vector(coef, intercept)
-        if rows is not None:
-            return f.batch_gradient(x, check_batch(rows, len(self.y)))
-        return f.rows.uncentred_derivative(f.gradient(f.point(f.rows.centred(x))))
-
-    def value_and_gradient(
-        self, coef: ArrayLike, intercept: float = 0.0
-    ) -> tuple[float, FloatArray]:
-        """The smooth part and its gradient, for the price of one pass over the rows.
-
-        Parameters
-        ----------
-        coef, intercept
-            As in `objective`.
-
-        Returns
-        -------
-        value : float
-            Unlike `objective`, it leaves out the L1 term, and is finite outside the bounds.
-        gradient : ndarray of shape (n_variables,)
-
-        Examples
-        --------
-        >>> import costfront as cf
-        >>> problem = cf.CosLapLRProblem([[-1], [1]], [0, 1], lambda_h=0.1, lambda_g=0)
-        >>> value, gradient = problem.value_and_gradient([0])
-        >>> round(value, 4), gradient.tolist()
-        (0.3466, [-0.25])
-        """
-        f = self._f
-        point = self._point(coef, intercept)
-        return f.smooth_value(point), f.rows.uncentred_derivative(f.gradient(point))
-
-    def hessian(self, coef: ArrayLike, intercept: float = 0.0) -> FloatArray:
-        """The Hessian of the smooth part, for up to 10,000 features.
-
-        Parameters
-        ----------
-        coef, intercept
-            As in `objective`.
-
-        Returns
-        -------
-        ndarray of shape (n_variables, n_variables)
-
-        Examples
-        --------
-        >>> import costfront as cf
-        >>> problem = cf.CosLapLRProblem([[-1], [1]], [0, 1], lambda_h=0.1, lambda_g=0)
-        >>> problem.hessian([0]).round(3).tolist()
-        [[0.325]]
-        """
-        if self.n_features > MAX_DENSE_FEATURES:
-            raise TooLargeError(
-                f"The Hessian of {self.n_features:,} features would take "
-                f"{8e-9 * self.n_features**2:,.1f} GB, and the limit is "
-                f"{MAX_DENSE_FEATURES:,} features. Use hvp(x, v)."
-            )
-        centred = self._f.hessian(self._point(coef, intercept)).matrix()
-        chain_rule = self._f.rows.uncentred_derivative
-        hessian = chain_rule(chain_rule(centred).T)  # along each axis
-        return (hessian + hessian.T) / 2
-
-    def hvp(self, x: ArrayLike, v: ArrayLike) -> FloatArray:
-        """The Hessian of the smooth part times a vector, without forming the Hessian.
-
-        Parameters
-        ----------
-        x, v : array-like of shape (n_variables,)
-            The point, and the vector.
-
-        Returns
-        -------
-        ndarray of shape (n_variables,)
-
-        Examples
-        --------
-        >>> import costfront as cf
-        >>> problem = cf.CosLapLRProblem([[-1], [1]], [0, 1], lambda_h=0.1, lambda_g=0)
-        >>> problem.hvp([0], [2]).round(3).tolist()
-        [0.65]
-        """
-        rows = self._f.rows
-        hessian = self._f.hessian(self._point(x))
-        direction = rows.centred(self._vector(v))
-        return rows.uncentred_derivative(hessian.dot(direction))
-
-    def prox(self, x: ArrayLike, step: float) -> FloatArray:
-        """The proximal map of the L1 term and the bounds: shrink β by step × l1, then clip it.
-
-        Parameters
-        ----------
-        x : array-like of shape (n_variables,)
-            The point. Its intercept is left as it is.
-        step : float
-            The length of the gradient step that led to it. With 0 the point is only clipped.
-
-        Returns
-        -------
-        ndarray of shape (n_variables,)
-
-        Examples
-        --------
-        >>> import costfront as cf
-        >>> problem = cf.CosLapLRProblem([[-1], [1]], [0, 1], lambda_h=0.1, lambda_g=0, l1=0.5)
-        >>> problem.prox([3], step=2).tolist()
-        [2.0]
-        """
-        point = self._vector(x)
-        step = check_number("step", step, 0)
-        if self._f.separable is None:
-            return point
-        return self._f.separable.prox(point, step)
-
-    def gap(self, coef: ArrayLike, intercept: float = 0.0) -> float:
-        """A proven upper bound on the objective minus the optimum, by Fenchel duality.
-
-        The bound is tight, far from the optimum too: the first call at such a point spends
-        one Newton solve on a good dual point, and later calls reuse it.
-
-        Parameters
-        ----------
-        coef, intercept
-            As in `objective`.
-
-        Returns
-        -------
-        float
-            `inf` outside the bounds.
-
-        Examples
-        --------
-        >>> import costfront as cf
-        >>> problem = cf.CosLapLRProblem([[-1], [1]], [0, 1], lambda_h=0.1, lambda_g=0)
-        >>> excess = problem.objective([0]) - problem.solve("newton").objective
-        >>> round(problem.gap([0]), 4), round(excess, 4)
-        (0.0971, 0.0971)
-        """
-        x = self._vector(coef, intercept)
-        _, gap = objective_and_gap(self._f, x, lambda: self._floor)
-        return gap
 
     def to_cvxpy(self, *, reduction: str = "mean", parameters: bool = False) -> cp.Problem:
         """The same problem in cvxpy, to solve or to extend.
@@ -527,75 +290,26 @@ class CosLapLRProblem(Stored):
             scale = float(self.sample_weight.sum())
 
         if not check_flag("parameters", parameters):
-            return self._formulate(scale)
+            return self._program.formulate(scale)
         with_graph = self if self.lambda_g else self.replace(lambda_g=1.0)
         graph = with_graph._f.quadratic.graph
         assert graph is not None
         return formulate_with_parameters(self._f, self.X, scale, graph)
 
-    def solve(self, solver: Any = "CLARABEL", **options: Any) -> Solution:
-        """Run a solver and score its answer.
 
-        Parameters
-        ----------
-        solver : str, cvxpy solver instance, callable or pair
-            "newton"; a cvxpy solver that takes the exponential cone; "scipy:METHOD"; or a
-            function `solver(problem, **options)` that returns the vector of variables or a
-            `Solution`. A pair (solver, options) brings options, which `**options` override. A
-            function that requires a `seed` gets 0. One that requires a `callback`, as in
-            `compare_solvers`, gets one that ends the run at the 10,000th iterate.
-        **options
-            The solver's own. "newton" takes `x0` (used where it beats the default start), `tol`,
-            `max_iter` and `callback`. scipy's methods take `x0`, `tol`, `callback` and their own.
-            A cone solver is given the objective times the number of rows.
+def _restored_attributes(state: dict[str, Any]) -> dict[str, Any]:
+    """The public attributes, with their arrays read-only again, and the graph."""
+    if "graph_matrix" in state:
+        state = _from_release_0_1(state)
+    X = own_copy(state.pop("X"))
+    attributes = {"X": X, "_graph": LazyGraph.from_arrays(X, **state.pop("graph"))}
+    for name, value in state.items():
+        attributes[name] = read_only(value) if isinstance(value, np.ndarray) else value
+    return attributes
 
-        Returns
-        -------
-        Solution
-            The point with its objective, gap and status. A point that misses a bound by rounding
-            is moved onto it first.
 
-        Raises
-        ------
-        cvxpy.SolverError
-            If the solver fails, or returns no usable point.
-
-        Examples
-        --------
-        >>> import costfront as cf
-        >>> problem = cf.CosLapLRProblem([[-1], [1]], [0, 1], lambda_h=0.1, lambda_g=0)
-        >>> problem.solve("scipy:L-BFGS-B").status
-        'optimal'
-        >>> problem.solve(lambda problem: [5.0]).status  # a solver of your own, and a poor one
-        'optimal_inaccurate'
-        """
-        if has_options(solver):
-            solver, own_options = solver
-            options = own_options | options
-        entry = find_solver(solver)
-        check_able(entry, self._f)
-        name = entry.name
-        if isinstance(solver, str):
-            name = options.get("method", name)  # cvxpy runs a solve method in the solver's place
-
-        task = Task(self, self._f, self._vector, self._formulate, self._deadline)
-        started = perf_counter()
-        proposal = entry.run(task, **options)
-        solve_time = perf_counter() - started
-        return to_solution(
-            self._f, lambda: self._floor, entry, proposal, options, name=name, solve_time=solve_time
-        )
-
-    def _formulate(self, scale: float) -> cp.Problem:
-        return formulate(self._f, self.X, scale)
-
-    def _vector(self, coef: ArrayLike, intercept: float = 0.0) -> FloatArray:
-        coef = vector_of(coef, self.fit_intercept)
-        return check_variables(coef, intercept, self.n_features, self.fit_intercept)
-
-    def _point(self, coef: ArrayLike, intercept: float = 0.0) -> Point:
-        return self._f.point(self._f.rows.centred(self._vector(coef, intercept)))
-
-    @cached_property
-    def _floor(self) -> float:
-        return dual_floor(self._f)
+def _from_release_0_1(state: dict[str, Any]) -> dict[str, Any]:
+    """Release 0.1 kept XᵀLX alone, and had no L1 term, bounds or weights."""
+    matrix = state.pop("graph_matrix")
+    term = None if matrix is None else {"matrix": matrix}
+    return state | {"graph": {"term": term}, "l1": 0.0, "bounds": None, "sample_weight": None}

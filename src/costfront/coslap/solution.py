@@ -1,12 +1,12 @@
-"""What every solver's answer becomes."""
+"""What a solver proposes, and what that becomes once the problem has scored it."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from costfront._stored import Stored
-from costfront._typing import FloatArray
+from costfront.common.stored import Stored
+from costfront.common.types import FloatArray
 
 _ABSOLUTE_GAP = 1e-9
 _RELATIVE_GAP = 1e-6
@@ -15,6 +15,16 @@ _RELATIVE_GAP = 1e-6
 def proves_optimal(gap: Any, objective: Any) -> Any:
     """Whether each gap is small enough for the status "optimal"."""
     return np.isfinite(objective) & (gap <= _ABSOLUTE_GAP + _RELATIVE_GAP * objective)
+
+
+class Proposal(NamedTuple):
+    """A vector of variables, and what the solver says of its run, such as that a limit ended it."""
+
+    x: Any
+    n_iter: int | None = None
+    hit_limit: bool = False
+    claimed_status: str | None = None
+    setup_time: float | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
-from costfront._checks import listing
-from costfront._tables import as_pandas
-from costfront._typing import FloatArray, Matrix
+from costfront.common.checks import listing
+from costfront.common.tables import as_pandas
+from costfront.common.types import FloatArray, Matrix
 from costfront.coslap.inputs import check_features, column_names
 from costfront.coslap.matrices import shift_rows
 

@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from costfront._checks import check_share
-from costfront._stored import Stored
-from costfront._tables import as_pandas
-from costfront._typing import IntArray
+from costfront.common.checks import check_share
+from costfront.common.stored import Stored
+from costfront.common.tables import as_pandas
+from costfront.common.types import IntArray
 
 
 @dataclass(frozen=True, eq=False, repr=False)

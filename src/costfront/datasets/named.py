@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from sklearn.datasets import fetch_openml, load_breast_cancer
 
-from costfront._checks import check_choice
-from costfront._typing import BoolArray
+from costfront.common.checks import check_choice
+from costfront.common.types import BoolArray
 from costfront.datasets.dataset import Dataset
 from costfront.datasets.read import read_dataset
 

@@ -11,9 +11,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
-from costfront._checks import check_count, listing
-from costfront._conditions import warn
-from costfront._stored import Stored
+from costfront.common.checks import check_count, listing
+from costfront.common.conditions import warn
+from costfront.common.stored import Stored
 from costfront.datasets import preprocess_checks as checks
 from costfront.decisions.spellings import find_names, is_declared, usual_spellings
 

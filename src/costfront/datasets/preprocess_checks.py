@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from costfront._checks import listing
-from costfront._conditions import warn
-from costfront._tables import as_pandas
+from costfront.common.checks import listing
+from costfront.common.conditions import warn
+from costfront.common.tables import as_pandas
 from costfront.datasets.readers.shared.cells import MAX_CODES, TextColumn, is_gap, is_zero_padded
 
 _TIMES = ("timedelta", "timedelta64", "datetime64")

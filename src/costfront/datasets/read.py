@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from costfront._checks import check_choice, check_flag
-from costfront._conditions import TooLargeError
+from costfront.common.checks import check_choice, check_flag
+from costfront.common.conditions import TooLargeError
 from costfront.datasets.dataset import Dataset
 from costfront.datasets.readers.arff import is_arff, read_arff
 from costfront.datasets.readers.delimited import find_layout, read_delimited

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from costfront._checks import check_count
-from costfront._conditions import TooLargeError
-from costfront._typing import FloatArray
+from costfront.common.checks import check_count
+from costfront.common.conditions import TooLargeError
+from costfront.common.types import FloatArray
 from costfront.datasets.dataset import Dataset
 
 MAX_SHIPS = 10**8

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 from numpy.typing import NDArray
 
-from costfront._checks import listing
+from costfront.common.checks import listing
 from costfront.decisions.spellings import spelling_key
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")  # probA_1 has three

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from costfront._checks import check_choice
-from costfront._stored import Stored
-from costfront._typing import FloatArray
+from costfront.common.checks import check_choice
+from costfront.common.stored import Stored
+from costfront.common.types import FloatArray
 from costfront.decisions.costs import Costs, check_costs
 
 COUNTS = ("tp", "fn", "rp", "fp", "tn", "rn")

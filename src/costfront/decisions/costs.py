@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, fields
 
-from costfront._checks import check_number
-from costfront._stored import Stored
+from costfront.common.checks import check_number
+from costfront.common.stored import Stored
 
 _MAX_COST = 1e100  # so that sums and products of costs stay finite
 

@@ -9,9 +9,9 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from pandas.api.types import is_list_like
 
-from costfront._checks import listing, read_only
-from costfront._tables import as_pandas, check_aligned
-from costfront._typing import FloatArray, IntArray
+from costfront.common.checks import listing, read_only
+from costfront.common.tables import as_pandas, check_aligned
+from costfront.common.types import FloatArray, IntArray
 from costfront.decisions.confusion import Confusion
 from costfront.decisions.labels import (
     Labels,

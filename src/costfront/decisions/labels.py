@@ -8,10 +8,16 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.stats import rankdata
 
-from costfront._checks import listing, read_only
-from costfront._conditions import NotBinaryError
-from costfront._tables import as_pandas, check_aligned, check_dense, check_numbers, check_unmasked
-from costfront._typing import BoolArray, FloatArray, IntArray
+from costfront.common.checks import listing, read_only
+from costfront.common.conditions import NotBinaryError
+from costfront.common.tables import (
+    as_pandas,
+    check_aligned,
+    check_dense,
+    check_numbers,
+    check_unmasked,
+)
+from costfront.common.types import BoolArray, FloatArray, IntArray
 from costfront.decisions.positive_class import default_positive, rarity_overruled_order
 
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from costfront._checks import listing, read_only
-from costfront._stored import Stored
-from costfront._tables import as_pandas, check_aligned, check_dense, check_numbers
-from costfront._typing import FloatArray, IntArray
+from costfront.common.checks import listing, read_only
+from costfront.common.stored import Stored
+from costfront.common.tables import as_pandas, check_aligned, check_dense, check_numbers
+from costfront.common.types import FloatArray, IntArray
 from costfront.decisions.class_columns import class_columns
 from costfront.decisions.confusion import rate
 from costfront.decisions.labels import check_known, check_scores, sorted_labels

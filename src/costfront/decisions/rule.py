@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from costfront._stored import Stored
-from costfront._typing import BoolArray, FloatArray
+from costfront.common.stored import Stored
+from costfront.common.types import BoolArray, FloatArray
 from costfront.decisions.confusion import Confusion
 from costfront.decisions.labels import Labels, at_least_one_row, check_scores, labeled_scores
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from costfront._typing import IntArray
+from costfront.common.types import IntArray
 
 
 def spelling_key(name: Any) -> Any:

@@ -11,9 +11,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 
-from costfront._stored import Stored
-from costfront._tables import check_aligned
-from costfront._typing import BoolArray, FloatArray
+from costfront.common.stored import Stored
+from costfront.common.tables import check_aligned
+from costfront.common.types import BoolArray, FloatArray
 from costfront.decisions.labels import Labels, encode_labels
 from costfront.estimators.targets import count_rows, of_labeled, read_target
 

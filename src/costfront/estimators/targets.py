@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from sklearn.utils import assert_all_finite, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from costfront._tables import check_dense, check_unmasked
-from costfront._typing import BoolArray
+from costfront.common.tables import check_dense, check_unmasked
+from costfront.common.types import BoolArray
 from costfront.decisions.labels import as_array, one_per_row
 
 _NUMBERS = ("boolean", "integer", "floating", "mixed-integer-float")  # as pandas calls them

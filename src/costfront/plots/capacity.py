@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from costfront._checks import check_share
-from costfront.moba.binary.roc import Roc
-from costfront.moba.binary.space import one_line
+from costfront.common.checks import check_share
+from costfront.moba.two_class.roc import Roc
+from costfront.moba.two_class.space import one_line
 from costfront.plots.style import add_legend, new_axes, staggered_style
 
 _FAINT: dict[str, Any] = {"color": "0.5", "linewidth": 1}

@@ -8,8 +8,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 
-from costfront._checks import listing
-from costfront._typing import FloatArray
+from costfront.common.checks import listing
+from costfront.common.types import FloatArray
 from costfront.decisions.confusion import Confusion
 from costfront.decisions.multiclass import MulticlassConfusion
 from costfront.decisions.rule import BaseRule, Rule

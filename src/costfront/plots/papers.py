@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
-from costfront._checks import check_choice, listing
+from costfront.common.checks import check_choice, listing
 from costfront.plots.style import add_legend, line_style, new_axes
 
 _METRIC_NAMES = {"gmean": "G-mean", "balanced_accuracy": "balanced accuracy (the paper's AUC)"}

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from costfront._typing import FloatArray
+from costfront.common.types import FloatArray
 from costfront.decisions.labels import labeled_scores
 from costfront.decisions.rule import Rule
 from costfront.plots.style import COLORS, add_legend, new_axes

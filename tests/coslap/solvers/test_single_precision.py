@@ -3,8 +3,8 @@ import pytest
 from scipy import sparse
 
 import costfront as cf
-from costfront.coslap.solvers.newton import single_precision
-from costfront.coslap.solvers.newton.single_precision import SinglePrecision
+from costfront.coslap.newton import single_precision
+from costfront.coslap.newton.single_precision import SinglePrecision
 
 import oracles
 

@@ -51,7 +51,7 @@ def test_the_map_is_independent_of_an_algorithm_with_the_same_seed():
     for seed in range(40):
         task = GROUPED.form("scrambled", seed=seed)
         first = NSGA2(100).setup(task, seed=seed).ask().get("X")[0]
-        places.append(np.corrcoef(np.arange(12), first[task._source])[0, 1])
+        places.append(np.corrcoef(np.arange(12), first[task._scramble.source])[0, 1])
     assert abs(np.mean(places)) < 0.15
 
 

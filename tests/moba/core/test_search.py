@@ -9,7 +9,6 @@ from pymoo.algorithms.moo.nsga2 import NSGA2
 from sklearn.linear_model import LogisticRegression
 
 import costfront as cf
-from costfront.moba.core import search
 from costfront.moba.core.forms import FORMS
 
 import oracles
@@ -38,7 +37,7 @@ def sampling(tried):
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("problem", PROBLEMS.values(), ids=PROBLEMS)
 def test_a_function_gives_the_front_of_its_budget_as_in_a_study(problem, form, monkeypatch):
-    monkeypatch.setattr(search, "_MOST_WAITING", 30)
+    monkeypatch.setattr("costfront.multiobjective.archive._MOST_WAITING", 30)
     tried = []
     front = problem.solve(sampling(tried), ("n_eval", 500), seed=3, form=form)
     assert_array_equal(front.F, problem.front(np.vstack(tried)[:500]).F)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 import costfront as cf
-from costfront.moba.grouped import exact, rankings, sandwich
+from costfront.moba.grouped import exact, pooled_lines, sandwich
 
 import oracles
 
@@ -28,7 +28,7 @@ error_limits = st.dictionaries(st.sampled_from(["max_fnr", "max_fpr"]), oracles.
 def past_the_exact_limit(request, monkeypatch):
     monkeypatch.setattr(exact, "MAX_TABLE_BYTES", 0)
     if request.param == "by hulls alone":
-        monkeypatch.setattr(rankings, "_MAX_WORK", 0)
+        monkeypatch.setattr(pooled_lines, "_MAX_WORK", 0)
 
 
 def covers(better, worse):
@@ -138,7 +138,7 @@ def test_best_prefixes_that_are_not_nested_stay_within_the_caps():
 def test_the_hulls_bound_worked_by_hand(monkeypatch):
     """A block of two positives and three negatives allows 1.5 negatives for one positive."""
     monkeypatch.setattr(exact, "MAX_TABLE_BYTES", 0)
-    monkeypatch.setattr(rankings, "_MAX_WORK", 0)
+    monkeypatch.setattr(pooled_lines, "_MAX_WORK", 0)
     caps = {"max_reject_pos": 0, "max_reject_neg": 0}
     problem = cf.GroupedMOBAProblem([1, 2, 3, 4, 5], [1, 1, 0, 0, 0], ["a"] * 5, **caps)
     assert problem.outer_front().tolist() == [[0, 1], [2 / 3, 0.5], [1, 0]]

@@ -66,7 +66,7 @@ def test_an_algorithm_that_fails_is_a_row():
 
 
 def test_the_wrong_kind_of_problem_is_refused_at_once():
-    with pytest.raises(TypeError, match="compare_algorithms takes moba"):
+    with pytest.raises(TypeError, match="moba/pima"):
         compare_solvers(["moba/pima"], ["newton"])
 
 
@@ -113,6 +113,6 @@ def test_judging_an_algorithms_points_is_off_the_clock(monkeypatch):
             task.evaluate([0.5, 0.5])
 
     monkeypatch.setattr("costfront.studies.runner.clock.perf_counter", lambda: now[0])
-    monkeypatch.setattr("costfront.studies.algorithms.task._violation", slow_judge)
+    monkeypatch.setattr("costfront.multiobjective.forms.View._violation", slow_judge)
     table = compare_algorithms("moba/pima", search, seeds=[0])
     assert (table["solve_time"][0], now[0]) == (3, 303)

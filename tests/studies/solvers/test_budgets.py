@@ -62,8 +62,9 @@ def test_work_on_the_rows_is_warned_of_from_workers_and_from_the_cache(tmp_path)
 
 def test_asking_for_sizes_is_no_work_on_the_rows():
     def asks(problem):
-        repr(problem)
-        return problem.gradient(np.zeros(problem.X.shape[1])) / problem.lipschitz
+        assert isinstance(problem, cf.CosLapLRProblem)
+        assert repr(problem) == repr(P)
+        return problem.gradient(np.zeros(problem.n_variables)) / problem.lipschitz
 
     assert compare_solvers(P, asks, max_passes=5)["passes"].tolist() == [1]
 

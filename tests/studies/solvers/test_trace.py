@@ -159,8 +159,8 @@ def test_a_table_depends_on_neither_order_nor_earlier_runs():
 
 def test_no_solver_pays_for_the_gaps_dual_point():
     def needs_no_solve(problem):
-        assert "_floor" in vars(problem)
-        assert "lipschitz" not in vars(problem)
+        assert "floor" in vars(problem._program)
+        assert "lipschitz" not in vars(problem._program)
         return np.zeros(4) * problem.lipschitz
 
     table = compare_solvers(cf.CosLapLRProblem(X, Y, fit_intercept=True), [needs_no_solve] * 2)
@@ -169,7 +169,7 @@ def test_no_solver_pays_for_the_gaps_dual_point():
 
 def test_with_repeats_a_row_describes_one_run(monkeypatch):
     now, best = [0.0], PROBLEM.solve("newton")
-    monkeypatch.setattr("costfront.coslap.problem.perf_counter", lambda: now[0])
+    monkeypatch.setattr("costfront.coslap.solvers.solve.perf_counter", lambda: now[0])
     runs = iter([(5, np.r_[best.coef, best.intercept]), (1, np.zeros(4)), (3, np.ones(4))])
 
     def erratic(problem):

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from costfront._conditions import TooLargeError
-from costfront._typing import FloatArray, IntArray, Matrix
+from costfront.common.conditions import TooLargeError
+from costfront.common.types import FloatArray, IntArray, Matrix
 from costfront.coslap.graph.neighbors.approximate import own_transformer, proposed_neighbors
 from costfront.coslap.graph.neighbors.exact import nearest_neighbors
 from costfront.coslap.graph.quadratic_form import ProductTerm

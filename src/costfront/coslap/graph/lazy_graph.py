@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from costfront._typing import Matrix
+from costfront.common.types import Matrix
 from costfront.coslap.graph.edges import knn_edges
 from costfront.coslap.graph.neighbors.approximate import own_transformer
 from costfront.coslap.graph.quadratic_form import GraphTerm, term_from_arrays

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from costfront._checks import read_only
-from costfront._typing import FloatArray, IntArray, Matrix
+from costfront.common.checks import read_only
+from costfront.common.types import FloatArray, IntArray, Matrix
 from costfront.coslap.matrices import far_centre, n_stored, shift_rows, weighted_gram
 
 _SMALL = 500  # features whose d×d matrix is small beside any data

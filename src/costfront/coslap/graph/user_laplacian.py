@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import eigsh
 
-from costfront._tables import check_numbers
-from costfront._typing import FloatArray, Matrix
+from costfront.common.tables import check_numbers
+from costfront.common.types import FloatArray, Matrix
 from costfront.coslap.graph.quadratic_form import GraphTerm, MatrixTerm, ProductTerm
 
 _MAX_DENSE_NODES = 1000  # for finding all of L's eigenvalues

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from costfront._typing import FloatArray
+from costfront.common.types import FloatArray
 from costfront.coslap.objective.function import Objective, Point
 from costfront.coslap.objective.loss import Loss
 from costfront.coslap.objective.penalty import Separable

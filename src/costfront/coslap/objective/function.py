@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from costfront._typing import FloatArray, IntArray
+from costfront.common.types import FloatArray, IntArray
 from costfront.coslap.objective.loss import Fit, Loss
 from costfront.coslap.objective.minibatch import MiniBatches
 from costfront.coslap.objective.penalty import Quadratic, Separable
@@ -22,6 +22,7 @@ class Meter:
     def __init__(self, check: Callable[[], None] | None = None) -> None:
         self.rows = 0
         self.check = check
+        self.was_bypassed = False  # by a solver that took the rows itself
 
     def read(self, rows: int) -> None:
         if self.check is not None:

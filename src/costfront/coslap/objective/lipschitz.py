@@ -4,7 +4,7 @@ import numpy as np
 from scipy.linalg import eigvalsh
 from scipy.sparse.linalg import LinearOperator, eigsh
 
-from costfront._typing import Matrix
+from costfront.common.types import Matrix
 from costfront.coslap.objective.function import Hessian, Meter, Objective
 from costfront.coslap.objective.rows import Rows
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from costfront._typing import FloatArray
+from costfront.common.types import FloatArray
 from costfront.coslap.objective.rows import Rows
 
 _DEEP = 700.0  # Below a margin of -700, e⁻ᵐ nears overflow and ℓ(m) is -m to the last bit.

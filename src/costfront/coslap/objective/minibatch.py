@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from costfront._typing import FloatArray, IntArray
+from costfront.common.types import FloatArray, IntArray
 from costfront.coslap.objective.loss import Loss, slope
 from costfront.coslap.objective.penalty import Quadratic
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from costfront._typing import BoolArray, FloatArray, IntArray
+from costfront.common.types import BoolArray, FloatArray, IntArray
 from costfront.coslap.graph.quadratic_form import GraphTerm
 
 _JUST_BELOW_ONE = 1 - 1e-15  # keeps a rounded product on the safe side

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from costfront._typing import FloatArray, IntArray, Matrix
+from costfront.common.types import FloatArray, IntArray, Matrix
 from costfront.coslap.matrices import (
     BLOCK,
     NARROW,

@@ -10,9 +10,10 @@ from cvxpy.reductions.solvers.conic_solvers.clarabel_conif import CLARABEL
 from cvxpy.reductions.solvers.conic_solvers.scs_conif import SCS
 from cvxpy.reductions.solvers.defines import SOLVER_MAP_CONIC
 
-from costfront._conditions import warn
+from costfront.common.conditions import warn
 from costfront.coslap.cvxpy_internals import TimedProblem
-from costfront.coslap.solvers.interface import Entry, Proposal, Task
+from costfront.coslap.solution import Proposal
+from costfront.coslap.solvers.interface import Entry, Task
 
 _TIME_OPTIONS = {CLARABEL: "time_limit", SCS: "time_limit_secs"}
 # A solver looks at its clock only between iterations, and SCS starts it after its factorization.
@@ -71,7 +72,7 @@ def _run(solver: Any, task: Task, /, **options: Any) -> Proposal:
         )
     # Eq. 14 weighs a row by about 1/n, which is too little for a solver's absolute tolerances.
     # This n counts the rows, so that the units of sample_weight do not matter.
-    posed = task.formulate(task.f.rows.n)
+    posed = task.program.formulate(task.program.f.rows.n)
     problem = TimedProblem(
         posed, lambda: _time_option(solver, task.deadline, perf_counter() - started)
     )

@@ -1,32 +1,20 @@
-"""What a solver is given, what it gives back, and how it describes itself."""
+"""What a solver is given, and how it describes itself."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import cvxpy as cp
+import numpy as np
 
-from costfront._typing import FloatArray
-from costfront.coslap.objective.function import Objective
+from costfront.coslap.program import Program
+from costfront.coslap.solution import Proposal
 
 
 class Task(NamedTuple):
-    """The problem as users see it, its objective, and its check of a vector of variables."""
+    """The problem as a user's function sees it, and the same in numbers."""
 
     problem: Any
-    f: Objective
-    vector: Callable[[Any], FloatArray]
-    formulate: Callable[[float], cp.Problem]  # the objective times a scale, in cvxpy
-    deadline: float  # a study's seconds for a cone solver, compiling included
-
-
-class Proposal(NamedTuple):
-    """A vector of variables, and what the solver says of its run, such as that a limit ended it."""
-
-    x: Any
-    n_iter: int | None = None
-    hit_limit: bool = False
-    claimed_status: str | None = None
-    setup_time: float | None = None
+    program: Program
+    deadline: float = np.inf  # a study's seconds for a cone solver, compiling included
 
 
 class Entry(NamedTuple):

@@ -1,14 +1,15 @@
 """The methods of `scipy.optimize.minimize`."""
 
+import warnings
 from functools import partial
 from typing import Any, NamedTuple
 
-from scipy.optimize import Bounds, minimize
+from scipy.optimize import Bounds, OptimizeWarning, minimize
 
-from costfront._checks import listing
-from costfront._typing import FloatArray
-from costfront.coslap.solvers.interface import Entry, Proposal, Task
-from costfront.coslap.solvers.scipy_internals import option_names
+from costfront.common.global_state import restoring_filters
+from costfront.common.types import FloatArray
+from costfront.coslap.solution import Proposal
+from costfront.coslap.solvers.interface import Entry, Task
 
 _CHEAP_HESSIAN = 20  # products. A Hessian that costs fewer is formed even where it need not be.
 _COBYLA_MAXITER = 1000  # scipy's default
@@ -57,23 +58,23 @@ def scipy_entries() -> list[Entry]:
 
 def _run(name: str, task: Task, /, *, x0: Any = None, **options: Any) -> Proposal:
     """Run a method. `tol` and `callback` go to `minimize`, and the rest to its `options`."""
-    f = task.f
+    f = task.program.f
     method = METHODS[name]
 
     tol = options.pop("tol", None)
     callback = options.pop("callback", None)
     nested = options.pop("options", {})
     options |= nested
-    _check_options(name, options)
+    run = _minimize_strictly if options else minimize
     # Our tolerances would override `tol`. Our limits stay.
     ours = {key: v for key, v in method.defaults.items() if tol is None or not key.endswith("tol")}
     options = ours | options
 
-    start = f.start() if x0 is None else f.project(task.vector(x0))
+    start = f.start() if x0 is None else f.project(task.program.vector(x0))
     bounds = None
     if f.separable is not None:
         bounds = Bounds(f.separable.lower, f.separable.upper)
-    result = minimize(
+    result = run(
         x0=start,
         method=name,
         bounds=bounds,
@@ -89,9 +90,20 @@ def _run(name: str, task: Task, /, *, x0: Any = None, **options: Any) -> Proposa
     return Proposal(result.x, result.get("nit"), hit_limit)
 
 
+def _minimize_strictly(**arguments: Any) -> Any:
+    """scipy only warns of a misspelt option, and has no class for that warning alone."""
+    with restoring_filters():
+        warnings.filterwarnings("error", "Unknown solver options", OptimizeWarning)
+        try:
+            return minimize(**arguments)
+        except OptimizeWarning as unknown:
+            listed = f"scipy.optimize.show_options('minimize', {arguments['method']!r})"
+            raise TypeError(f"{unknown}. See {listed}.") from unknown
+
+
 def _oracles(task: Task, method: _Method) -> dict[str, Any]:
     """The function and the derivatives that a method uses, as arguments of `minimize`."""
-    f = task.f
+    f = task.program.f
 
     def value(x: FloatArray) -> float:
         return f.at(f.rows.centred(x)).value
@@ -109,19 +121,3 @@ def _oracles(task: Task, method: _Method) -> dict[str, Any]:
     if method.square or f.rows.gram_price() < _CHEAP_HESSIAN:
         return first_order | {"hess": task.problem.hessian}
     return first_order | {"hessp": task.problem.hvp}
-
-
-def _check_options(name: str, options: dict[str, Any]) -> None:
-    """Refuse a misspelt option.
-
-    scipy only warns of one, and catching that would change every thread's filters.
-    """
-    known = option_names(name)
-    if known is None:  # scipy's own warning remains.
-        return
-    unknown = options.keys() - known
-    if unknown:
-        raise TypeError(
-            f"Unknown solver options: {listing(sorted(unknown))}. "
-            f"See scipy.optimize.show_options('minimize', {name!r})."
-        )

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from costfront._checks import check_number
-from costfront._method import BudgetSpent, as_method, seeding_globals
-from costfront._typing import FloatArray
-from costfront.coslap.solution import vector_of
-from costfront.coslap.solvers.interface import Entry, Proposal, Task
+from costfront.common.checks import check_number
+from costfront.common.global_state import seeding_globals
+from costfront.common.method import BudgetSpent, as_method
+from costfront.common.types import FloatArray
+from costfront.coslap.solution import Proposal, vector_of
+from costfront.coslap.solvers.interface import Entry, Task
 
 # For a function that needs a study's callback or seed, where there is no study.
 _MAX_ITERATES = 10_000

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from costfront._conditions import TooLargeError
+from costfront.common.conditions import TooLargeError
 from costfront.datasets.readers.shared.cells import GAP, MISSING, TextColumn
 from costfront.datasets.readers.shared.column_roles import ColumnRequest, find_column
 from costfront.datasets.readers.shared.labels import UNLABELED

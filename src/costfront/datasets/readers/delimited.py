@@ -16,8 +16,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from costfront._conditions import restoring_filters
-from costfront._typing import BoolArray
+from costfront.common.global_state import restoring_filters
+from costfront.common.types import BoolArray
 from costfront.datasets.readers.shared.cells import (
     Notation,
     TextColumn,

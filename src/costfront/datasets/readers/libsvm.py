@@ -14,8 +14,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.datasets import load_svmlight_file
 
-from costfront._checks import check_count, check_flag, listing
-from costfront._typing import FloatArray, IntArray
+from costfront.common.checks import check_count, check_flag, listing
+from costfront.common.types import FloatArray, IntArray
 from costfront.datasets.readers.shared.text import lines_of
 from costfront.decisions.labels import encode_labels
 

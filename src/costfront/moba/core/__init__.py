@@ -1,1 +1,1 @@
-"""What every MOBA problem shares: sorted scores, rules, forms, the search and the indicators."""
+"""What every MOBA problem shares: sorted scores, rules, forms and the paper's NSGA-II."""

@@ -9,9 +9,9 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 import pandas as pd
 
-from costfront._checks import check_share, read_only
-from costfront._stored import Stored
-from costfront._typing import FloatArray, IntArray
+from costfront.common.checks import check_share, read_only
+from costfront.common.stored import Stored
+from costfront.common.types import FloatArray, IntArray
 from costfront.decisions.confusion import Metric, merit
 from costfront.decisions.costs import Costs
 

@@ -13,9 +13,9 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from costfront._checks import read_only
-from costfront._conditions import TooLargeError
-from costfront._typing import FloatArray, IntArray
+from costfront.common.checks import read_only
+from costfront.common.conditions import TooLargeError
+from costfront.common.types import FloatArray, IntArray
 
 # Two different fractions with denominators up to 2²⁶ differ by 2⁻⁵² or more, so they round to
 # different floats. Comparing error rates as floats is then the same as comparing the counts.

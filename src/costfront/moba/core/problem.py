@@ -4,34 +4,28 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from pymoo.core.problem import Problem
 
-from costfront._checks import check_choice, check_count
-from costfront._conditions import NoFeasiblePointWarning, TooLargeError, warn
-from costfront._method import as_method, seeding_globals
-from costfront._typing import FloatArray, Generic, IntArray
-from costfront.moba.core.forms import (
-    FORMS,
-    Scrambled,
-    check_points,
-    form_for_run,
-    refuse_gradients,
-    shaped_like,
-)
+from costfront.common.checks import check_choice
+from costfront.common.conditions import NoFeasiblePointWarning, TooLargeError, warn
+from costfront.common.types import FloatArray, Generic, IntArray
+from costfront.moba.core.forms import FORMS, refuse_gradients
 from costfront.moba.core.front import BaseFront
-from costfront.moba.core.hypervolume import hypervolume
-from costfront.moba.core.search import PAPERS_TERMINATION, search
+from costfront.moba.core.nsga2 import paper_nsga2
 from costfront.moba.core.space import RuleSpace
-from costfront.moba.core.stored import StoredProblem
+from costfront.multiobjective.forms import check_points, shaped_like
+from costfront.multiobjective.indicators import missing_share
+from costfront.multiobjective.problem import ProvenProblem
+from costfront.multiobjective.search import DEFAULT_TERMINATION
 
 FrontType = TypeVar("FrontType", bound=BaseFront)
 
 
-class AbstentionProblem(StoredProblem, Generic[FrontType]):
+class AbstentionProblem(ProvenProblem, Generic[FrontType]):
     """A pymoo problem whose variables are the thresholds of a rule that may abstain.
 
     Each kind of problem gives its `RuleSpace`, makes its kind of front in `_front`, and gives back
@@ -40,8 +34,11 @@ class AbstentionProblem(StoredProblem, Generic[FrontType]):
 
     #: Whether the variables are pairs (t1, t2).
     paired = False
-    #: "plain" on what `form("plain")` returns, and otherwise None.
-    form_name: str | None = None
+
+    _forms = FORMS
+    _derived: ClassVar[set[str]] = {"_space", "_labels", "_exact"}
+    _noted_as = "thresholds"
+    _keeps_last_population = True  # as in the paper
 
     def __init__(self, space: RuleSpace) -> None:
         self._space = space
@@ -86,7 +83,7 @@ class AbstentionProblem(StoredProblem, Generic[FrontType]):
     def solve(
         self,
         algorithm: Any = None,
-        termination: Any = PAPERS_TERMINATION,
+        termination: Any = DEFAULT_TERMINATION,
         *,
         seed: int | None = None,
         form: str = "ranks",
@@ -137,16 +134,15 @@ class AbstentionProblem(StoredProblem, Generic[FrontType]):
                 warn('"isotonic" is no search, so callback, save_history and verbose do nothing.')
             return self._isotonic_front()
 
-        # What is not given here is left to the algorithm object, as in `minimize`.
-        given = {"seed": seed, "callback": callback, "save_history": save_history or None}
-        options = {name: value for name, value in given.items() if value is not None}
-        if verbose:
-            options["verbose"] = verbose
-        method = as_method(algorithm)
-        run_seed = options.get("seed", method.own_seed)
-        task = form_for_run(self, form, run_seed)
-        with seeding_globals(run_seed):
-            thresholds, history = search(task, self._space, method, termination, options)
+        thresholds, history = self._search(
+            paper_nsga2() if algorithm is None else algorithm,
+            termination,
+            form,
+            seed=seed,
+            callback=callback,
+            save_history=save_history,
+            verbose=verbose,
+        )
         front: Any = self.front(thresholds)
         return replace(front, history=history)
 
@@ -181,14 +177,7 @@ class AbstentionProblem(StoredProblem, Generic[FrontType]):
         >>> task.thresholds([[0.25, 0.5]]).tolist()
         [[2.5, 4.5]]
         """
-        build = FORMS[check_choice("form", name, FORMS)]
-        if seed is None:
-            return build(self, self._space)
-        if build is not Scrambled:
-            raise ValueError(
-                f'Only the form "scrambled" is drawn from a seed, not {name!r}. Drop seed.'
-            )
-        return Scrambled(self, self._space, check_count("seed", seed, 0))
+        return self._form(name, seed)
 
     def thresholds(self, X: ArrayLike | None) -> FloatArray:
         """Turn points into thresholds. Here they are the same: it matters in the other forms.
@@ -305,17 +294,13 @@ class AbstentionProblem(StoredProblem, Generic[FrontType]):
         Returns
         -------
         float
-            From 0, for the exact front, to 1. The volume reaches up to 1 in every objective.
+            From 0, for the exact front, to 1. The volume reaches up to an error rate of 1. A
+            study's `hv_ratio` is a share of another volume, which ends just past the exact front's
+            own ends, and so is lower than 1 - gap for a strong classifier.
         """
         if not isinstance(front, BaseFront):
             raise TypeError("Expected a Front. problem.front(X) makes one from thresholds.")
-        exact = self.outer_front()
-        found = self.front(front.thresholds).F
-        live = (exact < 1).any(axis=0)  # a class that is never right would leave no volume at all
-        best = hypervolume(exact[:, live])
-        if not best:
-            return 0.0
-        return max(1 - hypervolume(found[:, live]) / best, 0.0)
+        return missing_share(self.front(front.thresholds).F, self.outer_front(), worst=1.0)
 
     def pareto_front(self, *args: Any, **kwargs: Any) -> Any:
         """The exact front's objectives, as pymoo's indicators and plots take them.
@@ -363,8 +348,11 @@ class AbstentionProblem(StoredProblem, Generic[FrontType]):
         except TooLargeError as error:
             return str(error)
 
-    def __str__(self) -> str:
-        return repr(self)
+    def _resolution(self) -> FloatArray:
+        return 1 / np.array(self.class_sizes)  # one error
+
+    def _ties(self, points: FloatArray) -> tuple[Any, ...]:
+        return self._space.ties(self._space.lines.locate(points))
 
 
 def adopt_exact_front(problem: AbstentionProblem[Any], thresholds: FloatArray) -> None:

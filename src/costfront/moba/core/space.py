@@ -5,10 +5,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from costfront._typing import FloatArray, IntArray
-from costfront.moba.core.dominance import efficient
+from costfront.common.types import FloatArray, IntArray
 from costfront.moba.core.lines import Lines
 from costfront.moba.limits.caps import Caps
+from costfront.multiobjective.dominance import efficient
 
 
 class RuleSpace(ABC):
@@ -97,8 +97,11 @@ class RuleSpace(ABC):
         """The non-dominated rules in sorted order. Of equal ones, that which rejects least."""
         if not len(cuts):
             return cuts
-        n_rejected = self.rejected(cuts).sum(axis=1)
-        return cuts[efficient(self.objectives(cuts), n_rejected, cuts.sum(axis=1))]
+        return cuts[efficient(self.objectives(cuts), *self.ties(cuts))]
+
+    def ties(self, cuts: IntArray) -> tuple[IntArray, IntArray]:
+        """The keys that order rules with equal objectives."""
+        return self.rejected(cuts).sum(axis=1), cuts.sum(axis=1)
 
 
 def error_rate(wrong: Any, right: Any) -> FloatArray:

@@ -9,16 +9,16 @@ from functools import partial
 
 import numpy as np
 
-from costfront._conditions import TooLargeError
-from costfront._typing import FloatArray, IntArray
+from costfront.common.conditions import TooLargeError
+from costfront.common.types import FloatArray, IntArray
 from costfront.decisions.confusion import Confusion
 from costfront.decisions.costs import Costs
-from costfront.moba.binary.roc import Roc
-from costfront.moba.core.dominance import efficient
 from costfront.moba.core.space import error_rate
 from costfront.moba.grouped.tables import GroupChoices, Table, optimise, unreachable
 from costfront.moba.limits.caps import Caps
 from costfront.moba.limits.error_rates import ErrorLimits
+from costfront.moba.two_class.roc import Roc
+from costfront.multiobjective.dominance import efficient
 
 MAX_TABLE_BYTES = 10**8
 MAX_WORK = 4 * 10**11  # a table's bytes times the distinct scores, each of which takes a pass

@@ -6,13 +6,13 @@ from typing import Any
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from costfront._tables import check_aligned
-from costfront._typing import FloatArray
+from costfront.common.tables import check_aligned
+from costfront.common.types import FloatArray
 from costfront.decisions.grouped import GroupedRule, find_groups
 from costfront.decisions.labels import check_scores, encode_labels
-from costfront.moba.binary.front import BinaryFront
-from costfront.moba.binary.space import binary_lines, pooled_confusion
 from costfront.moba.limits.error_rates import ErrorLimits
+from costfront.moba.two_class.front import BinaryFront
+from costfront.moba.two_class.space import binary_lines, pooled_confusion
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -8,21 +8,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from costfront._tables import check_aligned
-from costfront._typing import FloatArray, IntArray
+from costfront.common.tables import check_aligned
+from costfront.common.types import FloatArray, IntArray
 from costfront.decisions.costs import Costs
 from costfront.decisions.grouped import GroupedRule, sorted_groups
 from costfront.decisions.labels import labeled_scores
 from costfront.decisions.spellings import declare
-from costfront.moba.binary.problem import BinaryProblem, binary_caps, warn_if_backwards
-from costfront.moba.binary.roc import Roc
-from costfront.moba.binary.space import PairSpace, binary_lines
 from costfront.moba.core.lines import Lines
 from costfront.moba.grouped.exact import cheapest_pairs, cheapest_pairs_within, front_pairs
 from costfront.moba.grouped.front import GroupedFront
 from costfront.moba.grouped.sandwich import Sandwich
 from costfront.moba.limits.caps import Caps
 from costfront.moba.limits.error_rates import ErrorLimits
+from costfront.moba.two_class.problem import BinaryProblem, binary_caps, warn_if_backwards
+from costfront.moba.two_class.roc import Roc
+from costfront.moba.two_class.space import PairSpace, binary_lines
 
 
 class GroupedSpace(PairSpace):

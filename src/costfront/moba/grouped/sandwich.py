@@ -10,13 +10,10 @@ from functools import cached_property
 
 import numpy as np
 
-from costfront._conditions import UnmetLimitsError
-from costfront._typing import FloatArray, IntArray
+from costfront.common.conditions import UnmetLimitsError
+from costfront.common.types import FloatArray, IntArray
 from costfront.decisions.costs import Costs
-from costfront.moba.binary.roc import Roc
-from costfront.moba.binary.space import PairSpace
-from costfront.moba.core.dominance import efficient, thin
-from costfront.moba.grouped.rankings import (
+from costfront.moba.grouped.pooled_lines import (
     BestPrefixes,
     Hulls,
     MergedRanking,
@@ -24,8 +21,11 @@ from costfront.moba.grouped.rankings import (
     ideal_ranking,
 )
 from costfront.moba.limits.error_rates import ErrorLimits
-from costfront.moba.single.cheapest import cheapest_pair, near_misses
-from costfront.moba.single.exact import exact_pairs
+from costfront.moba.one_pair.cheapest import cheapest_pair, near_misses
+from costfront.moba.one_pair.exact import exact_pairs
+from costfront.moba.two_class.roc import Roc
+from costfront.moba.two_class.space import PairSpace
+from costfront.multiobjective.dominance import efficient, thin
 
 MOST_RULES = 1000  # A whole front can have a rule for each row, with thresholds for each group.
 

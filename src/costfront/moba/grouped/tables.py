@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from costfront._typing import IntArray
-from costfront.moba.binary.roc import Roc
+from costfront.common.types import IntArray
+from costfront.moba.two_class.roc import Roc
 
 Table = NDArray[Any]
 

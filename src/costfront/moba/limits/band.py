@@ -13,8 +13,8 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import betainccinv, gammaln, xlogy
 
-from costfront._checks import read_only
-from costfront._typing import FloatArray, IntArray
+from costfront.common.checks import read_only
+from costfront.common.types import FloatArray, IntArray
 
 _CALIBRATED_UP_TO = 10**5  # scores. Past that a union bound costs less than 0.005 in the share.
 _LEAST_RISK = 1e-6  # that the calibration can tell from its own rounding

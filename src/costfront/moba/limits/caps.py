@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import bdtr
 
-from costfront._checks import check_confidence, check_share
-from costfront._conditions import SmallSampleWarning, warn
-from costfront._typing import BoolArray, FloatArray, IntArray
+from costfront.common.checks import check_confidence, check_share
+from costfront.common.conditions import SmallSampleWarning, warn
+from costfront.common.types import BoolArray, FloatArray, IntArray
 
 _PAPERS_CAP = 0.2
 

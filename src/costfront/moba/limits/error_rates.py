@@ -5,9 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from costfront._checks import check_confidence, check_share
-from costfront._conditions import UnmetLimitsError
-from costfront._typing import BoolArray, FloatArray
+from costfront.common.checks import check_confidence, check_share
+from costfront.common.conditions import UnmetLimitsError
+from costfront.common.types import BoolArray, FloatArray
 from costfront.decisions.confusion import Confusion, rate
 from costfront.moba.limits.band import upper_band
 

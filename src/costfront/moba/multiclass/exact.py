@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from costfront._conditions import TooLargeError
-from costfront._typing import BoolArray, IntArray
+from costfront.common.conditions import TooLargeError
+from costfront.common.types import BoolArray, IntArray
 from costfront.moba.core.lines import Lines
 from costfront.moba.limits.caps import Caps
 

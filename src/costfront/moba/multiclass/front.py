@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from costfront._tables import check_aligned
-from costfront._typing import FloatArray
+from costfront.common.tables import check_aligned
+from costfront.common.types import FloatArray
 from costfront.decisions.confusion import METRICS
 from costfront.decisions.multiclass import (
     MulticlassConfusion,

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from costfront._checks import listing, read_only
-from costfront._conditions import BackwardsScoresWarning, warn
-from costfront._tables import as_pandas, check_aligned, check_dense
-from costfront._typing import FloatArray, IntArray
+from costfront.common.checks import listing, read_only
+from costfront.common.conditions import BackwardsScoresWarning, warn
+from costfront.common.tables import as_pandas, check_aligned, check_dense
+from costfront.common.types import FloatArray, IntArray
 from costfront.decisions.labels import sorted_labels
 from costfront.decisions.multiclass import check_class_scores
 from costfront.moba.core.problem import AbstentionProblem
@@ -103,6 +103,10 @@ class MulticlassMOBAProblem(AbstentionProblem[MulticlassFront]):
     def max_reject_class(self) -> dict[Any, float]:
         """The share of each class that may be rejected, by label."""
         return dict(zip(self.classes.tolist(), self._space.caps.class_shares, strict=True))
+
+    @property
+    def _objective_names(self) -> tuple[str, ...]:  # type: ignore[override]
+        return tuple(f"error rate of class {label}" for label in self.classes)
 
     def __repr__(self) -> str:
         caps = self.max_reject_class

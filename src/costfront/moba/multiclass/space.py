@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from costfront._typing import FloatArray, IntArray
+from costfront.common.types import FloatArray, IntArray
 from costfront.decisions.multiclass import MulticlassConfusion
-from costfront.moba.core.dominance import efficient
 from costfront.moba.core.lines import Lines, outer_thresholds
 from costfront.moba.core.space import RuleSpace, error_rate
 from costfront.moba.limits.caps import Caps
 from costfront.moba.multiclass.exact import feasible_combinations, improvable
+from costfront.multiobjective.dominance import efficient
 
 
 def class_lines(scores: FloatArray, true: IntArray) -> Lines:

@@ -8,12 +8,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from costfront._checks import check_number, listing
-from costfront._tables import as_pandas
-from costfront._typing import FloatArray
+from costfront.common.checks import check_number, listing
+from costfront.common.tables import as_pandas
+from costfront.common.types import FloatArray
 from costfront.plots.comparisons.labels import add_title, one_problem, run_notes, with_notes
 from costfront.plots.style import add_legend, new_axes, staggered_style
-from costfront.studies.algorithms.references import front_to_draw
+from costfront.studies.algorithms.drawn_fronts import front_to_draw
 from costfront.studies.analysis.checked_table import check_table
 from costfront.studies.analysis.measures import measure_runs
 

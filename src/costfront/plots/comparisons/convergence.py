@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from costfront._typing import FloatArray
-from costfront.plots.comparisons.budgets import on_common_axis
+from costfront.common.types import FloatArray
 from costfront.plots.comparisons.labels import (
     FEW_POINTS,
     INDICATOR_FLOOR,
@@ -16,6 +15,7 @@ from costfront.plots.comparisons.labels import (
     add_title,
     distance_name,
     each_method,
+    on_common_axis,
     one_problem,
     uncounted_notes,
 )

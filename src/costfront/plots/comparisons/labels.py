@@ -1,4 +1,4 @@
-"""What a comparison's figures share: the names of its columns, and a legend of its methods."""
+"""What a comparison's figures share: their axes, and a legend of the methods."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -6,8 +6,9 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
-from costfront._checks import check_choice
-from costfront._tables import as_pandas
+from costfront.catalog import list_problems
+from costfront.common.checks import check_choice
+from costfront.common.tables import as_pandas
 from costfront.plots.style import VERBATIM, add_legend, staggered_style
 from costfront.studies.analysis.checked_table import Study
 from costfront.studies.analysis.measures import Measures, uncounted
@@ -79,3 +80,20 @@ def add_method_legend(
             own.append(undrawn[name])
         labels.append(with_notes(name, own))
     add_legend(ax, lines, labels, "outside")
+
+
+def on_common_axis(study: Study, cost: Metric) -> tuple[Study, str]:
+    """The study with a cost that means the same on every problem, and the name of that axis."""
+    if study.of_solvers:
+        return study, "time (s)" if cost.spent_in == "time" else cost.words
+    rows = study.rows
+    budgets = rows.groupby("problem")["n_evals"].transform("max")
+    if budgets.nunique() <= 1:
+        return study, cost.words
+
+    suite = list_problems().query("kind == 'moba' or variables > 0")["variables"].fillna(2)
+    n_var = rows["problem"].map(suite.to_dict() | rows.attrs.get("n_var", {})).astype(float)
+    unit, name = n_var, "evaluations per variable"
+    if n_var.isna().any():
+        unit, name = budgets, "share of each problem's budget"
+    return study._replace(rows=rows.assign(n_evals=rows["n_evals"] / unit)), name

@@ -9,7 +9,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from costfront.plots.comparisons.budgets import on_common_axis
 from costfront.plots.comparisons.labels import (
     FEW_POINTS,
     INDICATOR_FLOOR,
@@ -17,6 +16,7 @@ from costfront.plots.comparisons.labels import (
     add_title,
     distance_name,
     each_method,
+    on_common_axis,
     uncounted_notes,
 )
 from costfront.plots.style import new_axes, plain_log_ticks

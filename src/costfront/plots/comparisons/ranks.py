@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from costfront._checks import check_number
-from costfront._typing import BoolArray
+from costfront.common.checks import check_number
+from costfront.common.types import BoolArray
 from costfront.plots.comparisons.labels import run_notes, with_notes
 from costfront.plots.style import FIGURE_WIDTH, VERBATIM, new_axes
 from costfront.studies.analysis.checked_table import check_table

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from pymoo.core.problem import Problem
 
-from costfront._checks import check_choice, check_count, check_flag
-from costfront.moba.core.forms import FORMS
+from costfront.common.checks import check_count, check_flag
+from costfront.multiobjective.benchmark import Benchmark, as_benchmark
+from costfront.multiobjective.indicators import ReferenceFront
+from costfront.studies.algorithms.drawn_fronts import attach_fronts
 from costfront.studies.algorithms.protocol import AlgorithmProtocol, StudyProblem
-from costfront.studies.algorithms.references import attach_fronts, reference_front
 from costfront.studies.runner.cache import CachePath
 from costfront.studies.runner.inputs import build_problems, check_seeds, label_methods
 from costfront.studies.runner.runs import run_study
@@ -38,12 +39,13 @@ def compare_algorithms(
     A run is scored on the best of its first `n_evals` points, whatever its population keeps.
     The objectives are scaled so that the exact front spans 0 to 1 in each, and the hypervolume's
     reference point is 1.1 in each. Past the exact limit, `outer_front()` stands for the front.
+    `problem.gap` measures the objectives as they are, so hv_ratio is not 1 - gap.
 
     Parameters
     ----------
     problems : list, dict or DataFrame
         Names, paths of TOML files or objects, as in `compare_solvers`. An object is one of the
-        three MOBA problems, or any pymoo problem whose `pareto_front()` is known.
+        suite's kinds, or any pymoo problem whose `pareto_front()` is known.
     algorithms : dict or list
         pymoo algorithm objects, which are copied for each run, or functions
         `algorithm(task, seed)`. `task` is a pymoo problem that logs every point given to
@@ -53,7 +55,7 @@ def compare_algorithms(
     n_evals : int or callable
         The budget of each run, or a function that gives it for a problem.
     form : {"ranks", "quantiles", "scrambled", "plain", "unconstrained"}
-        How every algorithm sees a MOBA problem, as in `MOBAProblem.form`. "scrambled" is drawn
+        How every algorithm sees a problem of ours, as in its `form`. "scrambled" is drawn
         from each run's seed.
     checkpoints : int or list of int, optional
         Score each run at so many evenly spaced evaluations, or at those listed and at its budget.
@@ -93,19 +95,20 @@ def compare_algorithms(
     """
     keep_fronts = check_flag("keep_fronts", keep_fronts)
     details = check_flag("details", details)
-    form = check_choice("form", form, FORMS)
     protocol = AlgorithmProtocol(form, keep_fronts, keep_points=keep_fronts and details)
     checkpoints = _check_checkpoints(checkpoints)
     seeds = check_seeds(seeds)
     methods = label_methods("algorithms", algorithms)
     problems = build_problems(problems, Problem)
+    benchmarks = {name: as_benchmark(problem) for name, problem in problems.items()}
+    forms = {name: benchmark.form_name(form) for name, benchmark in benchmarks.items()}
     budgets = {name: _budgets(name, one, n_evals, checkpoints) for name, one in problems.items()}
 
     runs = run_study(
         protocol,
         problems={
-            name: StudyProblem(problem, reference_front(name, problem), budgets[name])
-            for name, problem in problems.items()
+            name: StudyProblem(benchmark, _reference(name, benchmark), budgets[name])
+            for name, benchmark in benchmarks.items()
         },
         methods=methods,
         seeds=seeds,
@@ -120,7 +123,7 @@ def compare_algorithms(
     for row in runs:
         name = row["problem"]
         row = row | {
-            "form": protocol.form_of(problems[name]),
+            "form": forms[name],
             "budget": budgets[name][-1],
             "versions": software,
         }
@@ -131,10 +134,20 @@ def compare_algorithms(
 
     table = pd.DataFrame(rows, columns=_columns(keep_fronts, details))
     if keep_fronts:
-        attach_fronts(table, problems)
+        attach_fronts(table, benchmarks)
     if callable(n_evals):  # for the figures' axis of evaluations per variable
         table.attrs["n_var"] = {name: problem.n_var for name, problem in problems.items()}
     return table
+
+
+def _reference(name: str, benchmark: Benchmark) -> ReferenceFront:
+    reference = benchmark.reference()
+    if reference is None:
+        raise ValueError(
+            f"{name} has no known front to measure against: its pareto_front() gives none. "
+            "Give its class a method _calc_pareto_front."
+        )
+    return reference
 
 
 def _check_checkpoints(checkpoints: Any) -> int | list[int] | None:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from costfront._typing import FloatArray
 from costfront.catalog import FOLDER
-from costfront.moba.core.dominance import efficient, thin
+from costfront.common.types import FloatArray
+from costfront.multiobjective.dominance import efficient, thin
 
 KINDS = ("grouped", "multiclass", "large")
 

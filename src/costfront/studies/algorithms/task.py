@@ -1,27 +1,80 @@
-"""The problem that an algorithm sees in a study."""
+"""The problem that an algorithm sees in a study, and what is noted of its evaluations."""
 
-from typing import Any
+import zlib
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
-from pymoo.core.meta import Meta
 from pymoo.core.problem import Problem
 
-from costfront._typing import FloatArray
-from costfront.moba.core.budget import BudgetedProblem
-from costfront.moba.core.forms import Form, Unconstrained
-from costfront.moba.core.problem import AbstentionProblem
-from costfront.studies.algorithms.archive import RunArchive
+from costfront.common.types import FloatArray
+from costfront.multiobjective.archive import Archive
+from costfront.multiobjective.budget import BudgetedProblem
 from costfront.studies.runner.clock import Clock
 
-_EQUALITY_TOL = 1e-4  # pymoo's tolerance for an equality constraint
+
+class Checkpoint(NamedTuple):
+    """The non-dominated feasible points so far, and what is known of all points."""
+
+    F: FloatArray
+    X: Any
+    feasible_share: float
+    violation: float  # the least
+    n_evals: int
+
+
+class RunLog:
+    """What a run has found at each of some rising numbers of evaluations."""
+
+    def __init__(self, archive: Archive, budgets: Sequence[int]) -> None:
+        self.budgets = budgets
+        self.first_feasible = np.nan
+        self.checksum = 0  # of all that was evaluated, by which copies of one run are known
+        self._archive = archive
+        self._n_evals = 0
+        self._n_feasible = 0
+        self._least_violation = np.inf
+        self._reached: list[Checkpoint] = []
+
+    def add(self, X: Any, F: FloatArray, violation: FloatArray) -> None:
+        """Take in a batch of evaluations. One that straddles a checkpoint is split there."""
+        self.checksum = zlib.crc32(np.column_stack([F, violation]).tobytes(), self.checksum)
+        if not self._n_feasible and not violation.all():
+            self.first_feasible = float(self._n_evals + violation.argmin() + 1)
+        while len(F):
+            budget = self.budgets[len(self._reached)]
+            size = min(len(F), budget - self._n_evals)
+            self._archive.add(F[:size], X[:size], violation[:size])
+            self._least_violation = min(self._least_violation, float(violation[:size].min()))
+            self._n_feasible += int((violation[:size] == 0).sum())
+            self._n_evals += size
+            if self._n_evals == budget:
+                self._reached.append(self._checkpoint())
+            X, F, violation = X[size:], F[size:], violation[size:]
+
+    def checkpoints(self) -> list[Checkpoint]:
+        """One per budget. A run that ended early stands where it ended."""
+        n_missing = len(self.budgets) - len(self._reached)
+        return self._reached + [self._checkpoint()] * n_missing
+
+    def _checkpoint(self) -> Checkpoint:
+        share = self._n_feasible / max(self._n_evals, 1)
+        return Checkpoint(*self._archive.best(), share, self._least_violation, self._n_evals)
 
 
 class StudyTask(BudgetedProblem):
-    """It gives every evaluation to the run's archive, and also ends the run at its time limit."""
+    """It gives every evaluation to the run's log, and also ends the run at its time limit."""
 
-    def __init__(self, inner: Problem, archive: RunArchive, clock: Clock) -> None:
-        super().__init__(inner, archive.budgets[-1])
-        self._archive = archive
+    def __init__(
+        self, posed: Problem, violation: Callable[..., FloatArray], log: RunLog, clock: Clock
+    ) -> None:
+        def record(X: Any, out: dict[str, Any]) -> None:
+            # Judging the points is the study's work, so the algorithm is not charged for it.
+            reading = clock.read()
+            log.add(X, out["F"], violation(posed, X, out))
+            clock.rewind(reading)
+
+        super().__init__(posed, log.budgets[-1], record)
         self._clock = clock
 
     def _evaluate(self, X: Any, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
@@ -29,29 +82,3 @@ class StudyTask(BudgetedProblem):
             if self._clock.read() >= self._clock.limit:
                 self._budget.end()
             super()._evaluate(X, out, *args, **kwargs)
-
-    def _record(self, X: Any, out: dict[str, Any]) -> None:
-        # Judging the points is the study's work, so the algorithm is not charged for it.
-        reading = self._clock.read()
-        self._archive.add(X, out["F"], _violation(self._inner, X, out))
-        self._clock.rewind(reading)
-
-
-def is_ours(problem: Problem) -> bool:
-    """Whether it is a MOBA problem or a form of one, as no wrapper of pymoo's has changed it."""
-    return isinstance(problem, AbstentionProblem | Form) and not isinstance(problem, Meta)
-
-
-def _violation(problem: Problem, X: Any, out: dict[str, Any]) -> FloatArray:
-    """Each point's total. The problem judges, whatever its form hides and wherever a run went."""
-    G = out["G"]
-    if isinstance(problem, Unconstrained) and is_ours(problem):
-        _, G = problem.problem.evaluate(X)
-    violation = G.clip(0).sum(axis=1)
-    violation += (np.abs(out["H"]) - _EQUALITY_TOL).clip(0).sum(axis=1)
-
-    # A threshold beyond the scores is still a rule. Elsewhere, such a point could beat the front.
-    if not is_ours(problem) and problem.has_bounds() and X.ndim == 2:
-        violation += np.maximum(problem.xl - X, X - problem.xu).clip(0).sum(axis=1)
-    is_usable = np.isfinite(out["F"]).all(axis=1) & ~np.isnan(violation)
-    return np.where(is_usable, violation, np.inf)

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from costfront._checks import listing
-from costfront._tables import as_pandas
+from costfront.common.checks import listing
+from costfront.common.tables import as_pandas
 
 _PROTOCOL = {"algorithm": ["form", "budget"], "solver": ["max_passes", "time_limit", "repeats"]}
 _LIMITS = ("max_passes", "time_limit")  # in which NaN means that there was none

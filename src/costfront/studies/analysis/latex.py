@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from costfront._tables import as_pandas
+from costfront.common.tables import as_pandas
 from costfront.studies.analysis.results import Cell
 
 _ESCAPES = str.maketrans(

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from costfront._checks import check_number, listing
+from costfront.common.checks import check_number, listing
 from costfront.coslap.solution import proves_optimal
 from costfront.studies.analysis.checked_table import Study, check_same_checkpoints
 from costfront.studies.analysis.metrics import Metric, find_metric

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from costfront._checks import check_choice, check_flag
+from costfront.common.checks import check_choice, check_flag
 from costfront.studies.analysis.checked_table import Study
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from costfront._checks import check_number
+from costfront.common.checks import check_number
 from costfront.studies.analysis.checked_table import check_table
 from costfront.studies.analysis.measures import Measures
 from costfront.studies.analysis.statistics import rank_sum_test

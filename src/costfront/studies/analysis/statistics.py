@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import mannwhitneyu, norm
 
-from costfront._typing import FloatArray, IntArray
+from costfront.common.types import FloatArray, IntArray
 from costfront.studies.analysis.measures import Measures
 
 _SMALLEST_POSITIVE = 1e-300  # stands for 0 on a log scale

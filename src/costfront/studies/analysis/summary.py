@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from costfront._checks import check_number, listing
-from costfront._conditions import warn
+from costfront.common.checks import check_number, listing
+from costfront.common.conditions import warn
 from costfront.studies.analysis.checked_table import Study, check_table
 from costfront.studies.analysis.measures import Measures, check_counted, measure_runs
 from costfront.studies.analysis.statistics import mean_ranks, p_values, wins_ties_losses

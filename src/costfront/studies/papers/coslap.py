@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from costfront._checks import check_number
-from costfront._typing import FloatArray, IntArray
-from costfront.coslap.search.cross_validation import GridSearch, decision_loss, grid_search
-from costfront.coslap.search.grid import PAPER_GRID, check_grid
+from costfront.common.checks import check_number
+from costfront.common.types import FloatArray, IntArray
+from costfront.coslap.grid.candidates import PAPER_GRID, check_grid
+from costfront.coslap.grid.cross_validation import GridSearch, decision_loss, grid_search
 from costfront.datasets import Dataset, make_preprocessor
 from costfront.decisions.rule import Rule
-from costfront.estimators.coslaplr import CosLapLR
+from costfront.estimators.scorers.coslaplr import CosLapLR
 from costfront.studies.papers.splits import check_data, over_splits, split_rows
 
 _TEST_SHARE = 0.3

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from costfront._checks import check_choice, check_count
+from costfront.common.checks import check_choice, check_count
 from costfront.decisions.costs import Costs
 
 # The range of each cost.

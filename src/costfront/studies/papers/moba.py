@@ -11,20 +11,20 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
-from costfront._conditions import (
+from costfront.baselines import bounded_abstention, reject_condition, tortorella
+from costfront.common.conditions import (
     BackwardsScoresWarning,
     NoFeasiblePointWarning,
     NoPlaneWarning,
-    restoring_filters,
 )
-from costfront._typing import FloatArray, IntArray
-from costfront.baselines import bounded_abstention, reject_condition, tortorella
+from costfront.common.global_state import restoring_filters
+from costfront.common.types import FloatArray, IntArray
 from costfront.datasets import Dataset, make_preprocessor
 from costfront.decisions.costs import Costs
-from costfront.estimators.twinsvm import TwinSVM
-from costfront.moba.binary.space import one_line, pooled_confusion
-from costfront.moba.single.front import Front
-from costfront.moba.single.problem import MOBAProblem
+from costfront.estimators.scorers.twinsvm import TwinSVM
+from costfront.moba.one_pair.front import Front
+from costfront.moba.one_pair.problem import MOBAProblem
+from costfront.moba.two_class.space import one_line, pooled_confusion
 from costfront.studies.papers.cost_models import COST_MODELS, draw_costs
 from costfront.studies.papers.splits import check_data, over_splits, split_rows
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import train_test_split
 
-from costfront._checks import check_count
-from costfront._parallel import run_tasks
-from costfront._typing import IntArray
+from costfront.common.checks import check_count
+from costfront.common.parallel import run_tasks
+from costfront.common.types import IntArray
 from costfront.datasets import Dataset
 
 MIN_CLASS_SIZE = 5  # the fewest that reach three training folds and each held-out part

@@ -10,10 +10,10 @@ import joblib
 import pandas as pd
 from pymoo.core.problem import Problem
 
-from costfront._checks import check_count
-from costfront._method import Method, as_method, has_options
 from costfront.catalog import get_problem
-from costfront.coslap.solvers.registry import solver_name
+from costfront.common.checks import check_count
+from costfront.common.method import Method, as_method, has_options
+from costfront.coslap.solvers.solve import solver_name
 
 
 def label_methods(what: str, items: Any) -> dict[str, Method]:
@@ -34,13 +34,11 @@ def build_problems(problems: Any, kind: type) -> dict[str, Any]:
             if isinstance(problem, str | PathLike):
                 built[label] = get_problem(problem)
 
-    expected = "pymoo Problem" if kind is Problem else kind.__name__
     for label, problem in built.items():
         if not isinstance(problem, kind):
             raise TypeError(
-                f"{label} is not a {expected}. compare_solvers takes coslap, sparse and l1 "
-                "problems, and compare_algorithms takes moba, grouped and multiclass problems, "
-                "or any other pymoo problem."
+                f"{label} is not a problem of this study. compare_solvers takes the convex "
+                "problems, and compare_algorithms those of pymoo."
             )
     return built
 

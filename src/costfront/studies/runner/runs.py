@@ -14,10 +14,11 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 
 from threadpoolctl import ThreadpoolController
 
-from costfront._checks import check_number
-from costfront._conditions import warn
-from costfront._method import Method, seeding_globals
-from costfront._parallel import run_tasks
+from costfront.common.checks import check_number
+from costfront.common.conditions import warn
+from costfront.common.global_state import seeding_globals
+from costfront.common.method import Method
+from costfront.common.parallel import run_tasks
 from costfront.studies.runner.cache import CachePath, RunCache, write_rows
 from costfront.studies.runner.clock import Alarm, Clock, no_alarm
 from costfront.studies.runner.fingerprint import fingerprint

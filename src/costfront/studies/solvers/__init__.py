@@ -1,4 +1,4 @@
-"""The comparison of CosLapLR solvers."""
+"""The comparison of solvers."""
 
 from costfront.studies.solvers.compare import compare_solvers
 

@@ -1,4 +1,4 @@
-"""CosLapLR solvers, side by side."""
+"""Solvers of the convex problems, side by side."""
 
 from collections.abc import Iterable
 from importlib import metadata
@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from costfront._checks import check_count, check_flag, check_number, listing
-from costfront._conditions import warn
-from costfront.coslap.problem import CosLapLRProblem
+from costfront.common.checks import check_count, check_flag, check_number, listing
+from costfront.common.conditions import warn
+from costfront.coslap.convex import ConvexProblem
 from costfront.coslap.solvers.cvxpy_solvers import capable_solvers
 from costfront.studies.runner.cache import CachePath
 from costfront.studies.runner.inputs import build_problems, check_seeds, label_methods
@@ -40,10 +40,10 @@ def compare_solvers(
     Parameters
     ----------
     problems : list, dict or DataFrame
-        Names, paths of TOML files or `CosLapLRProblem` objects; a dict gives them labels. Rows of
+        Names, paths of TOML files or convex problems; a dict gives them labels. Rows of
         `list_problems` stand for their names.
     solvers : list or dict
-        Anything that `CosLapLRProblem.solve` takes, or a pair (solver, options). A dict gives
+        Anything that a problem's `solve` takes, or a pair (solver, options). A dict gives
         them labels. A function that has a parameter named `callback` calls it with each iterate.
         One that reads `problem.X` itself adds its total so far: `callback(x, passes=12.5)`.
     repeats : int
@@ -107,7 +107,7 @@ def compare_solvers(
         SolverProtocol(repeats, max_passes, trace),
         methods=label_methods("solvers", solvers),
         seeds=[None] if seeds is None else check_seeds(seeds),
-        problems=build_problems(problems, CosLapLRProblem),
+        problems=build_problems(problems, ConvexProblem),
         time_limit=time_limit,
         n_jobs=n_jobs,
         cache=cache,
@@ -156,5 +156,5 @@ def _warn_of_uncounted_passes(rows: list[Row]) -> None:
         warn(
             f"The passes of {listing(list(dict.fromkeys(solvers)))} are a lower bound, since work "
             "on problem.X itself is not counted. Report the total with callback(x, passes=...). "
-            "For the size alone, use problem.X.shape."
+            "For the sizes alone, use len(problem.y) and problem.n_variables."
         )

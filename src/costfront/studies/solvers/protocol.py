@@ -6,11 +6,12 @@ from typing import Any, ClassVar
 import cvxpy as cp
 import numpy as np
 
-from costfront._method import BudgetSpent, Method, restoring_generators
-from costfront.coslap.metering import prepare_gap
-from costfront.coslap.problem import CosLapLRProblem
+from costfront.common.global_state import restoring_generators
+from costfront.common.method import BudgetSpent, Method
+from costfront.coslap.convex import ConvexProblem
+from costfront.coslap.metered import prepare_gap
 from costfront.coslap.solution import vector_of
-from costfront.coslap.solvers.registry import find_solver
+from costfront.coslap.solvers.solve import find_solver
 from costfront.studies.runner.clock import Clock
 from costfront.studies.runner.runs import Row, describe_error
 from costfront.studies.solvers.trace import PassCount, Tracer
@@ -30,7 +31,7 @@ class SolverProtocol:
         return [{"status": cp.SOLVER_ERROR}]
 
     def run(
-        self, problem: CosLapLRProblem, method: Method, seed: int | None, clock: Clock
+        self, problem: ConvexProblem, method: Method, seed: int | None, clock: Clock
     ) -> list[Row]:
         prepare_gap(problem)  # or the first solver to ask for a gap would pay for all
         runs = []
@@ -45,7 +46,7 @@ class SolverProtocol:
         return min(runs, key=lambda rows: rows[-1]["solve_time"])
 
     def _run_once(
-        self, problem: CosLapLRProblem, method: Method, seed: int | None, clock: Clock
+        self, problem: ConvexProblem, method: Method, seed: int | None, clock: Clock
     ) -> list[Row]:
         tracer = Tracer(problem, clock, self.max_passes, self.trace)
         try:
@@ -59,7 +60,7 @@ class SolverProtocol:
 
     def _follow(
         self,
-        problem: CosLapLRProblem,
+        problem: ConvexProblem,
         method: Method,
         seed: int | None,
         tracer: Tracer,

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from cvxpy import SolverError
 
-from costfront._method import BudgetSpent
-from costfront._typing import FloatArray
-from costfront.coslap.metering import accept_point, metered
+from costfront.common.method import BudgetSpent
+from costfront.common.types import FloatArray
+from costfront.coslap.convex import ConvexProblem
+from costfront.coslap.metered import MeteredProblem, score_iterate
 from costfront.coslap.objective.function import Meter
-from costfront.coslap.problem import CosLapLRProblem
 from costfront.coslap.solvers.user_functions import check_iterate, check_passes
 from costfront.studies.runner.clock import Clock
 from costfront.studies.runner.runs import Row
@@ -44,14 +44,13 @@ class Tracer:
     """
 
     def __init__(
-        self, problem: CosLapLRProblem, clock: Clock, max_passes: float | None, keep_all: bool
+        self, problem: ConvexProblem, clock: Clock, max_passes: float | None, keep_all: bool
     ) -> None:
         self._problem = problem
         self._clock = clock
         self._max_passes = np.inf if max_passes is None else max_passes
         self._meter = Meter(self._stop_if_silent)
-        self.metered_problem = metered(problem, self._meter, self._note_bypass, clock.limit)
-        self._bypassed = False
+        self.metered_problem = MeteredProblem(problem, self._meter, clock.limit)
         self._reported_passes: float | None = None
         self._rows_at_report = 0
 
@@ -76,7 +75,7 @@ class Tracer:
             return PassCount.SELF_REPORTED
         if self._meter.rows == 0:
             return PassCount.NOT_COUNTED
-        if self._bypassed:
+        if self._meter.was_bypassed:
             return PassCount.LOWER_BOUND
         return PassCount.COUNTED
 
@@ -144,13 +143,10 @@ class Tracer:
 
     def _scores(self, point: FloatArray) -> Row:
         try:
-            x = accept_point(self._problem, point, "The solver")
+            score = score_iterate(self._problem, point)
         except SolverError:  # NaN, from which a solver may yet recover
             return {"objective": np.inf, "gap": np.inf}
-        return {"objective": self._problem.objective(x), "gap": self._problem.gap(x)}
-
-    def _note_bypass(self) -> None:
-        self._bypassed = True
+        return {"objective": score.objective, "gap": score.gap}
 
     def _stop_if_silent(self) -> None:
         """The callback ends a run between steps. This ends one that has ceased to call it."""

@@ -9,9 +9,8 @@ from sklearn.base import clone
 from sklearn.utils.extmath import row_norms
 from sklearn.utils.validation import has_fit_parameter
 
-from costfront._typing import FloatArray, IntArray, Matrix
-from costfront.coslap.graph.neighbors.centring import centred, middle_values
-from costfront.coslap.graph.neighbors.distances import BLOCK, closest
+from costfront.common.types import FloatArray, IntArray, Matrix
+from costfront.coslap.graph.neighbors.distances import BLOCK, centred, closest, middle_values
 
 _EXAMPLE = "such as sklearn.neighbors.KNeighborsTransformer(n_neighbors=15)"
 _BLOCK_PAIRS = BLOCK // 64  # measured at once

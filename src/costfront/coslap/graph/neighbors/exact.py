@@ -7,7 +7,7 @@ Repeated rows are searched once, or a large group of them would be one huge tie.
 import numpy as np
 from scipy import sparse
 
-from costfront._typing import FloatArray, IntArray, Matrix
+from costfront.common.types import FloatArray, IntArray, Matrix
 from costfront.coslap.graph.neighbors.exact_dense import distinct_dense, nearest_dense
 from costfront.coslap.graph.neighbors.exact_sparse import distinct_sparse, nearest_sparse
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
-from costfront._typing import FloatArray, IntArray
+from costfront.common.types import FloatArray, IntArray
 from costfront.coslap.graph.neighbors.distances import BLOCK, TIE_MARGIN, closest
 
 _ROWS_PER_CELL = 20  # A tree wins while the rows outnumber the 2^d cells that it tells apart.

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
-from costfront._typing import FloatArray, IntArray
+from costfront.common.types import FloatArray, IntArray
 from costfront.coslap.graph.neighbors.distances import BLOCK, EPS, TIE_MARGIN, closest
 
 _COMMON = 8  # A column that one row in 8 fills is multiplied sooner by BLAS, zeros and all.

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple, NoReturn, Self
 import numpy as np
 import pandas as pd
 
-from costfront._checks import listing
-from costfront._typing import BoolArray, FloatArray, IntArray
+from costfront.common.checks import listing
+from costfront.common.types import BoolArray, FloatArray, IntArray
 
 # Missing in any column. GAP, which no trimmed cell can be, serves where "?" is a declared value.
 GAP = " <missing> "

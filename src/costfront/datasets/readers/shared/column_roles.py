@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, NamedTuple
 
-from costfront._checks import listing
-from costfront._conditions import TooLargeError
+from costfront.common.checks import listing
+from costfront.common.conditions import TooLargeError
 
 MAX_COLUMNS = 100_000
 NO_LABELS = "Read a file that has no label column with read_table."

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from costfront._typing import BoolArray
+from costfront.common.types import BoolArray
 from costfront.datasets.readers.shared.cells import MISSING, LabelKey, TextColumn, is_gap, unquoted
 from costfront.datasets.readers.shared.column_roles import NO_LABELS
 from costfront.decisions.positive_class import default_positive

@@ -1,0 +1,66 @@
+"""Where the names that released pickles hold have moved.
+
+A pickle names the module of each class and function in it. So when one of them moves, its old
+module gets a line here, and stays importable.
+"""
+
+import sys
+from functools import partial
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+
+# Each old module, and the modules in which its names are now found.
+MOVED = {
+    "_conditions": ["common.conditions"],
+    "coslap.graph": ["coslap.graph.edges"],
+    "coslap.search": ["coslap.grid.cross_validation"],
+    "coslap.search.cross_validation": ["coslap.grid.cross_validation"],
+    "estimators.coslaplr": ["estimators.scorers.coslaplr"],
+    "estimators.cost": ["estimators.abstaining.cost_scorer"],
+    "estimators.cost_scorer": ["estimators.abstaining.cost_scorer"],
+    "estimators.kernel": ["estimators.scorers.kernel"],
+    "estimators.moba": ["estimators.abstaining.two_class"],
+    "estimators.multiclass": ["estimators.abstaining.multiclass"],
+    "estimators.twinsvm": ["estimators.scorers.twinsvm"],
+    "moba.algorithms": ["moba.core.nsga2", "moba.one_pair.release_0_1"],
+    "moba.core.algorithms": ["moba.core.nsga2"],
+    "moba.cuts": ["moba.one_pair.release_0_1"],
+    "moba.errors": ["common.conditions"],
+    "moba.forms": ["moba.core.forms"],
+    "moba.front": ["moba.one_pair.front"],
+    "moba.problem": ["moba.one_pair.problem", "moba.one_pair.release_0_1"],
+    "moba.single.front": ["moba.one_pair.front"],
+    "moba.single.problem": ["moba.one_pair.problem"],
+    "moba.space": ["common.conditions"],
+    "plots.profiles": ["plots.comparisons.profiles"],
+    "plots.progress": ["plots.comparisons.convergence"],
+    "plots.ranks": ["plots.comparisons.ranks"],
+    "plots.surfaces": ["plots.comparisons.attainment"],
+    "studies.latex": ["studies.analysis.latex"],
+    "studies.summary": ["studies.analysis.summary"],
+}
+
+# Old modules whose names now belong to packages. Their `__init__` must import nothing.
+_PACKAGES = ("coslap.graph",)
+
+
+def install() -> None:
+    """Make each old module importable. What it stands for is imported on first use."""
+    for old in MOVED:
+        name = f"costfront.{old}"
+        if old in _PACKAGES:
+            module = import_module(name)
+        else:
+            module = sys.modules.setdefault(name, ModuleType(name))
+        vars(module)["__getattr__"] = partial(_find, old)
+
+
+def _find(old: str, name: str) -> Any:
+    # Tools that look through sys.modules ask each module for names such as __file__.
+    if not name.startswith("__"):
+        for new in MOVED[old]:
+            found = vars(import_module(f"costfront.{new}")).get(name)
+            if callable(found):
+                return found
+    raise AttributeError(f"module 'costfront.{old}' has no attribute {name!r}")

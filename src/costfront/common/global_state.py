@@ -1,0 +1,82 @@
+"""Putting back what all threads share: the warning filters and the global random generators."""
+
+import random
+import threading
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+
+class _SharedRestore:
+    """A context that the first thread to arrive enters, and the last to go leaves.
+
+    If each saved and restored the state by itself, overlapping threads would restore each
+    other's changes.
+    """
+
+    def __init__(self, restoring: Callable[[], AbstractContextManager[Any]]) -> None:
+        self._restoring = restoring
+        self._lock = threading.Lock()
+        self._entered = ExitStack()
+        self._n_holders = 0
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        with self._lock:
+            if not self._n_holders:
+                self._entered.enter_context(self._restoring())
+            self._n_holders += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._n_holders -= 1
+                if not self._n_holders:
+                    self._entered.close()
+
+
+_FILTERS = _SharedRestore(warnings.catch_warnings)
+
+
+@contextmanager
+def restoring_filters(*ignored: type[Warning]) -> Iterator[None]:
+    """Put the warning filters back afterwards, and meanwhile ignore warnings of these classes."""
+    with _FILTERS.held():
+        for category in ignored:
+            warnings.simplefilter("ignore", category)
+        yield
+
+
+@contextmanager
+def seeding_globals(seed: Any) -> Iterator[None]:
+    """Seed `random` and `np.random` for a method that draws from them, and put both back after.
+
+    Threads share the two, so runs in threads repeat only if they use generators of their own.
+    """
+    if not isinstance(seed, Integral):  # None, or a generator
+        yield
+        return
+    # `held` restores only as the last run ends, and a run inside another must not reseed that one.
+    with _GENERATORS.held(), restoring_generators():
+        random.seed(int(seed))
+        np.random.seed(int(seed) % 2**32)  # noqa: NPY002
+        yield
+
+
+@contextmanager
+def restoring_generators() -> Iterator[None]:
+    """Put the state of `random` and `np.random` back afterwards."""
+    pythons = random.getstate()
+    numpys = np.random.get_state(legacy=False)  # noqa: NPY002
+    try:
+        yield
+    finally:
+        random.setstate(pythons)
+        np.random.set_state(numpys)  # noqa: NPY002
+
+
+_GENERATORS = _SharedRestore(restoring_generators)

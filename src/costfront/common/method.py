@@ -1,0 +1,76 @@
+"""A solver or an algorithm, as a study, `solve` and the estimators all call it."""
+
+import copy
+import inspect
+import pickle
+from typing import Any, NamedTuple
+
+
+class BudgetSpent(BaseException):
+    """Ends a run. It is no `Exception`, so that a method's own `except Exception` lets it pass."""
+
+
+class BudgetSpentInThread(BudgetSpent, Exception):
+    """The same in a thread that a method started. A pool hands on only an `Exception`."""
+
+
+class Method(NamedTuple):
+    """A solver or an algorithm, with the user's options for it."""
+
+    optimizer: Any  # a solver's name, a function or a pymoo algorithm
+    options: dict[str, Any]  # the user's
+    accepted: frozenset[str]  # the parameters that its signature names
+    required: frozenset[str]  # those of them without a default
+
+    @property
+    def own_seed(self) -> Any:
+        """The seed among its options, or that of a pymoo algorithm, or None."""
+        return self.options.get("seed", getattr(self.optimizer, "seed", None))
+
+    def copy(self) -> "Method":
+        """One run's own copy, of as much as can be copied."""
+        options = {name: _copy_if_possible(value) for name, value in self.options.items()}
+        return self._replace(optimizer=_copy_if_possible(self.optimizer), options=options)
+
+    def options_with(self, **offers: Any) -> dict[str, Any]:
+        """The options, with each offer that the signature names and the user has not set."""
+        taken = {
+            name: value
+            for name, value in offers.items()
+            if name in self.accepted and value is not None
+        }
+        options = taken | self.options
+        if "seed" in self.required and "seed" not in options:
+            raise TypeError("This function needs a seed. Pass seeds=range(5), for example")
+        return options
+
+
+def has_options(item: Any) -> bool:
+    """Whether this is a pair (optimizer, options), and not two methods."""
+    return isinstance(item, tuple) and len(item) == 2 and isinstance(item[1], dict)
+
+
+def as_method(item: Any) -> Method:
+    """The method that an optimizer, or a pair (optimizer, options), stands for."""
+    optimizer, options = item if has_options(item) else (item, {})
+    try:
+        parameters = list(inspect.signature(optimizer).parameters.values())
+    except (TypeError, ValueError):  # a name, a pymoo algorithm or a compiled function
+        parameters = []
+    bound = getattr(optimizer, "keywords", {})  # by functools.partial
+    free = [parameter for parameter in parameters if parameter.name not in bound]
+    return Method(
+        optimizer,
+        options,
+        accepted=frozenset(parameter.name for parameter in free),
+        required=frozenset(
+            parameter.name for parameter in free if parameter.default is parameter.empty
+        ),
+    )
+
+
+def _copy_if_possible(value: Any) -> Any:
+    try:
+        return copy.deepcopy(value)
+    except (TypeError, pickle.PicklingError, copy.Error):  # an open file, say
+        return value

@@ -1,0 +1,108 @@
+"""Newton's method with a backtracking line search, for every form of the problem."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from costfront.common.types import FloatArray
+from costfront.coslap.newton.line_search import ROUNDING
+from costfront.coslap.newton.proximal_steps import ProximalSteps
+from costfront.coslap.newton.smooth_steps import SmoothSteps
+from costfront.coslap.objective.function import Objective, Point
+from costfront.coslap.solution import Proposal
+
+TOL = 1e-13
+MAX_ITER = 500
+
+_MAX_STALLS = 3  # steps in a row without progress
+
+# A start from a sample's optimum is for problems of at least this size.
+_MANY_ROWS = 5000
+_MANY_ENTRIES = 10**5
+_SAMPLE_TOL = 1e-2
+
+
+def newton(
+    f: Objective,
+    w0: FloatArray | None = None,
+    tol: float = TOL,
+    max_iter: int = MAX_ITER,
+    callback: Callable[[FloatArray], object] | None = None,
+) -> Proposal:
+    """Minimise f until its error, which tracks the gap, is below tol × f or stops falling."""
+    point = _start(f, w0, max_iter)
+    steps = SmoothSteps(f) if f.separable is None else ProximalSteps(f, f.separable, tol)
+    gradient = f.gradient(point)
+    decrement = np.inf
+    least_error = np.inf
+    stalls = 0
+    for n_iter in range(max_iter + 1):
+        error = steps.error(point, gradient)
+        goal = tol * point.value
+        if error <= goal:
+            break
+
+        # Once the steps are lost in the rounding of f, only the error shows progress.
+        if decrement <= ROUNDING * point.value and error > least_error / 4:
+            stalls += 1
+        else:
+            stalls = 0
+        least_error = min(least_error, error)
+        if stalls == _MAX_STALLS:
+            break
+        if n_iter == max_iter:
+            return Proposal(point.w, n_iter, hit_limit=True)
+
+        better = steps.advance(point, gradient, goal / error)
+        if better is None:
+            break
+        point, gradient, decrement = better
+        if callback is not None:
+            callback(point.w)
+    return Proposal(point.w, n_iter)
+
+
+def _start(f: Objective, w0: FloatArray | None, max_iter: int) -> Point:
+    """The better of w0 and the default start. For many rows that is the optimum of a sample."""
+    if w0 is not None:
+        default = f.at(f.start())
+        given = f.at(f.project(w0))
+        return given if given.value < default.value else default
+
+    sample = _sample(f) if max_iter else None
+    if sample is not None:
+        point = f.at(newton(sample, None, _SAMPLE_TOL, max_iter).x)
+        # A sample that missed an outlier can do worse than w = 0, where each row's loss is log 2.
+        if point.value < np.log(2) * f.loss.total:
+            return point
+    return f.point(f.start())  # The gradient there pays for the pass.
+
+
+def _sample(f: Objective) -> Objective | None:
+    """f on evenly spaced rows of each class, or None where a sample would not help."""
+    n, d = f.rows.X.shape
+    if n < _MANY_ROWS or n * d < _MANY_ENTRIES:
+        return None
+    if sparse.issparse(f.rows.X):  # A sample misses the rare columns.
+        return None
+    wanted = max(int(3 * np.sqrt(n * d)), 30 * d)
+    per_class = min(wanted, n // 8)
+    if per_class < 3 * d:  # too few to place d coefficients
+        return None
+
+    loss = f.loss
+    chosen = []
+    factors = []
+    for sign, class_weight in zip((-1, 1), loss.class_totals(loss.weights), strict=True):
+        members = np.flatnonzero(loss.signs == sign)
+        picked = members[:: math.ceil(len(members) / per_class)]
+        picked_weight = loss.weights[picked].sum()
+        if not picked_weight:
+            return None
+        chosen.append(picked)
+        # Each class keeps its whole weight, so the penalty counts as much as it does in f.
+        factors.append(np.full(len(picked), class_weight / picked_weight))
+    return replace(f, loss=loss.take(np.concatenate(chosen), np.concatenate(factors)))

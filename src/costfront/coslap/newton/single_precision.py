@@ -1,0 +1,76 @@
+"""Products with the Hessian in single precision, which read half as much memory.
+
+They only pick a direction. Values, gradients and the gap stay in double precision, so the answer is
+as accurate as without them.
+"""
+
+import numpy as np
+from scipy import sparse
+
+from costfront.common.types import FloatArray
+from costfront.coslap.graph.quadratic_form import MatrixTerm
+from costfront.coslap.matrices import n_stored
+from costfront.coslap.newton.linear_systems import Operator
+from costfront.coslap.objective.function import Hessian, Objective
+
+_LEAST_ENTRIES = 2**18  # Fewer stay in the cache anyway.
+_MAX_CONDITION = 1e6  # times single precision's rounding, this is still well below 1
+_RANGE = 1e8  # of the rows' norm and its inverse, so that nothing overflows or underflows
+_LEAST_BEND = 1e-12  # of the greatest. Smaller ones would make slow subnormal numbers.
+
+
+class SinglePrecision:
+    """A copy of the rows, and of the graph term where that is a matrix."""
+
+    @staticmethod
+    def suits(f: Objective) -> bool:
+        rows = f.rows
+        if n_stored(rows.X) < _LEAST_ENTRIES or not 1 / _RANGE < rows.norm < _RANGE:
+            return False
+        # The trace bounds the greatest eigenvalue, and the ridge term the least.
+        trace = f.loss.total / 4 * rows.norm**2 / rows.n + np.sum(f.quadratic.diagonal())
+        return bool(trace < _MAX_CONDITION * 2 * f.quadratic.lambda_h)
+
+    def __init__(self, f: Objective) -> None:
+        X = f.rows.X
+        if sparse.issparse(X):  # `astype` would copy the indices too
+            self.X = type(X)((X.data.astype(np.float32), X.indices, X.indptr), shape=X.shape)
+        else:
+            self.X = X.astype(np.float32)
+        self.transposed = self.X.T
+
+        # The rest of P stays in double precision.
+        self.quadratic = f.quadratic
+        self.graph_matrix = None
+        if isinstance(f.quadratic.graph, MatrixTerm):
+            self.quadratic = f.quadratic._replace(graph=None)
+            # G may have any size, but `suits` has bounded it in these units.
+            relative_weight = f.quadratic.lambda_g / f.quadratic.lambda_h
+            self.graph_matrix = (relative_weight * f.quadratic.graph.matrix).astype(np.float32)
+
+    def product(self, hessian: Hessian) -> Operator:
+        """What `hessian.dot` is, to about seven digits."""
+        rows = hessian.rows
+        greatest = hessian.bends.max() or 1.0
+        bends = np.maximum(hessian.bends / greatest, _LEAST_BEND).astype(np.float32)
+
+        def dot(v: FloatArray) -> FloatArray:
+            hessian.meter.read(rows.n)
+            size = max(v.max(), -v.min()) or 1.0
+            unit = (v / size).astype(np.float32)
+            pulls = self.X @ unit[: rows.d]
+            if rows.has_intercept:
+                pulls += unit[-1]
+            pulls *= bends
+
+            image = np.empty(rows.n_variables)
+            image[: rows.d] = self.transposed @ pulls
+            image[rows.d :] = pulls.sum()
+            image *= greatest * size
+            image[: rows.d] += self.quadratic.dot(v[: rows.d])
+            if self.graph_matrix is not None:
+                from_graph = (self.graph_matrix @ unit[: rows.d]).astype(np.float64)
+                image[: rows.d] += 2 * self.quadratic.lambda_h * size * from_graph
+            return image
+
+        return dot

@@ -1,0 +1,1 @@
+"""The classifiers that put MOBA's thresholds on a scorer, and may leave a row undecided."""

@@ -1,0 +1,152 @@
+"""Thresholds for the groups in a column of X, of which the small ones share a pair."""
+
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_list_like
+from scipy import sparse
+
+from costfront.common.checks import listing
+from costfront.common.conditions import BackwardsScoresWarning, warn
+from costfront.common.global_state import restoring_filters
+from costfront.common.tables import as_pandas
+from costfront.common.types import IntArray
+from costfront.decisions.costs import Costs
+from costfront.decisions.grouped import GroupedRule
+from costfront.decisions.labels import as_array
+from costfront.decisions.rule import Rule
+from costfront.decisions.spellings import find_names
+from costfront.estimators.abstaining.choice import Choice
+from costfront.estimators.abstaining.classifier import Search
+from costfront.moba.grouped.front import GroupedFront
+from costfront.moba.grouped.problem import GroupedMOBAProblem
+from costfront.moba.one_pair.front import Front
+from costfront.multiobjective.dominance import dominated_in_plane, thin
+
+_MOST_THRESHOLDS = 2**22  # that the pooled rules may take, once each group has a copy
+# Of the rarer class in a group. With fewer, one pair nearly always did better on new rows in
+# examples/groups_or_one_pair.py.
+_FEWEST_RARE_ROWS = 10
+
+
+def group_column(X: Any, by: Any) -> Any:
+    """The column that `by` names: a table's Series, or an array."""
+    if is_list_like(by) and not isinstance(by, tuple):  # A tuple can be a name.
+        raise ValueError(
+            f"by is a {type(by).__name__}, but it must name one column of X. Put the groups in X "
+            'and pass that column\'s name, as in by="port", or its position in an array.'
+        )
+    X = as_pandas(X)
+    if hasattr(X, "columns"):
+        # Never by position: a scorer that picks columns by name accepts them in any order.
+        count = list(X.columns).count(by)
+        if count != 1:
+            raise ValueError(
+                f"X has {count or 'no'} columns named by={by!r}. "
+                f"Give the name of one of {listing(X.columns)}."
+            )
+        return X[by]
+
+    if not sparse.issparse(X):
+        X = as_array(X)
+    width = X.shape[1] if X.ndim == 2 else 0
+    is_position = isinstance(by, Integral) and not isinstance(by, bool)
+    if not (is_position and -width <= by < width):
+        raise ValueError(
+            f"by={by!r} is not the position of a column of X, which has shape {X.shape} "
+            "and no column names. Give one position, or pass a DataFrame and one name."
+        )
+    if sparse.issparse(X):
+        return X.tocsr()[:, [by]].toarray()[:, 0]
+    return X[:, by]
+
+
+def share_pairs(problem: GroupedMOBAProblem) -> IntArray:
+    """The number of each group's pair. Groups with few rows of the rarer class share one."""
+    is_rare = problem.y == problem.pos_label
+    if problem.n_pos > problem.n_neg:
+        is_rare = ~is_rare
+    rare_rows = np.bincount(_group_of_row(problem)[is_rare], minlength=len(problem.groups))
+
+    shares = rare_rows < _FEWEST_RARE_ROWS
+    if rare_rows[shares].sum() < _FEWEST_RARE_ROWS:
+        # Too few even together. They take the pair of the largest group, which they move least.
+        shares[rare_rows.argmax()] = True
+    owner = np.where(shares, shares.argmax(), np.arange(len(shares)))
+    return np.unique(owner, return_inverse=True)[1]
+
+
+def grouped_front(
+    problem: GroupedMOBAProblem, pairs: IntArray, pooled: Front, search: Search
+) -> GroupedFront:
+    """The front of the rules in which the groups share their pairs in this way."""
+    if not pairs.any():
+        fields: dict[str, Any] = vars(pooled) | {
+            "thresholds": np.tile(pooled.thresholds, len(pairs))
+        }
+        return GroupedFront(**fields, groups=problem.groups)
+
+    of_pairs = _problem_of_pairs(problem, pairs)
+    found = search(of_pairs)
+    # A search in many variables can miss what one in two finds.
+    missed = np.flatnonzero(~dominated_in_plane(pooled.F, found.F))
+    missed = missed[thin(pooled.F[missed], _MOST_THRESHOLDS // problem.n_var + 2)]
+    if len(missed):
+        shared = np.tile(pooled.thresholds[missed], len(of_pairs.groups))
+        merged = of_pairs.front(np.vstack([found.thresholds, shared]))
+        found = replace(merged, history=found.history)
+
+    thresholds = found.thresholds.reshape(len(found), -1, 2)[:, pairs].reshape(len(found), -1)
+    return replace(found, thresholds=thresholds, groups=problem.groups)
+
+
+def grouped_rule(
+    problem: GroupedMOBAProblem, pairs: IntArray, front: GroupedFront, choice: Choice, pooled: Rule
+) -> GroupedRule:
+    """The chosen rule, with a row of thresholds for each group."""
+    if not pairs.any():
+        thresholds = np.tile([pooled.t1, pooled.t2], (len(pairs), 1))
+        return GroupedRule(problem.groups, thresholds, labels=pooled.labels)
+    if not isinstance(choice.select, Costs):
+        return choice.rule(problem, front)
+    rule = choice.rule(_problem_of_pairs(problem, pairs), None)
+    return replace(rule, groups=problem.groups, thresholds=rule.thresholds[pairs])
+
+
+def bands(X: Any, by: Any, rule: GroupedRule, pooled: Rule) -> tuple[Any, Any]:
+    """t1 and t2 for the rows of X."""
+    groups = np.asarray(group_column(X, by), dtype=object)
+    codes = find_names(groups, rule.groups.tolist())
+    unseen = codes < 0
+    if unseen.any():
+        warn(
+            f"The thresholds have not seen the groups {listing(pd.unique(groups[unseen]))} of "
+            f"the column {by!r}, so {unseen.sum():,} of {len(codes):,} rows get the pooled rule, "
+            "pooled_rule_."
+        )
+    # An unseen group has the code -1, which picks the pooled pair from the end.
+    t1, t2 = np.vstack([rule.thresholds, [pooled.t1, pooled.t2]])[codes].T
+    return t1, t2
+
+
+def _group_of_row(problem: GroupedMOBAProblem) -> IntArray:
+    return pd.factorize(problem.row_groups)[0]  # The rows are in the order of their groups.
+
+
+def _problem_of_pairs(problem: GroupedMOBAProblem, pairs: IntArray) -> GroupedMOBAProblem:
+    """The problem in which the groups that share a pair are one."""
+    if pairs.max() + 1 == len(pairs):
+        return problem
+    caps = {name: getattr(problem, name) for name in ("max_reject_pos", "max_reject_neg")}
+    with restoring_filters(BackwardsScoresWarning):  # given once already
+        return GroupedMOBAProblem(
+            problem.scores,
+            problem.y,
+            pairs[_group_of_row(problem)],
+            max_reject=problem.max_reject,
+            pos_label=problem.pos_label,
+            **caps,
+        )

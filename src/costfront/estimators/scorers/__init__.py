@@ -1,0 +1,1 @@
+"""The classifiers that give each row a score."""

@@ -1,0 +1,163 @@
+"""CosLapLR as a scikit-learn classifier."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from costfront.common.types import FloatArray, Matrix
+from costfront.coslap.problem import CosLapLRProblem
+from costfront.coslap.settings import check_bounds
+from costfront.coslap.unlabeled import SameScale
+from costfront.estimators.scorers.logistic import LogisticClassifier, Training, class_weight_offset
+
+
+class CosLapLR(LogisticClassifier):
+    """Cost-sensitive, graph-regularised logistic regression, as a scikit-learn classifier.
+
+    Use it for two classes whose errors cost different amounts, with or without unlabeled rows.
+    `fit` solves a `CosLapLRProblem`, which gives the formula. Scale the features first.
+
+    Parameters
+    ----------
+    phi : float or "balanced"
+        A missed positive costs φ, and a false alarm 1 - φ. "balanced" is the share of negatives.
+    lambda_h : float or "auto"
+        The weight of the ridge term, which keeps the coefficients small. "auto" falls as the rows
+        grow: it is the penalty of scikit-learn's `LogisticRegression()`, at these costs.
+    lambda_g : float or "scale"
+        The weight of the graph term, which keeps the scores of neighbouring rows close. "scale"
+        makes it as large as the ridge term. With 0 no graph is built.
+    l1 : float
+        The weight of the L1 term, which sets some coefficients to zero.
+    bounds : tuple, optional
+        (lower, upper) for the positive class's coefficients, those of `coefficients()`. Each is a
+        number, an array of shape (d,) or None.
+    n_neighbors, gamma, neighbors
+        The graph's k, γ and search, as in `knn_laplacian`.
+    fit_intercept : bool
+        Whether there is an intercept. It is never penalised or bounded.
+    pos_label : optional
+        The positive class, or "minority" for the rarer one. By default labels such as 0 and 1, or
+        yes and no, say which it is. Of others it is one with under 45% of the rows, or the last.
+        Where φ is a number, it must be given for a rare class that sorts first.
+    solver : str, cvxpy solver instance or callable
+        Anything that `CosLapLRProblem.solve` takes. "CLARABEL" fits through cvxpy.
+    solver_options : dict, optional
+        The solver's options.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (1, d)
+        The coefficients for `classes_[1]`, as in scikit-learn's linear models.
+    intercept_ : ndarray of shape (1,)
+        The intercept, also for `classes_[1]`.
+    solution_ : Solution
+        The objective, the gap and the status. Its `coef` is for the positive class.
+    phi_, lambda_h_, lambda_g_ : float
+        The settings as numbers.
+    risk_offset_ : float
+        What `predict_risk` adds to the positive class's log-odds.
+    pos_label_ : label
+        The positive class.
+    classes_ : ndarray of shape (2,)
+        The two labels, sorted.
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> model = cf.CosLapLR().fit([[-2], [-1], [1], [2]], [0, 0, 1, 1])
+    >>> model.predict([[-3], [3]]).tolist()
+    [0, 1]
+    """
+
+    def __init__(
+        self,
+        *,
+        phi: float | str = "balanced",
+        lambda_h: float | str = "auto",
+        lambda_g: float | str = "scale",
+        l1: float = 0.0,
+        bounds: Any = None,
+        n_neighbors: int = 5,
+        gamma: float = 0.5,
+        neighbors: Any = None,
+        fit_intercept: bool = True,
+        pos_label: Any = None,
+        solver: Any = "newton",
+        solver_options: dict[str, Any] | None = None,
+    ) -> None:
+        self.phi = phi
+        self.lambda_h = lambda_h
+        self.lambda_g = lambda_g
+        self.n_neighbors = n_neighbors
+        self.gamma = gamma
+        self.neighbors = neighbors
+        self.l1 = l1
+        self.bounds = bounds
+        self.fit_intercept = fit_intercept
+        self.pos_label = pos_label
+        self.solver = solver
+        self.solver_options = solver_options
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        if "coef_" in state and "pos_label_" not in state:  # as release 0.1 stored it
+            state["pos_label_"] = state["pos_label"]
+            if state["pos_label"] is None:
+                state["pos_label_"] = state["classes_"].tolist()[1]
+        if "coef_" in state:
+            state.setdefault("risk_offset_", class_weight_offset(state["phi_"]))
+        super()._restore(state)
+
+    def _problem(self, training: Training) -> CosLapLRProblem:
+        return CosLapLRProblem(
+            training.X,
+            training.positive,
+            X_unlabeled=SameScale(training.unlabeled),
+            sample_weight=training.weights,
+            phi=self.phi,
+            lambda_h=self.lambda_h,
+            lambda_g=self.lambda_g,
+            l1=self.l1,
+            bounds=check_bounds(self.bounds, training.X.shape[1], training.names),
+            n_neighbors=self.n_neighbors,
+            gamma=self.gamma,
+            neighbors=self.neighbors,
+            fit_intercept=self.fit_intercept,
+            pos_label=True,
+        )
+
+    def _scores(self, rows: Matrix) -> FloatArray:
+        return rows @ self.coef_[0] + self.intercept_[0]
+
+    def coefficients(self) -> pd.Series:
+        """Each column's coefficient by name. A positive one raises the risk of `pos_label_`.
+
+        At the end of a `Pipeline` that starts with `make_preprocessor()`, call
+        `pipeline[-1].coefficients()`. A number's coefficient is then per standard deviation, and
+        a category's is named "column=value".
+
+        Returns
+        -------
+        pandas.Series
+            In the order of the columns, which are "x0", "x1" and so on where X had no names.
+            The intercept is left out.
+
+        Examples
+        --------
+        >>> import costfront as cf
+        >>> import pandas as pd
+        >>> X = pd.DataFrame({"age": [2, 1, -1, -2], "upkeep": [-1, -2, 2, 1]})
+        >>> y = ["detained", "detained", "released", "released"]
+        >>> model = cf.CosLapLR(pos_label="detained").fit(X, y)
+        >>> (model.coefficients() > 0).to_dict()
+        {'age': True, 'upkeep': False}
+        """
+        check_is_fitted(self, "coef_")
+        names = getattr(self, "feature_names_in_", None)
+        if names is None:
+            names = [f"x{column}" for column in range(self.n_features_in_)]
+        index = pd.Index(list(names), name="feature")
+        return pd.Series(self._sign() * self.coef_[0], index, name="coefficient")

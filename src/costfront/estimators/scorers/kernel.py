@@ -1,0 +1,226 @@
+"""CosLapLR with a curved boundary."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from costfront.common.checks import check_choice, check_count, check_number
+from costfront.common.conditions import TooLargeError
+from costfront.common.types import FloatArray, Matrix
+from costfront.coslap.graph.edges import knn_edges
+from costfront.coslap.graph.lazy_graph import stack_nodes
+from costfront.coslap.inputs import check_setting
+from costfront.coslap.problem import CosLapLRProblem
+from costfront.coslap.settings import automatic_ridge, is_word, resolve_phi
+from costfront.coslap.unlabeled import SameScale
+from costfront.estimators.scorers import landmarks
+from costfront.estimators.scorers.logistic import LogisticClassifier, Training
+
+MAX_COMPONENTS = 5000  # Whitening takes cubic time.
+MAX_ENTRIES = 2 * 10**8  # rows × components: 1.6 GB, held up to three times
+_DECAY = 3.0  # The median edge weighs exp(-3).
+# examples/benchmarks/defaults.py measures these on held-out rows.
+_RIDGE_FACTOR = 0.3  # of CosLapLR's automatic λ_H
+_GRAPH_FACTOR = 100.0
+_MOST_LEAN = 1000.0
+_WIDE = 0.25  # of the kernel's local γ, where every row has a label
+
+
+class KernelCosLapLR(LogisticClassifier):
+    """CosLapLR on kernel features, for learning a curved boundary from few labels.
+
+    Some rows, labeled or not, are drawn as landmarks. A row's features are its kernel values at
+    them, whitened as in scikit-learn's `Nystroem`. The graph joins neighbours among the original
+    rows, and a `CosLapLRProblem` on the features keeps their scores close. The "auto" settings
+    follow the data's scale, but the columns should have comparable units.
+
+    Parameters
+    ----------
+    kernel : {"rbf", "laplacian"}
+        exp(-γ‖x - x'‖²) or exp(-γ‖x - x'‖₁).
+    kernel_gamma : float or "auto"
+        The kernel's γ. With "auto" and a strong graph, the kernel is 1/e at the median distance
+        from a landmark to the tenth nearest. With no graph, γ is a quarter of that.
+    n_components : int
+        The number of landmarks, up to 5,000. With fewer rows, every row is one.
+    lambda_h : float or "auto"
+        λ_H > 0. "auto" is 0.3 of `CosLapLR`'s, over 1 + √r.
+    lambda_g : float, "auto" or "scale"
+        λ_G ≥ 0. "scale" gives the graph term the trace of the ridge term. "auto" multiplies that by
+        r = 100 × unlabeled rows / labeled rows³, up to 1,000. With 0 no graph is built, and r is 0.
+    gamma : float or "auto"
+        An edge weighs exp(-γ‖x - x'‖). "auto" is 3 over the median length of an edge.
+    phi, n_neighbors, neighbors, fit_intercept, pos_label
+        As in `CosLapLRProblem`.
+    solver, solver_options
+        As in `CosLapLR`.
+    random_state : int, RandomState or None
+        The seed for drawing the landmarks.
+
+    Attributes
+    ----------
+    landmarks_ : ndarray or sparse array of shape (m, d)
+        The rows that were drawn.
+    whitening_ : ndarray of shape (m, m)
+        The features of X are K(X, `landmarks_`) @ `whitening_`.
+    coef_ : ndarray of shape (1, m)
+        The coefficients of those features, for `classes_[1]`.
+    intercept_ : ndarray of shape (1,)
+        The intercept, also for `classes_[1]`.
+    kernel_ : str
+        The kernel as fitted.
+    kernel_gamma_, gamma_ : float
+        The settings as fitted. `gamma_` is None where no graph was built.
+    solution_, phi_, lambda_h_, lambda_g_, risk_offset_, pos_label_, classes_
+        As in `CosLapLR`.
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> from sklearn.datasets import make_moons
+    >>> X, y = make_moons(150, noise=0.05, random_state=0)
+    >>> model = cf.KernelCosLapLR().fit(X[:6], y[:6], X_unlabeled=X[6:])
+    >>> round(float(model.score(*make_moons(200, noise=0.05, random_state=1))), 1)
+    1.0
+    """
+
+    def __init__(
+        self,
+        kernel: str = "rbf",
+        *,
+        kernel_gamma: float | str = "auto",
+        n_components: int = 500,
+        phi: float | str = "balanced",
+        lambda_h: float | str = "auto",
+        lambda_g: float | str = "auto",
+        n_neighbors: int = 7,
+        gamma: float | str = "auto",
+        neighbors: Any = None,
+        fit_intercept: bool = True,
+        pos_label: Any = None,
+        solver: Any = "newton",
+        solver_options: dict[str, Any] | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.kernel = kernel
+        self.kernel_gamma = kernel_gamma
+        self.n_components = n_components
+        self.phi = phi
+        self.lambda_h = lambda_h
+        self.lambda_g = lambda_g
+        self.n_neighbors = n_neighbors
+        self.gamma = gamma
+        self.neighbors = neighbors
+        self.fit_intercept = fit_intercept
+        self.pos_label = pos_label
+        self.solver = solver
+        self.solver_options = solver_options
+        self.random_state = random_state
+
+    def _problem(self, training: Training) -> CosLapLRProblem:
+        rows, positive, weights, unlabeled, _ = training
+        nodes = stack_nodes(rows, unlabeled)
+        n_labeled = len(positive)
+        phi = resolve_phi(self.phi, positive, weights)
+        self._check_settings()
+        self._check_size(n_labeled, nodes.shape[0])
+
+        # The fewer labels there are, the more the model must lean on the graph. It then needs less
+        # of a ridge, and a narrower kernel with which to follow the clusters.
+        n_taught = n_labeled if weights is None else int(np.count_nonzero(weights))
+        n_untaught = 0 if self.lambda_g == 0 else nodes.shape[0] - n_taught
+        lean = min(_GRAPH_FACTOR * n_untaught / n_taught**3, _MOST_LEAN)
+        on_labels = 1 / (1 + math.sqrt(lean))
+
+        lambda_h = self.lambda_h
+        if is_word(lambda_h, "auto"):
+            lambda_h = _RIDGE_FACTOR * on_labels * automatic_ridge(phi, positive, weights)
+        lambda_g = self.lambda_g
+        graph_over_ridge = 1.0  # the ratio of the two terms' traces
+        if is_word(lambda_g, "auto"):
+            lambda_g = "scale" if lean else 0
+            graph_over_ridge = lean
+
+        self._fit_features(nodes, 1 - (1 - _WIDE) * on_labels)
+        laplacian, self.gamma_ = self._graph(nodes, lambda_g)
+        if laplacian is None:  # Unlabeled rows then need no features.
+            lambda_g = 0
+            nodes = rows
+
+        features = self._kernel_product(nodes, self.whitening_)
+
+        problem = CosLapLRProblem(
+            features[:n_labeled],
+            positive,
+            X_unlabeled=SameScale(features[n_labeled:]),
+            sample_weight=weights,
+            phi=phi,
+            lambda_h=lambda_h,
+            lambda_g=lambda_g,
+            fit_intercept=self.fit_intercept,
+            pos_label=True,
+            laplacian=laplacian,
+        )
+        return problem.replace(lambda_g=graph_over_ridge * problem.lambda_g)
+
+    def _check_settings(self) -> None:
+        """Refuse bad settings before the slow steps."""
+        check_choice("kernel", self.kernel, landmarks.KERNELS)
+        if not is_word(self.lambda_h, "auto"):
+            check_setting("lambda_h", self.lambda_h)
+        if not is_word(self.kernel_gamma, "auto"):
+            check_number("kernel_gamma", self.kernel_gamma, 0, strict=True, hint='Or use "auto".')
+        if not is_word(self.gamma, "auto"):
+            check_setting("gamma", self.gamma, 'Or use "auto".')
+        if not (is_word(self.lambda_g, "auto") or is_word(self.lambda_g, "scale")):
+            check_setting("lambda_g", self.lambda_g, 'Or use "auto" or "scale".')
+        check_count("n_components", self.n_components)
+
+    def _check_size(self, n_labeled: int, n_nodes: int) -> None:
+        n_featured = n_labeled if self.lambda_g == 0 else n_nodes
+        n_landmarks = min(self.n_components, n_nodes)
+        most = min(MAX_COMPONENTS, MAX_ENTRIES // n_featured)
+        if n_landmarks > most:
+            raise TooLargeError(
+                f"n_components is {self.n_components:,}, and with {n_featured:,} rows the limit is "
+                f"{most:,}. Lower n_components, or use a sample of the rows."
+            )
+
+    def _fit_features(self, nodes: Matrix, of_local_gamma: float) -> None:
+        """Draw the landmarks, and fit the kernel's width and the whitening to them."""
+        self.kernel_ = self.kernel
+        self.landmarks_ = landmarks.choose_landmarks(nodes, self.n_components, self.random_state)
+        if is_word(self.kernel_gamma, "auto"):
+            self.kernel_gamma_ = of_local_gamma * landmarks.local_gamma(
+                self.landmarks_, self.kernel_
+            )
+        else:
+            self.kernel_gamma_ = float(self.kernel_gamma)
+        self.whitening_ = landmarks.whitening(self.landmarks_, self.kernel_, self.kernel_gamma_)
+
+    def _graph(self, nodes: Matrix, lambda_g: Any) -> tuple[Any, float | None]:
+        """The Laplacian of the original rows and its γ, or None where it would have no effect."""
+        k = check_setting("n_neighbors", self.n_neighbors)
+        if lambda_g == 0:
+            return None, None
+        edges = knn_edges(nodes, k, self.neighbors)
+        lengths = edges.distance[edges.distance > 0]
+        if not lengths.size:  # Every edge joins equal rows, whose scores are equal anyway.
+            return None, None
+        if is_word(self.gamma, "auto"):
+            gamma = float(_DECAY / np.median(lengths))
+        else:
+            gamma = float(self.gamma)
+        return edges.term(nodes, k, gamma).laplacian, gamma
+
+    def _kernel_product(self, rows: Matrix, right: FloatArray) -> FloatArray:
+        return landmarks.kernel_product(
+            rows, self.landmarks_, self.kernel_, self.kernel_gamma_, right
+        )
+
+    def _scores(self, rows: Matrix) -> FloatArray:
+        landmark_weights = self.whitening_ @ self.coef_[0]
+        return self._kernel_product(rows, landmark_weights) + self.intercept_[0]

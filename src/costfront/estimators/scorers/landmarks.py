@@ -1,0 +1,90 @@
+"""Nyström features: a kernel's values at some of the rows, the landmarks, whitened."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.metrics.pairwise import manhattan_distances
+from sklearn.utils import gen_batches
+from sklearn.utils.extmath import row_norms
+from sklearn.utils.random import sample_without_replacement
+
+from costfront.common.types import FloatArray, Matrix
+from costfront.coslap.graph.neighbors.distances import squared_distances
+
+KERNELS = {"rbf": 2, "laplacian": 1}  # the p of exp(-γ‖x - x'‖ₚᵖ)
+_REACH = 10  # landmarks within one width of the kernel
+# Two landmarks count as equal where their distance is small beside both of these.
+_OF_SPREAD = 1e-7
+_OF_NORM = 1e-13
+_LEAST_EIGENVALUE = 1e-12  # of the landmarks' kernel matrix, as in scikit-learn's Nystroem
+_MIN_WIDTH = 1e-150  # Below this, 1 / width² may overflow.
+_BATCH_ROWS = 2048
+
+
+def choose_landmarks(rows: Matrix, count: int, random_state: Any) -> Matrix:
+    """A random sample of the rows, or all of them."""
+    n = rows.shape[0]
+    if random_state is None:  # scikit-learn would draw from the global generator
+        random_state = np.random.RandomState()
+    chosen = sample_without_replacement(n, min(count, n), random_state=random_state)
+    return rows[np.sort(chosen)]
+
+
+def local_gamma(landmarks: Matrix, kernel: str) -> float:
+    """The γ at which the kernel is 1/e at the median distance to the tenth nearest landmark."""
+    power = KERNELS[kernel]
+    distances = _powered_distances(landmarks, landmarks, kernel) ** (1 / power)
+    distances.sort(axis=1)
+
+    # A landmark's copies, itself among them, do not count as its neighbours.
+    # One outlier inflates the spread, and a column far from 0 the norms, so neither will do alone.
+    spread = np.median(distances[:, -1])
+    rounding = np.minimum(_OF_SPREAD * spread, _OF_NORM * row_norms(landmarks))
+    n_copies = (distances <= rounding[:, None]).sum(axis=1)
+    n_landmarks = len(distances)
+    tenth = np.minimum(n_copies + _REACH, n_landmarks) - 1
+
+    width = float(np.median(distances[np.arange(n_landmarks), tenth]))
+    if width > _MIN_WIDTH:
+        return width**-power
+    return 1.0  # The landmarks coincide, so any γ will do.
+
+
+def whitening(landmarks: Matrix, kernel: str, gamma: float) -> FloatArray:
+    """The matrix that takes a row's kernel values at the landmarks to its Nyström features."""
+    K = np.exp(-gamma * _powered_distances(landmarks, landmarks, kernel))
+    values, vectors = np.linalg.eigh(K)
+    return (vectors / np.sqrt(np.maximum(values, _LEAST_EIGENVALUE))) @ vectors.T
+
+
+def kernel_product(
+    rows: Matrix, landmarks: Matrix, kernel: str, gamma: float, right: FloatArray
+) -> FloatArray:
+    """K(rows, landmarks) @ right, without holding all of K."""
+    product = np.empty((rows.shape[0], *right.shape[1:]))
+    for part in gen_batches(rows.shape[0], _BATCH_ROWS):
+        values = np.exp(-gamma * _powered_distances(rows[part], landmarks, kernel))
+        product[part] = values @ right
+    return product
+
+
+def _powered_distances(rows: Matrix, landmarks: Matrix, kernel: str) -> FloatArray:
+    """‖x - x'‖ₚᵖ from each row to each landmark."""
+    measure = squared_distances if kernel == "rbf" else manhattan_distances
+    return measure(_stored_like(rows, landmarks), _stored_like(landmarks, landmarks))
+
+
+def _stored_like(rows: Matrix, landmarks: Matrix) -> Matrix:
+    """The rows, dense or sparse as the landmarks are."""
+    if sparse.issparse(landmarks):
+        # Manhattan distances sort the indices in place, and take only 32-bit ones.
+        rows = sparse.csr_array(rows, copy=True)
+        rows.indices = rows.indices.astype(np.int32)
+        rows.indptr = rows.indptr.astype(np.int32)
+        return rows
+    if sparse.issparse(rows):
+        return sparse.csr_array(rows).toarray()
+    return rows

@@ -1,0 +1,136 @@
+"""A problem as an optimiser is shown it: in its own variables, or in a form with others."""
+
+import copy
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pymoo.core.problem import Problem
+
+from costfront.common.stored import Stored
+from costfront.common.tables import check_numbers
+from costfront.common.types import BoolArray, FloatArray, IntArray
+
+MAP_STREAM = (2**31 + 7,)  # keeps a map's random numbers apart from an algorithm's of that seed
+_PYMOOS_OWN = {"cache", "callback", "elementwise_func", "elementwise_runner"}
+
+
+class SharingCopies(Problem):
+    """A pymoo problem whose copies have their own attributes and bounds, and share all else.
+
+    pymoo's wrappers edit a deep copy, and its history makes one in every generation.
+    """
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        twin.__dict__.update(vars(self))
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        twin = copy.copy(self)
+        twin.xl = copy.copy(self.xl)
+        twin.xu = copy.copy(self.xu)
+        twin.__dict__.pop("cache", None)  # pymoo's ideal point, which a wrapper may change
+        return twin
+
+
+class View(SharingCopies):
+    """One of our problems, or a form of one. These are what a search asks of either."""
+
+    #: None on a problem that is in no form yet.
+    form_name: str | None = None
+    # Whether a pymoo algorithm is judged by its last population, and not by all that it tried.
+    _keeps_last_population = False
+
+    @property
+    def _original(self) -> Any:
+        return self
+
+    def _decode(self, X: ArrayLike | None) -> FloatArray:
+        """Each point in the problem's own variables."""
+        return check_points(X, self.n_var)
+
+    def _encode(self, points: ArrayLike) -> FloatArray:
+        """The reverse of `_decode`."""
+        return check_points(points, self.n_var)
+
+    def _violation(self, X: FloatArray, G: FloatArray) -> FloatArray:
+        """Each point's total, whatever the form hides."""
+        return G.clip(0).sum(axis=1)
+
+
+class Form(Stored, View):
+    """A pymoo problem with the same front as `problem`, in other variables or constraints."""
+
+    def __init__(self, problem: Any, **shape: Any) -> None:
+        super().__init__(n_var=problem.n_var, n_obj=problem.n_obj, vtype=float, **shape)
+        self.problem = problem
+
+    @property
+    def _original(self) -> Any:
+        return self.problem
+
+    def _state(self) -> dict[str, Any]:
+        return {name: value for name, value in super()._state().items() if name not in _PYMOOS_OWN}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        fresh = state["problem"].form(self.form_name, seed=state.get("seed"))
+        self.__dict__.update(vars(fresh) | state)
+
+    def pareto_front(self, *args: Any, **kwargs: Any) -> FloatArray | None:
+        """The known front's objectives."""
+        return self.problem.pareto_front()
+
+    def pareto_set(self, *args: Any, **kwargs: Any) -> FloatArray | None:
+        """The known front's variables, row for row with `pareto_front`."""
+        points = self.problem.pareto_set()
+        if points is None:
+            return None
+        return self._encode(points)
+
+
+class Scramble(NamedTuple):
+    """Variables of the unit cube, shuffled and flipped, each with a number to shape it."""
+
+    source: IntArray
+    is_flipped: BoolArray
+    shapes: FloatArray  # uniform in [0, 1)
+
+    @classmethod
+    def draw(cls, n_var: int, seed: int, stream: tuple[int, ...] = MAP_STREAM) -> Self:
+        # NumPy promises that these bits stay the same in every release, unlike a Generator's.
+        generator = np.random.PCG64(np.random.SeedSequence(seed, spawn_key=stream))
+        for_order, for_flips, shapes = (generator.random_raw((3, n_var)) >> np.uint64(11)) / 2**53
+        return cls(np.argsort(for_order, kind="stable"), for_flips < 0.5, shapes)
+
+    def undo(self, X: FloatArray) -> FloatArray:
+        """Variable k is X's `source[k]`, or 1 less that where it is flipped."""
+        straight = X.take(self.source, axis=1)
+        straight *= 1.0 - 2 * self.is_flipped
+        straight += self.is_flipped
+        return straight
+
+    def apply(self, straight: FloatArray) -> FloatArray:
+        X = np.empty_like(straight)
+        X[:, self.source] = np.where(self.is_flipped, 1 - straight, straight)
+        return X
+
+
+def check_points(X: ArrayLike | None, n_var: int) -> FloatArray:
+    """A row per point. pymoo gives None where no point is feasible."""
+    check_numbers(X, "X")
+    if X is None:
+        return np.empty((0, n_var))
+    points = np.atleast_2d(np.asarray(X, dtype=np.float64))
+    if points.shape[1:] != (n_var,) and points.size:
+        raise ValueError(
+            f"X must have a row of {n_var} variables per point, got shape {points.shape}."
+        )
+    return points.reshape(-1, n_var)
+
+
+def shaped_like(X: Any, rows: FloatArray) -> FloatArray:
+    """The one row alone, where X was one point."""
+    if np.ndim(X) == 1 and len(rows):
+        return rows[0]
+    return rows

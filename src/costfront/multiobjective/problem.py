@@ -1,0 +1,99 @@
+"""The base of every problem of ours that has several objectives."""
+
+import copy
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
+
+from pymoo.core.problem import Problem
+
+from costfront.common.checks import check_choice, check_count
+from costfront.common.conditions import BackwardsScoresWarning, SmallSampleWarning
+from costfront.common.global_state import restoring_filters, seeding_globals
+from costfront.common.method import as_method
+from costfront.common.stored import Stored
+from costfront.common.types import FloatArray
+from costfront.multiobjective.forms import Form, View
+from costfront.multiobjective.search import search
+
+_PYMOOS_OWN = {"cache", "elementwise_func", "elementwise_runner"}
+
+
+class ProvenProblem(Stored, View):
+    """A pymoo problem whose front is known, or bounded by a proof. It pickles as its arguments."""
+
+    # Beside "plain". That named "scrambled" also takes a seed.
+    _forms: ClassVar[Mapping[str, Callable[..., Form]]]
+    # What the constructor makes, and a pickle leaves out.
+    _derived: ClassVar[set[str]]
+    # The key under which a form notes each point's own variables, so that its population can
+    # start a run in another.
+    _noted_as: ClassVar[str]
+    _objective_names: tuple[str, ...]
+
+    def outer_front(self) -> FloatArray:
+        """Points of which some one is at least as good as any feasible point."""
+        raise NotImplementedError
+
+    def _arguments(self) -> dict[str, Any]:
+        """The arguments for the `__init__` of the class that defines this method."""
+        raise NotImplementedError
+
+    def _is_exact(self) -> bool:
+        """Whether feasible points reach all of `outer_front`."""
+        return self.pareto_front() is not None
+
+    def _resolution(self) -> Any:
+        """The least difference that matters in each objective."""
+        return 0.0
+
+    def _ties(self, points: FloatArray) -> tuple[Any, ...]:
+        """Keys by which the least of points with equal objectives is kept."""
+        return ()
+
+    def _form(self, name: str, seed: int | None) -> Problem:
+        name = self._check_form(name)
+        if name == "scrambled":
+            return self._forms[name](self, check_count("seed", 0 if seed is None else seed, 0))
+        if seed is not None:
+            raise ValueError(
+                f'Only the form "scrambled" is drawn from a seed, not {name!r}. Drop seed.'
+            )
+        if name != "plain":
+            return self._forms[name](self)
+        twin = copy.copy(self)
+        twin.form_name = name  # so that a study does not put it in another
+        return twin
+
+    def _check_form(self, name: str) -> str:
+        return check_choice("form", name, [*self._forms, "plain"])
+
+    def _form_for_run(self, name: str, seed: int | None) -> Any:
+        """Under one seed, all algorithms meet the same scrambled map."""
+        return self._form(name, seed if name == "scrambled" else None)
+
+    def _search(
+        self, algorithm: Any, termination: Any, form: str, **given: Any
+    ) -> tuple[FloatArray, list[Any]]:
+        """The best points that an algorithm finds, and pymoo's history."""
+        # What is not given is left to the algorithm object, as in `minimize`.
+        options = {name: v for name, v in given.items() if v is not None and v is not False}
+        method = as_method(algorithm)
+        seed = options.get("seed", method.own_seed)
+        view = self._form_for_run(form, seed)
+        with seeding_globals(seed):
+            return search(view, method, termination, options)
+
+    def _state(self) -> dict[str, Any]:
+        left_out = self._derived | _PYMOOS_OWN
+        others = {name: value for name, value in vars(self).items() if name not in left_out}
+        return {"arguments": self._arguments(), "attributes": others}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        # A user's subclass may have a constructor with other arguments.
+        owner: Any = next(base for base in type(self).__mro__ if "_arguments" in vars(base))
+        with restoring_filters(BackwardsScoresWarning, SmallSampleWarning):  # given once already
+            owner.__init__(self, **state["arguments"])
+        self.__dict__.update(state["attributes"])
+
+    def __str__(self) -> str:
+        return repr(self)

@@ -1,0 +1,88 @@
+"""What `solve` does with an algorithm: search a form, and collect the best points."""
+
+import secrets
+from typing import Any
+
+import numpy as np
+from pymoo.core.algorithm import Algorithm
+from pymoo.core.termination import TerminateIfAny
+from pymoo.termination.max_eval import MaximumFunctionCallTermination
+
+from costfront.common.checks import check_count, listing
+from costfront.common.method import Method
+from costfront.common.types import FloatArray
+from costfront.multiobjective.archive import Archive
+from costfront.multiobjective.budget import BudgetedProblem, is_function, spend_budget
+from costfront.multiobjective.forms import View
+from costfront.multiobjective.running import check_termination, convert_start, run
+
+DEFAULT_TERMINATION = ("n_gen", 100)
+_DEFAULT_EVALUATIONS = 2000  # of a function
+
+
+def search(
+    view: View, method: Method, termination: Any, options: dict[str, Any]
+) -> tuple[FloatArray, list[Any]]:
+    """The points that were found, in the problem's own variables, and pymoo's history."""
+    archive = Archive(view.n_obj, view.n_var, lambda X: view._original._ties(view._decode(X)))
+
+    def record(X: FloatArray, out: dict[str, Any]) -> None:
+        F = np.atleast_2d(out["F"])
+        X = np.atleast_2d(X)
+        G = np.reshape(out.get("G", ()), (len(F), -1))
+        archive.add(F, X, view._violation(X, G))
+
+    if is_function(method.optimizer):
+        task = BudgetedProblem(view, _evaluations(termination), record)
+        spend_budget(task, method, _seed_of_function(method, **options))
+        return view._decode(archive.best()[1]), []
+
+    options = options | method.options
+    if (own := options.pop("termination", None)) is not None:
+        termination = _either(own, termination)
+    if not view._keeps_last_population:
+        view.callback = record
+    result = run(view, convert_start(method.optimizer, view), termination, **options)
+    found = _last_points(result.algorithm) if view._keeps_last_population else archive.best()[1]
+    for generation in result.history or ():  # whose copies of the view would hold the archive
+        generation.problem.callback = None
+    return view._decode(found), list(result.history or ())
+
+
+def _either(own: Any, given: Any) -> Any:
+    """The termination among an algorithm's options, or one that `solve` was given if sooner."""
+    if given is None or given is DEFAULT_TERMINATION:
+        return own
+    return TerminateIfAny(check_termination(own), check_termination(given))
+
+
+def _last_points(algorithm: Algorithm) -> FloatArray:
+    """The last population, and whatever else the algorithm holds as its optimum."""
+    held = [members for members in (algorithm.pop, algorithm.opt) if members is not None]
+    return np.array([member.X for members in held for member in members])
+
+
+def _seed_of_function(method: Method, seed: int | None = None, **pymoo_options: Any) -> int | None:
+    if pymoo_options:
+        raise ValueError(
+            f"{listing(pymoo_options)} can only be used with a pymoo algorithm object, and this "
+            "algorithm is a function. Pass them to pymoo's minimize inside it."
+        )
+    if seed is None and "seed" in method.required:
+        return secrets.randbits(31)
+    return seed
+
+
+def _evaluations(termination: Any) -> int:
+    """The budget of a function."""
+    if termination is None or termination == DEFAULT_TERMINATION:
+        return _DEFAULT_EVALUATIONS
+    checked = check_termination(termination)
+    if isinstance(checked, MaximumFunctionCallTermination):
+        count = checked.n_max_evals
+        whole = isinstance(count, float) and count.is_integer()  # as in 1e4
+        return check_count("n_eval", int(count) if whole else count)
+    raise ValueError(
+        f"A function is stopped by its evaluations alone, so it cannot take the termination "
+        f'{termination!r}. Pass ("n_eval", number).'
+    )
