@@ -40,6 +40,7 @@ SCRIPTS = {
     "benchmarks/coslap_speed.py --quick": "costfront.newton",
     "benchmarks/cone_solvers.py --quick": r"(?s)SCS +mean.*sum +1 +1 +0 .*CLARABEL +parameters",
     "benchmarks/defaults.py ships.csv --quick": r"(?s)leads by.*top 5%.*many +Kernel\S+ +0",
+    "benchmarks/against_moocore.py --quick": r"(?s)15 +0\.\d+%.*moocore +\d",
     "benchmarks/moba_speed.py --quick": "BNH",
     "benchmarks/family_speed.py --quick": r"(?s)150 rows, \d+ rules.*scoring 100 points",
     "benchmarks/fit_speed.py --quick": r"(?s)ships.*CosLapLR .* 1\.00 x.*newton-cholesky +\d",

@@ -1,7 +1,4 @@
-"""The hypervolume against a plain recursion, moocore's exact value and closed forms.
-
-Run as a script, this measures the estimate's error on many more fronts.
-"""
+"""The hypervolume against a plain recursion, moocore's exact value and closed forms."""
 
 from itertools import product
 
@@ -94,25 +91,3 @@ def test_the_gap_of_one_rule_among_ten_classes():
     record = cf.list_problems("multiclass").loc["multiclass/digits"]
     share = (1 - exact.F[0]).prod() / record["hypervolume"]
     assert problem.gap(problem.front(exact.thresholds[:1])) == pytest.approx(1 - share)
-
-
-def measure_errors():
-    rng = np.random.default_rng(0)
-    cases = []
-    for shape, _ in product(SHAPES, range(3)):
-        for n_obj, n in [(6, 300), (7, 120), (8, 60), (10, 30), (12, 20)]:
-            sides = random_sides(shape, n, n_obj, rng)
-            cases.append((sides, moocore.hypervolume(-sides, ref=np.zeros(n_obj))))
-        cases += [product_of_fronts(shape, n_obj, rng, 8) for n_obj in (9, 12, 20, 30, 40)]
-    errors = []
-    for sides, exact in cases:
-        longest = sides.max(axis=0)
-        try:
-            errors.append(abs(_estimate(sides / longest) * longest.prod() / exact - 1))
-        except cf.TooLargeError:
-            print("refused:", sides.shape)
-    print(f"{len(errors)} fronts: median {np.median(errors):.3%}, largest {max(errors):.3%}")
-
-
-if __name__ == "__main__":
-    measure_errors()

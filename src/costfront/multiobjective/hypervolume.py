@@ -1,7 +1,8 @@
 """The volume that a set of objective vectors dominates: exact where that is quick, else to 1%.
 
 Seen from the reference point, each vector spans a box from the origin. The functions here take a
-row of side lengths for each box, and give the volume of the boxes' union.
+row of side lengths for each box, and give the volume of the boxes' union. moocore's own estimate
+is not used, since past a dozen objectives it can miss by far more than 1%.
 """
 
 import math

@@ -24,10 +24,10 @@ class ProvenProblem(Stored, View):
     # Beside "plain". That named "scrambled" also takes a seed.
     _forms: ClassVar[Mapping[str, Callable[..., Form]]]
     # What the constructor makes, and a pickle leaves out.
-    _derived: ClassVar[set[str]]
+    _derived: ClassVar[frozenset[str]] = frozenset()
     # The key under which a form notes each point's own variables, so that its population can
     # start a run in another.
-    _noted_as: ClassVar[str]
+    _noted_as: ClassVar[str] = "variables"
     _objective_names: tuple[str, ...]
 
     def outer_front(self) -> FloatArray:

@@ -1,6 +1,6 @@
 """Comparisons of solvers and of algorithms, and the two papers' experiments."""
 
-from costfront.studies.algorithms import compare_algorithms
+from costfront.studies.algorithms.compare import compare_algorithms
 from costfront.studies.algorithms.published import published
 from costfront.studies.analysis.latex import to_latex
 from costfront.studies.analysis.results import results_table
@@ -8,7 +8,7 @@ from costfront.studies.analysis.summary import summarize
 from costfront.studies.papers.coslap import coslap_protocol, coslap_summary
 from costfront.studies.papers.cost_models import draw_costs
 from costfront.studies.papers.moba import moba_costs, moba_curves
-from costfront.studies.solvers import compare_solvers
+from costfront.studies.solvers.compare import compare_solvers
 
 __all__ = [
     "compare_algorithms",

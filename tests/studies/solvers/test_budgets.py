@@ -63,7 +63,7 @@ def test_work_on_the_rows_is_warned_of_from_workers_and_from_the_cache(tmp_path)
 def test_asking_for_sizes_is_no_work_on_the_rows():
     def asks(problem):
         assert isinstance(problem, cf.CosLapLRProblem)
-        assert repr(problem) == repr(P)
+        assert repr(problem) == repr(PROBLEM)
         return problem.gradient(np.zeros(problem.n_variables)) / problem.lipschitz
 
     assert compare_solvers(P, asks, max_passes=5)["passes"].tolist() == [1]

@@ -7,8 +7,13 @@ import numpy as np
 from scipy.special import expit
 
 from costfront.common.types import FloatArray
-from costfront.coslap.cvxpy_method.logistic_sum import LogisticSum, equilibrate
-from costfront.coslap.cvxpy_method.objective_terms import ObjectiveTerms, flat, unflatten
+from costfront.coslap.cvxpy_method.logistic_sum import (
+    LogisticSum,
+    ObjectiveTerms,
+    equilibrate,
+    flat,
+    unflatten,
+)
 
 _TOLERANCE = 1e-5  # of the loss: first-order solvers stop near this by default
 _REST_TOLERANCE = 1e-7  # of the other terms

@@ -9,7 +9,6 @@ from costfront.common.types import FloatArray
 from costfront.coslap.objective.function import Hessian
 
 MAX_CG_STEPS = 2000
-SKETCH_ROWS = 8  # sampled rows per variable
 LEAST_DIAGONAL = 1e-100  # stands in for the 0 of a column without curvature
 
 # Shares of the diagonal that are added to it, to make a matrix definite.
@@ -95,13 +94,3 @@ def _damped(diagonal: FloatArray) -> FloatArray:
     """Scale the large columns down, but do not blow up the rare ones, which costs steps."""
     typical = np.median(diagonal[:: len(diagonal) // _MEDIAN_SAMPLE + 1])
     return np.maximum(diagonal + 10 * typical, _TINY)
-
-
-def sketch_solver(hessian: Hessian) -> Operator:
-    """A preconditioner: the factor of a sample's Hessian, with the whole diagonal.
-
-    The diagonal stands in for the rare columns that the sample has missed.
-    """
-    matrix = hessian.sketch(SKETCH_ROWS * hessian.rows.n_variables).matrix()
-    np.fill_diagonal(matrix, np.maximum(matrix.diagonal(), hessian.diagonal))
-    return cholesky_solver(matrix)

@@ -3,27 +3,21 @@
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
 from costfront.common.types import FloatArray
 from costfront.coslap.matrices import MAX_DENSE_FEATURES
 from costfront.coslap.newton.line_search import Iterate, backtrack
 from costfront.coslap.newton.linear_systems import (
     MAX_CG_STEPS,
-    SKETCH_ROWS,
     Operator,
     cholesky_solver,
     conjugate_gradients,
     diagonal_solver,
-    sketch_solver,
 )
 from costfront.coslap.newton.single_precision import SinglePrecision
 from costfront.coslap.objective.function import Hessian, Objective, Point
 
-# Prices of a factor, in products with the Hessian.
-_DIRECT_PRICE = 3  # Below it, conjugate gradients cannot win.
-_SKETCH_PRICE = 200  # Below it, the factor of a sample is worth making.
-
+_DIRECT_PRICE = 3  # of a factor, in products. Below it, conjugate gradients cannot win.
 _SHORT_ROW = 30  # a length up to which the gradient alone tracks the gap closely enough
 _FEW_STEPS = 30  # of conjugate gradients, within which an old diagonal still serves
 _SHORT_STEP = 3e-3  # a promised decrease, relative to the objective
@@ -111,11 +105,6 @@ class SmoothSteps:
         return SinglePrecision(self.f) if SinglePrecision.suits(self.f) else None
 
     def _cheap_preconditioner(self, hessian: Hessian) -> Operator:
-        rows = hessian.rows
-        # Columns that overlap in many sparse rows need their products, which a diagonal lacks.
-        many_sparse_rows = sparse.issparse(rows.X) and rows.n > 4 * SKETCH_ROWS * rows.d
-        if many_sparse_rows and self.price < _SKETCH_PRICE:
-            return sketch_solver(hessian)
         if self.diagonal is None or self.last_steps > _FEW_STEPS:
             self.diagonal = diagonal_solver(hessian)
         return self.diagonal

@@ -152,14 +152,6 @@ class Hessian:
             return np.append(diagonal, self.bends.sum())
         return diagonal
 
-    def sketch(self, size: int) -> Hessian:
-        """An estimate from about `size` rows, picked at even steps along the sum of the bends."""
-        sums = np.cumsum(self.bends)
-        total = sums[-1]
-        marks = (np.arange(size) + 0.5) / size * total
-        chosen, times = np.unique(sums.searchsorted(marks), return_counts=True)
-        return replace(self, rows=self.rows.take(chosen), bends=times * (total / size))
-
     def keep(self, columns: IntArray) -> Hessian:
         """Its part for some coefficients, and the intercept."""
         return replace(self, rows=self.rows.keep(columns), quadratic=self.quadratic.keep(columns))

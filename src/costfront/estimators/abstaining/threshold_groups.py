@@ -4,6 +4,7 @@ from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
+import moocore
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_list_like
@@ -24,7 +25,7 @@ from costfront.estimators.abstaining.classifier import Search
 from costfront.moba.grouped.front import GroupedFront
 from costfront.moba.grouped.problem import GroupedMOBAProblem
 from costfront.moba.one_pair.front import Front
-from costfront.multiobjective.dominance import dominated_in_plane, thin
+from costfront.multiobjective.dominance import thin
 
 _MOST_THRESHOLDS = 2**22  # that the pooled rules may take, once each group has a copy
 # Of the rarer class in a group. With fewer, one pair nearly always did better on new rows in
@@ -92,7 +93,8 @@ def grouped_front(
     of_pairs = _problem_of_pairs(problem, pairs)
     found = search(of_pairs)
     # A search in many variables can miss what one in two finds.
-    missed = np.flatnonzero(~dominated_in_plane(pooled.F, found.F))
+    is_best = moocore.is_nondominated(np.vstack([pooled.F, found.F]), keep_weakly=True)
+    missed = np.flatnonzero(is_best[: len(pooled)])
     missed = missed[thin(pooled.F[missed], _MOST_THRESHOLDS // problem.n_var + 2)]
     if len(missed):
         shared = np.tile(pooled.thresholds[missed], len(of_pairs.groups))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -36,7 +36,7 @@ class AbstentionProblem(ProvenProblem, Generic[FrontType]):
     paired = False
 
     _forms = FORMS
-    _derived: ClassVar[set[str]] = {"_space", "_labels", "_exact"}
+    _derived = frozenset({"_space", "_labels", "_exact"})
     _noted_as = "thresholds"
     _keeps_last_population = True  # as in the paper
 

@@ -1,5 +1,1 @@
 """The comparison of multi-objective algorithms."""
-
-from costfront.studies.algorithms.compare import compare_algorithms
-
-__all__ = ["compare_algorithms"]

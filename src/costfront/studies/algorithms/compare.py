@@ -13,9 +13,9 @@ from costfront.multiobjective.indicators import ReferenceFront
 from costfront.studies.algorithms.drawn_fronts import attach_fronts
 from costfront.studies.algorithms.protocol import AlgorithmProtocol, StudyProblem
 from costfront.studies.runner.cache import CachePath
+from costfront.studies.runner.fingerprint import versions
 from costfront.studies.runner.inputs import build_problems, check_seeds, label_methods
 from costfront.studies.runner.runs import run_study
-from costfront.studies.runner.versions import versions
 
 
 def compare_algorithms(

@@ -4,12 +4,14 @@ import hashlib
 import sys
 import uuid
 from enum import Enum
+from functools import cache
 from importlib import metadata
 from types import CodeType, FunctionType, SimpleNamespace
 from typing import Any
 
 import cloudpickle
 
+from costfront import __version__
 from costfront.studies.runner.pickling import by_value
 from costfront.studies.runner.user_code import PACKAGE_FOLDER, user_modules
 
@@ -73,3 +75,10 @@ def _enum_members(cls: type) -> list[tuple[str, Any]]:
     if not issubclass(cls, Enum):
         return []
     return [(name, member.value) for name, member in cls.__members__.items()]
+
+
+@cache
+def versions(*packages: str) -> str:
+    """Ours and those of some packages, as text that survives a CSV."""
+    theirs = [f"{package} {metadata.version(package)}" for package in packages]
+    return "; ".join([f"costfront {__version__}", *theirs])

@@ -11,9 +11,9 @@ from costfront.common.conditions import warn
 from costfront.coslap.convex import ConvexProblem
 from costfront.coslap.solvers.cvxpy_solvers import capable_solvers
 from costfront.studies.runner.cache import CachePath
+from costfront.studies.runner.fingerprint import versions
 from costfront.studies.runner.inputs import build_problems, check_seeds, label_methods
 from costfront.studies.runner.runs import Row, run_study
-from costfront.studies.runner.versions import versions
 from costfront.studies.solvers.protocol import SolverProtocol
 from costfront.studies.solvers.trace import PassCount
 
