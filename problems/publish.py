@@ -6,13 +6,18 @@ With no names it runs the instances that have no stored runs yet.
 """
 
 import argparse
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from rivals import RIVALS
 
 import costfront as cf
-from costfront.studies.algorithms.published import KINDS, file_of, store_runs
+from costfront.catalog import FOLDER
+from costfront.common.types import FloatArray
+from costfront.multiobjective.dominance import efficient, thin
+from costfront.studies.algorithms.published import GRID, KINDS
 
 PROTOCOL: dict[str, Any] = {
     "form": "scrambled",
@@ -22,6 +27,34 @@ PROTOCOL: dict[str, Any] = {
     "keep_fronts": True,
 }
 MANY_VARIABLES = 2000  # past which there are five seeds, and not ten
+_MOST_POINTS = 50  # of a stored front
+
+
+def file_of(name: str) -> Path:
+    """Where an instance's runs are stored."""
+    return FOLDER / "published" / f"{name}.csv.gz"
+
+
+def store_runs(name: str, table: pd.DataFrame) -> None:
+    """Write an instance's runs. The same runs give the same bytes."""
+    is_last = table["n_evals"] == table["budget"]
+    fronts = table["F"][is_last].map(_front_as_text, na_action="ignore")
+    stored = table.drop(columns="solve_time").assign(F=fronts)
+    file = file_of(name)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    compression: Any = {"method": "gzip", "mtime": 0}
+    stored.to_csv(
+        file, index=False, float_format="%.6g", lineterminator="\n", compression=compression
+    )
+
+
+def _front_as_text(F: FloatArray) -> str | None:
+    """Each point as its steps from the one before, which are small numbers and compress well."""
+    if F.shape[1] != 2:
+        return None
+    on_grid = np.ceil(F[thin(F, _MOST_POINTS)] * GRID)
+    steps = np.diff(on_grid[efficient(on_grid)], axis=0, prepend=0).astype(np.int64)
+    return f"[{' '.join(map(str, steps.ravel()))}]"
 
 
 def run_rivals(name: str, n_jobs: int) -> pd.DataFrame:

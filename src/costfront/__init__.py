@@ -9,7 +9,7 @@ import cvxpy as _cvxpy
 import lazy_loader as _lazy
 
 from costfront.common import aliases as _aliases
-from costfront.coslap.cvxpy_method import proximal_newton as _proximal
+from costfront.coslap.cvxpy_newton import proximal_newton as _proximal
 
 __version__ = "0.3.0"
 

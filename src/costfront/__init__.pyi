@@ -20,11 +20,11 @@ from .decisions.multiclass import MulticlassConfusion as MulticlassConfusion
 from .decisions.multiclass import MulticlassRule as MulticlassRule
 from .decisions.rule import Rule as Rule
 from .estimators.abstaining.cost_scorer import cost_scorer as cost_scorer
+from .estimators.abstaining.moba import MOBAClassifier as MOBAClassifier
 from .estimators.abstaining.multiclass import MulticlassMOBAClassifier as MulticlassMOBAClassifier
-from .estimators.abstaining.two_class import MOBAClassifier as MOBAClassifier
-from .estimators.scorers.coslaplr import CosLapLR as CosLapLR
-from .estimators.scorers.kernel import KernelCosLapLR as KernelCosLapLR
-from .estimators.scorers.twinsvm import TwinSVM as TwinSVM
+from .estimators.models.coslaplr import CosLapLR as CosLapLR
+from .estimators.models.kernel import KernelCosLapLR as KernelCosLapLR
+from .estimators.models.twinsvm import TwinSVM as TwinSVM
 from .moba.core.nsga2 import paper_nsga2 as paper_nsga2
 from .moba.grouped.front import GroupedFront as GroupedFront
 from .moba.grouped.problem import GroupedMOBAProblem as GroupedMOBAProblem

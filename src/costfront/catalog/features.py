@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.preprocessing import OneHotEncoder
 
 from costfront.catalog.recipe import Spec, check_keys
 from costfront.common.checks import check_choice, check_count
@@ -81,14 +82,7 @@ def _one_hot(table: pd.DataFrame, cross: Any) -> sparse.csr_array:
             pairs = codes[k] * (other.max() + 1) + other
             codes.append(_ranks(pairs))
 
-    # Each feature has a block of columns, and each row has a single 1 in each block.
-    block_sizes = [column.max() + 1 for column in codes]
-    block_starts = np.cumsum([0, *block_sizes[:-1]])
-    n_ones = len(table) * len(codes)
-    index_type = np.int32 if n_ones < 2**31 else np.int64  # liblinear takes only 32 bits
-    columns = (np.column_stack(codes) + block_starts).astype(index_type).ravel()
-    row_starts = np.arange(0, n_ones + 1, len(codes), dtype=index_type)
-    return sparse.csr_array((np.ones(n_ones), columns, row_starts), (len(table), sum(block_sizes)))
+    return sparse.csr_array(OneHotEncoder().fit_transform(np.column_stack(codes)))
 
 
 def _ranks(values: Any) -> IntArray:

@@ -69,6 +69,14 @@ def as_method(item: Any) -> Method:
     )
 
 
+def with_seed(estimator: Any, random_state: Any) -> Any:
+    """The same estimator, in which each part that has no `random_state` takes this one."""
+    for name, value in estimator.get_params().items():
+        if name.rpartition("__")[2] == "random_state" and value is None:
+            estimator.set_params(**{name: random_state})
+    return estimator
+
+
 def _copy_if_possible(value: Any) -> Any:
     try:
         return copy.deepcopy(value)

@@ -62,6 +62,7 @@ def _l1_weight(f: Objective) -> float:
 
 def _loss(f: Objective, X: Matrix, coef: cp.Variable, scale: float) -> cp.Expression:
     """scale × Σ uᵢ log(1 + exp(-yᵢ(βᵀxᵢ + b)))."""
+    f.meter.was_bypassed = True
     flips = -f.loss.signs
     weights = scale * f.loss.weights
     common = np.zeros(f.rows.d)

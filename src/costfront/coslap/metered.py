@@ -3,31 +3,33 @@
 from typing import Any
 
 from costfront.common.types import FloatArray
-from costfront.coslap.convex import ConvexProblem
 from costfront.coslap.objective.function import Meter
+from costfront.coslap.oracles import ConvexProblem
 from costfront.coslap.program import Score
 from costfront.coslap.solution import Solution
-from costfront.coslap.solvers.interface import Task
-from costfront.coslap.solvers.solve import run_solver
 
 
 class MeteredProblem:
     """It is the problem that it wraps, but that a meter counts its passes and sees who takes X.
 
     A solver gets X itself, since a wrapper that counted products would slow it down and be lost in
-    compiled code. A cone solver is asked to answer within `deadline` seconds.
+    compiled code.
     """
 
-    def __init__(self, problem: ConvexProblem, meter: Meter, deadline: float) -> None:
-        self._problem: Any = object.__new__(problem.__class__)
-        vars(self._problem).update(vars(problem), _program=problem._program.metered(meter))
-        self._meter = meter
-        self._deadline = deadline
+    _problem: Any
+
+    def __init__(self, problem: ConvexProblem, meter: Meter) -> None:
+        twin = object.__new__(problem.__class__)
+        vars(twin).update(vars(problem), _program=problem._program.metered(meter))
+        vars(self)["_problem"] = twin
 
     def __getattr__(self, name: str) -> Any:
-        if name in ("X", "to_cvxpy"):
-            self._meter.was_bypassed = True
+        if name in ("X", "problem"):  # the rows, or the problem that this one was made from
+            self._problem._f.meter.was_bypassed = True
         return getattr(self._problem, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        setattr(self._problem, name, value)
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
@@ -40,10 +42,10 @@ class MeteredProblem:
         return repr(self._problem)
 
     def replace(self, **changes: Any) -> "MeteredProblem":
-        return MeteredProblem(self._problem.replace(**changes), self._meter, self._deadline)
+        return MeteredProblem(self._problem.replace(**changes), self._problem._f.meter)
 
-    def solve(self, solver: Any = "CLARABEL", **options: Any) -> Solution:
-        return run_solver(Task(self, self._problem._program, self._deadline), solver, options)
+    def solve(self, *args: Any, **options: Any) -> Solution:
+        return type(self._problem).solve(self, *args, **options)  # so that a function gets this
 
 
 def prepare_gap(problem: ConvexProblem) -> float:

@@ -13,7 +13,6 @@ from scipy.sparse.linalg import LinearOperator
 from costfront.common.checks import check_choice, check_flag, read_only
 from costfront.common.tables import as_pandas, check_aligned
 from costfront.common.types import FloatArray
-from costfront.coslap.convex import ConvexProblem
 from costfront.coslap.cvxpy_model import formulate_with_parameters
 from costfront.coslap.graph.lazy_graph import LazyGraph
 from costfront.coslap.inputs import (
@@ -23,6 +22,7 @@ from costfront.coslap.inputs import (
 )
 from costfront.coslap.matrices import MAX_DENSE_FEATURES, own_copy
 from costfront.coslap.objective.rows import Rows
+from costfront.coslap.oracles import ConvexProblem
 from costfront.coslap.program import Program
 from costfront.coslap.settings import (
     Bounds,
@@ -248,6 +248,7 @@ class CosLapLRProblem(ConvexProblem):
         twin = object.__new__(type(self))
         vars(twin).update(vars(self))
         twin._pose(self._f.rows, **(self._settings() | changes))
+        twin._f.meter = self._f.meter
         return twin
 
     def to_cvxpy(self, *, reduction: str = "mean", parameters: bool = False) -> cp.Problem:

@@ -1,4 +1,4 @@
-"""The five settings of the objective, checked and resolved to numbers."""
+"""The five settings, checked and resolved to numbers, and the objective that they give."""
 
 from __future__ import annotations
 

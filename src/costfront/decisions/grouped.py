@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -163,6 +163,13 @@ def sorted_groups(groups: Any, n_rows: int, name: str = "groups") -> tuple[IntAr
     usual = usual_spellings(names.tolist(), np.bincount(codes))
     kept, merged = np.unique(usual, return_inverse=True)
     return merged[codes], read_only(names[kept])
+
+
+class Split(NamedTuple):
+    """The rows that fit a model, and those that it then scores."""
+
+    train: IntArray
+    test: IntArray
 
 
 def check_groups_apart(

@@ -10,7 +10,7 @@ from pymoo.core.problem import Problem
 from costfront.common.types import FloatArray
 from costfront.multiobjective.forms import View
 from costfront.multiobjective.indicators import ReferenceFront
-from costfront.multiobjective.running import convert_start
+from costfront.multiobjective.run_pymoo import convert_start
 
 _EQUALITY_TOL = 1e-4  # pymoo's tolerance for an equality constraint
 
@@ -64,6 +64,8 @@ class _Proven(NamedTuple):
         return self.problem.form_name or self.problem._check_form(wanted)
 
     def pose(self, wanted: str, seed: int, algorithm: Any) -> tuple[Problem, Any]:
+        if algorithm is None:
+            algorithm = self.problem._original._default_algorithm()
         if self.problem is not self.problem._original:
             return copy.deepcopy(self.problem), algorithm
         posed = self.problem._form_for_run(self.form_name(wanted), seed)

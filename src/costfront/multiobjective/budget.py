@@ -14,7 +14,7 @@ from pymoo.termination.max_gen import MaximumGenerationTermination
 from costfront.common.global_state import restoring_filters
 from costfront.common.method import BudgetSpent, BudgetSpentInThread, Method
 from costfront.multiobjective.forms import SharingCopies
-from costfront.multiobjective.running import run
+from costfront.multiobjective.run_pymoo import run
 
 Record = Callable[[Any, dict[str, Any]], None]
 

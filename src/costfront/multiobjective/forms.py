@@ -11,6 +11,7 @@ from costfront.common.stored import Stored
 from costfront.common.tables import check_numbers
 from costfront.common.types import BoolArray, FloatArray, IntArray
 
+FORM_NAMES = ("ranks", "quantiles", "scrambled", "plain", "unconstrained")
 MAP_STREAM = (2**31 + 7,)  # keeps a map's random numbers apart from an algorithm's of that seed
 _PYMOOS_OWN = {"cache", "callback", "elementwise_func", "elementwise_runner"}
 

@@ -15,17 +15,8 @@ from costfront.common.conditions import TooLargeError
 from costfront.common.types import FloatArray
 
 # The sizes up to which each exact method is quick. They are counts and not a timer, so that every
-# machine gives the same result.
-_MAX_SWEPT_BOXES = {
-    5: 10_000,
-    6: 300,
-    7: 120,
-    8: 60,
-    9: 40,
-    10: 30,
-    11: 24,
-    12: 20,
-}  # by objectives
+# machine gives the same result. The keys are numbers of objectives.
+_MAX_SWEPT_BOXES = {5: 10_000, 6: 300, 7: 120, 8: 60, 9: 40, 10: 30, 11: 24, 12: 20}
 _ALWAYS_SWEPT = 4  # objectives
 _MAX_INTERSECTED_BOXES = 20
 _MAX_CELLS = 2**24

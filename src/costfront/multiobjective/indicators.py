@@ -14,9 +14,7 @@ _REFERENCE = 1.1  # of a study's hypervolume, where the exact front spans 0 to 1
 
 def missing_share(found: FloatArray, best: FloatArray, worst: float) -> float:
     """A problem's `gap`: the share of the best volume, up to `worst`, that `found` lacks."""
-    live = (best < worst).any(
-        axis=0
-    )  # An objective that is always the worst would leave no volume.
+    live = (best < worst).any(axis=0)  # An objective that is always the worst leaves no volume.
     whole = hypervolume(best[:, live], worst)
     if not whole:
         return 0.0

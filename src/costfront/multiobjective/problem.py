@@ -4,6 +4,7 @@ import copy
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
+from pymoo.algorithms.moo.nsga2 import NSGA2
 from pymoo.core.problem import Problem
 
 from costfront.common.checks import check_choice, check_count
@@ -13,7 +14,7 @@ from costfront.common.method import as_method
 from costfront.common.stored import Stored
 from costfront.common.types import FloatArray
 from costfront.multiobjective.forms import Form, View
-from costfront.multiobjective.search import search
+from costfront.multiobjective.solve import search
 
 _PYMOOS_OWN = {"cache", "elementwise_func", "elementwise_runner"}
 
@@ -42,6 +43,9 @@ class ProvenProblem(Stored, View):
         """Whether feasible points reach all of `outer_front`."""
         return self.pareto_front() is not None
 
+    def _default_algorithm(self) -> Any:
+        return NSGA2()
+
     def _resolution(self) -> Any:
         """The least difference that matters in each objective."""
         return 0.0
@@ -50,7 +54,8 @@ class ProvenProblem(Stored, View):
         """Keys by which the least of points with equal objectives is kept."""
         return ()
 
-    def _form(self, name: str, seed: int | None) -> Problem:
+    def form(self, name: str, *, seed: int | None = None) -> Problem:
+        """This problem as an optimiser is shown it."""
         name = self._check_form(name)
         if name == "scrambled":
             return self._forms[name](self, check_count("seed", 0 if seed is None else seed, 0))
@@ -69,15 +74,17 @@ class ProvenProblem(Stored, View):
 
     def _form_for_run(self, name: str, seed: int | None) -> Any:
         """Under one seed, all algorithms meet the same scrambled map."""
-        return self._form(name, seed if name == "scrambled" else None)
+        return self.form(name, seed=seed) if name == "scrambled" else self.form(name)
 
     def _search(
         self, algorithm: Any, termination: Any, form: str, **given: Any
     ) -> tuple[FloatArray, list[Any]]:
         """The best points that an algorithm finds, and pymoo's history."""
         # What is not given is left to the algorithm object, as in `minimize`.
-        options = {name: v for name, v in given.items() if v is not None and v is not False}
+        options = {name: v for name, v in given.items() if v is not None}
         method = as_method(algorithm)
+        if method.optimizer is None:
+            method = method._replace(optimizer=self._default_algorithm())
         seed = options.get("seed", method.own_seed)
         view = self._form_for_run(form, seed)
         with seeding_globals(seed):

@@ -107,3 +107,12 @@ def test_a_solver_that_diverges_keeps_its_trace(ending):
     assert set(rows["status"]) == {"solver_error"}
     assert rows["error"].str.contains("beyond 1e100").all()
     assert summarize(table, metric="gap")["mean_rank"]["diverges"] == 2
+
+
+def test_a_cone_solve_within_a_solver_is_not_free():
+    def polishes(problem):
+        with pytest.raises(AttributeError, match="immutable"):
+            problem.lambda_h = 5.0
+        return problem.solve("newton", x0=problem.solve("CLARABEL"))
+
+    assert compare_solvers(P, polishes)["pass_count"].tolist() == ["lower bound"]

@@ -184,7 +184,7 @@ def test_with_repeats_a_row_describes_one_run(monkeypatch):
 
 def test_scoring_on_the_way_is_off_the_clock(monkeypatch):
     now, gap = [0.0], cf.CosLapLRProblem.gap
-    for module in ("coslap.problem", "studies.runner.clock"):
+    for module in ("coslap.solvers.solve", "studies.runner.clock"):
         monkeypatch.setattr(f"costfront.{module}.perf_counter", lambda: now[0])
     monkeypatch.setattr(trace, "_MAX_UNSCORED_NUMBERS", 0)
 
@@ -205,7 +205,7 @@ def test_scoring_on_the_way_is_off_the_clock(monkeypatch):
 
 def test_storing_an_iterate_is_off_the_clock(monkeypatch):
     now = [0.0]
-    for module in ("coslap.problem", "studies.runner.clock"):
+    for module in ("coslap.solvers.solve", "studies.runner.clock"):
         monkeypatch.setattr(f"costfront.{module}.perf_counter", lambda: now[0])
 
     class SlowToCopy:

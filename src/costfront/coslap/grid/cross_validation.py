@@ -21,9 +21,10 @@ from costfront.common.types import BoolArray, FloatArray, IntArray
 from costfront.coslap.graph.edges import Edges, knn_edges
 from costfront.coslap.grid.candidates import PAPER_GRID, Grid, Measure, check_grid, check_scoring
 from costfront.coslap.grid.fold_fits import TrainingSet, divide_grid, fit_settings
-from costfront.coslap.grid.folds import FoldRows, lacks_a_class, make_folds
+from costfront.coslap.grid.folds import lacks_a_class, make_folds
 from costfront.coslap.inputs import check_features, column_names
 from costfront.coslap.unlabeled import check_same_scale, check_unlabeled
+from costfront.decisions.grouped import Split
 from costfront.decisions.labels import encode_labels
 from costfront.decisions.positive_class import rarity_overruled_order
 
@@ -213,7 +214,7 @@ def grid_search(
 
 def _cross_validate(
     data: TrainingSet,
-    folds: list[FoldRows],
+    folds: list[Split],
     grid: Grid,
     measure: Measure | None,
     n_jobs: int | None,
@@ -245,9 +246,7 @@ def _fold_edges(X: FloatArray, unlabeled: FloatArray, train: IntArray, k: int) -
     return knn_edges(np.vstack([X[train], unlabeled]), k)
 
 
-def _validate(
-    data: TrainingSet, fold: FoldRows, part: Grid, measure: Measure | None
-) -> pd.DataFrame:
+def _validate(data: TrainingSet, fold: Split, part: Grid, measure: Measure | None) -> pd.DataFrame:
     """A row for each setting of a part of the grid, with its fp, tp and score on one fold.
 
     `data` holds all the rows, so that the tasks share one copy, but the edges of this fold.

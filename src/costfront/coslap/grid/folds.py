@@ -1,26 +1,19 @@
 """The folds of a cross-validation, from the user's `cv` and `groups`."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check_cv
 
 from costfront.common.checks import check_count
-from costfront.common.types import BoolArray, FloatArray, IntArray
-from costfront.decisions.grouped import check_groups_apart, sorted_groups
+from costfront.common.types import BoolArray, FloatArray
+from costfront.decisions.grouped import Split, check_groups_apart, sorted_groups
 from costfront.decisions.labels import Labels
-
-
-class FoldRows(NamedTuple):
-    """The numbers of the rows that one fold trains on, and of those that it scores."""
-
-    train: IntArray
-    test: IntArray
 
 
 def make_folds(
     cv: Any, seed: int | None, X: FloatArray, positive: BoolArray, labels: Labels, groups: Any
-) -> list[FoldRows]:
+) -> list[Split]:
     """Folds that each train on both classes, and that between them score both."""
     n_groups = None
     split_options = {}
@@ -33,7 +26,7 @@ def make_folds(
 
     numbers = np.arange(len(X))  # a splitter may give masks
     splits = check_cv(cv).split(X, positive, **split_options)
-    folds = [FoldRows(numbers[train], numbers[test]) for train, test in splits]
+    folds = [Split(numbers[train], numbers[test]) for train, test in splits]
 
     is_scored = np.zeros(len(X), dtype=bool)
     for fold in folds:

@@ -19,9 +19,10 @@ from costfront.coslap.objective.rows import Rows
 class Meter:
     """Counts the rows that values and derivatives read. Its check may stop a solver by raising."""
 
-    def __init__(self, check: Callable[[], None] | None = None) -> None:
+    def __init__(self, check: Callable[[], None] | None = None, deadline: float = np.inf) -> None:
         self.rows = 0
         self.check = check
+        self.deadline = deadline  # seconds for a cone solver, which no check reaches
         self.was_bypassed = False  # by a solver that took the rows itself
 
     def read(self, rows: int) -> None:

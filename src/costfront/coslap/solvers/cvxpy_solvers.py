@@ -74,7 +74,7 @@ def _run(solver: Any, task: Task, /, **options: Any) -> Proposal:
     # This n counts the rows, so that the units of sample_weight do not matter.
     posed = task.program.formulate(task.program.f.rows.n)
     problem = TimedProblem(
-        posed, lambda: _time_option(solver, task.deadline, perf_counter() - started)
+        posed, lambda: _time_option(solver, task.program.f.meter.deadline, perf_counter() - started)
     )
     problem.solve(solver=solver, **options)
     setup_time = None if problem.compiled_at is None else problem.compiled_at - started

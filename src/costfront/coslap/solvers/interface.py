@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from costfront.coslap.program import Program
 from costfront.coslap.solution import Proposal
 
@@ -14,7 +12,6 @@ class Task(NamedTuple):
 
     problem: Any
     program: Program
-    deadline: float = np.inf  # a study's seconds for a cone solver, compiling included
 
 
 class Entry(NamedTuple):

@@ -7,15 +7,10 @@ from costfront.common.checks import check_count, check_number, listing
 from costfront.common.types import FloatArray
 from costfront.coslap.newton.iteration import MAX_ITER, TOL
 from costfront.coslap.solution import Proposal
-from costfront.coslap.solvers.interface import Entry, Task
+from costfront.coslap.solvers.interface import Task
 
 
-def newton_entry() -> Entry:
-    """The entry of "newton", which takes every form of the problem."""
-    return Entry("newton", _run)
-
-
-def _run(
+def run_newton(
     task: Task,
     *,
     x0: Any = None,

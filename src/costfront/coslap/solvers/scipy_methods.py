@@ -15,7 +15,7 @@ _CHEAP_HESSIAN = 20  # products. A Hessian that costs fewer is formed even where
 _COBYLA_MAXITER = 1000  # scipy's default
 
 
-class _Method(NamedTuple):
+class _Traits(NamedTuple):
     order: int  # of the derivatives that it uses
     limit_codes: tuple[int, ...]  # its statuses for running out of iterations or evaluations
     defaults: dict[str, float]  # tolerances that usually reach "optimal"
@@ -24,21 +24,21 @@ class _Method(NamedTuple):
 
 
 METHODS = {
-    "L-BFGS-B": _Method(1, (1,), {"ftol": 1e-13, "gtol": 1e-9}, bounds=True),
-    "BFGS": _Method(1, (1,), {"gtol": 1e-8}, square=True),
-    "CG": _Method(1, (1,), {"gtol": 1e-8}),
-    "TNC": _Method(1, (3,), {"maxfun": 15000}, bounds=True),
-    "SLSQP": _Method(1, (9,), {"ftol": 1e-13, "maxiter": 1000}, bounds=True, square=True),
-    "Newton-CG": _Method(2, (1,), {"xtol": 1e-9}),
-    "dogleg": _Method(2, (1,), {"gtol": 1e-9}, square=True),
-    "trust-ncg": _Method(2, (1,), {"gtol": 1e-9}),
-    "trust-krylov": _Method(2, (1,), {"gtol": 1e-7}),
-    "trust-exact": _Method(2, (1,), {"gtol": 1e-9}, square=True),
-    "trust-constr": _Method(2, (0,), {}, bounds=True, square=True),
-    "Nelder-Mead": _Method(0, (1, 2), {}, bounds=True, square=True),
-    "Powell": _Method(0, (1, 2), {}, bounds=True, square=True),
-    "COBYLA": _Method(0, (), {}, bounds=True, square=True),
-    "COBYQA": _Method(0, (5, 6), {}, bounds=True, square=True),
+    "L-BFGS-B": _Traits(1, (1,), {"ftol": 1e-13, "gtol": 1e-9}, bounds=True),
+    "BFGS": _Traits(1, (1,), {"gtol": 1e-8}, square=True),
+    "CG": _Traits(1, (1,), {"gtol": 1e-8}),
+    "TNC": _Traits(1, (3,), {"maxfun": 15000}, bounds=True),
+    "SLSQP": _Traits(1, (9,), {"ftol": 1e-13, "maxiter": 1000}, bounds=True, square=True),
+    "Newton-CG": _Traits(2, (1,), {"xtol": 1e-9}),
+    "dogleg": _Traits(2, (1,), {"gtol": 1e-9}, square=True),
+    "trust-ncg": _Traits(2, (1,), {"gtol": 1e-9}),
+    "trust-krylov": _Traits(2, (1,), {"gtol": 1e-7}),
+    "trust-exact": _Traits(2, (1,), {"gtol": 1e-9}, square=True),
+    "trust-constr": _Traits(2, (0,), {}, bounds=True, square=True),
+    "Nelder-Mead": _Traits(0, (1, 2), {}, bounds=True, square=True),
+    "Powell": _Traits(0, (1, 2), {}, bounds=True, square=True),
+    "COBYLA": _Traits(0, (), {}, bounds=True, square=True),
+    "COBYQA": _Traits(0, (5, 6), {}, bounds=True, square=True),
 }
 
 
@@ -101,7 +101,7 @@ def _minimize_strictly(**arguments: Any) -> Any:
             raise TypeError(f"{unknown}. See {listed}.") from unknown
 
 
-def _oracles(task: Task, method: _Method) -> dict[str, Any]:
+def _oracles(task: Task, method: _Traits) -> dict[str, Any]:
     """The function and the derivatives that a method uses, as arguments of `minimize`."""
     f = task.program.f
 

@@ -1,5 +1,6 @@
 """What `solve` does: find the solver, see that it can take the problem, run it and score it."""
 
+from functools import partial
 from time import perf_counter
 from typing import Any
 
@@ -15,15 +16,12 @@ from costfront.coslap.program import NEAR_BOUND, TIGHT
 from costfront.coslap.solution import Solution, proves_optimal
 from costfront.coslap.solvers.cvxpy_solvers import capable_solvers, cvxpy_entry
 from costfront.coslap.solvers.interface import Entry, Task
-from costfront.coslap.solvers.own_methods import newton_entry
+from costfront.coslap.solvers.own_methods import run_newton
 from costfront.coslap.solvers.scipy_methods import METHODS, scipy_entries
-from costfront.coslap.solvers.user_functions import function_entry, function_name
+from costfront.coslap.solvers.user_functions import run_function
 
 # Any other name is taken to be one of cvxpy's.
-TABLE = [
-    newton_entry(),
-    *scipy_entries(),
-]
+TABLE = [Entry("newton", run_newton), *scipy_entries()]
 _LOOSEST = 1e-6  # a relative gap that is always worth tightening, since the status hangs on it
 
 
@@ -77,7 +75,7 @@ def find_solver(solver: Any) -> Entry:
     if isinstance(solver, Solver):
         return cvxpy_entry(solver)
     if callable(solver):
-        return function_entry(solver)
+        return Entry(solver_name(solver), partial(run_function, solver))
     raise TypeError(f"solver must be a name, a cvxpy solver or a function, got {solver!r}.")
 
 
@@ -97,7 +95,9 @@ def solver_name(solver: Any) -> str:
         return solver
     if isinstance(solver, Solver):
         return str(solver.name())
-    return function_name(solver)
+    if isinstance(solver, partial):
+        solver = solver.func
+    return getattr(solver, "__name__", type(solver).__name__)
 
 
 def _check_able(entry: Entry, f: Objective) -> None:

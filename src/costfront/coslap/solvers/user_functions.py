@@ -1,7 +1,6 @@
 """A user's own function `solver(problem, **options)`, which returns the vector of variables."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,23 +10,11 @@ from costfront.common.global_state import seeding_globals
 from costfront.common.method import BudgetSpent, as_method
 from costfront.common.types import FloatArray
 from costfront.coslap.solution import Proposal, vector_of
-from costfront.coslap.solvers.interface import Entry, Task
+from costfront.coslap.solvers.interface import Task
 
 # For a function that needs a study's callback or seed, where there is no study.
 _MAX_ITERATES = 10_000
 _DEFAULT_SEED = 0
-
-
-def function_entry(function: Callable[..., Any]) -> Entry:
-    """The entry that calls a function."""
-    return Entry(function_name(function), partial(_run, function))
-
-
-def function_name(function: Any) -> str:
-    """The name of a function, of the one inside a `partial`, or of a callable object's class."""
-    if isinstance(function, partial):
-        function = function.func
-    return getattr(function, "__name__", type(function).__name__)
 
 
 def check_iterate(problem: Any, x: Any) -> FloatArray:
@@ -66,7 +53,7 @@ class _Reports:
             raise BudgetSpent
 
 
-def _run(function: Callable[..., Any], task: Task, /, **options: Any) -> Proposal:
+def run_function(function: Callable[..., Any], task: Task, /, **options: Any) -> Proposal:
     method = as_method((function, options))
     reports = _Reports(task.problem)
     offers = {"callback": reports.callback, "seed": _DEFAULT_SEED}

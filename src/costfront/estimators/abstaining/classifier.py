@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from numbers import Real
-from typing import Any, ClassVar, NamedTuple, Protocol, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,13 +13,13 @@ from sklearn import get_config
 from sklearn.base import MetaEstimatorMixin, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GroupKFold
-from sklearn.utils import Tags, get_tags, indexable
+from sklearn.utils import Tags, _safe_indexing, get_tags, indexable
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.validation import check_is_fitted
 
 from costfront.common.checks import check_choice, listing
 from costfront.common.conditions import TooLargeError
-from costfront.common.method import as_method
+from costfront.common.method import as_method, with_seed
 from costfront.common.tables import as_pandas, check_aligned, check_unmasked
 from costfront.common.types import BoolArray, FloatArray, IntArray
 from costfront.estimators.abstaining.holdout import (
@@ -26,14 +27,12 @@ from costfront.estimators.abstaining.holdout import (
     per_row,
     split_rows,
     take_params,
-    take_rows,
 )
 from costfront.estimators.abstaining.introspection import (
     TO_SCORER,
     fits_on_pairs,
     uses_unlabeled_rows,
     weights_among,
-    with_seed,
 )
 from costfront.estimators.base import Classifier
 from costfront.estimators.targets import count_rows, read_target
@@ -42,11 +41,7 @@ from costfront.moba.core.problem import AbstentionProblem, FrontType
 _RESPONSE_METHODS = ("predict_proba", "decision_function")  # in order of preference
 _MAX_SEED = 2**31 - 1
 
-
-class Search(Protocol):
-    """Finds the front of any problem of the family."""
-
-    def __call__(self, problem: AbstentionProblem[FrontType]) -> FrontType: ...
+Search = Callable[[AbstentionProblem[Any]], Any]  # finds the front of any problem of the family
 
 
 class HeldOut(NamedTuple):
@@ -152,7 +147,7 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
             self._adopt_scorer([name for name in fit_params if name not in {*of_rows, "groups"}])
             self._check_plan(X, 1)
             # A fitted scorer's X need not be indexable.
-            judged = X if len(counted) == n_rows else take_rows(X, counted)
+            judged = X if len(counted) == n_rows else _safe_indexing(X, counted)
             scored = [(counted, self._checked_scores(self.estimator_, judged))]
         else:
             self._check_divisible()
@@ -164,7 +159,7 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
             scored = []
             for train, held_out in splits:
                 self.estimator_ = fit_on(train)
-                scores = self._checked_scores(self.estimator_, take_rows(X, held_out))
+                scores = self._checked_scores(self.estimator_, _safe_indexing(X, held_out))
                 scored.append((held_out, scores))
             if len(splits) > 1:
                 self.estimator_ = fit_on(counted)
@@ -195,7 +190,7 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
             y = labels[rows]
         else:
             y = labels[rows].astype(target.dtype)
-        scorer.fit(take_rows(X, rows), y, **take_params(params, rows, len(labels)))
+        scorer.fit(_safe_indexing(X, rows), y, **take_params(params, rows, len(labels)))
         return scorer
 
     def _checked_scores(self, scorer: Any, X: Any) -> FloatArray:

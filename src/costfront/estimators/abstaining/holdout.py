@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sized
 from numbers import Integral, Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,19 +18,12 @@ from costfront.common.checks import check_count, check_number, listing
 from costfront.common.conditions import TooLargeError
 from costfront.common.tables import check_numbers
 from costfront.common.types import BoolArray, FloatArray, IntArray
-from costfront.decisions.grouped import as_groups, check_groups_apart, sorted_groups
+from costfront.decisions.grouped import Split, as_groups, check_groups_apart, sorted_groups
 from costfront.decisions.labels import one_per_row
 from costfront.estimators.targets import count_rows
 from costfront.moba.core.lines import MAX_CLASS_SIZE
 
 _OTHER_ROWS = ("X_unlabeled", "eval_set", "X_val", "y_val")  # arguments of fit that are never split
-
-
-class Split(NamedTuple):
-    """The rows that fit a scorer, and those that it then scores."""
-
-    train: IntArray
-    held_out: IntArray
 
 
 def split_rows(
@@ -57,7 +50,7 @@ def split_rows(
     groups = None
     if split_params.get("groups") is not None:
         one_per_row(as_groups(split_params["groups"]), n_rows, "groups")
-        groups, names = sorted_groups(take_rows(split_params["groups"], counted), len(counted))
+        groups, names = sorted_groups(_safe_indexing(split_params["groups"], counted), len(counted))
         all_groups = np.zeros(n_rows, dtype=np.int64)
         all_groups[counted] = groups
 
@@ -71,7 +64,7 @@ def split_rows(
         given = check_cv(cv, classifier=True).split(X, all_strata, **split_params)
         splits = [Split(*(_among(counted, part, n_rows) for part in parts)) for parts in given]
 
-    all_held_out = np.concatenate([split.held_out for split in splits])
+    all_held_out = np.concatenate([split.test for split in splits])
     for part in (*(split.train for split in splits), all_held_out):
         sizes_in_part = np.bincount(all_strata[part], minlength=len(class_sizes))
         if not sizes_in_part.all():
@@ -129,14 +122,9 @@ def _among(counted: IntArray, part: Any, n_rows: int) -> IntArray:
     return rows[np.isin(rows, counted)]
 
 
-def take_rows(table: Any, rows: IntArray) -> Any:
-    """Some rows, by position, of an array, a table, a sparse matrix or a list."""
-    return _safe_indexing(table, rows)
-
-
 def take_params(params: dict[str, Any], rows: IntArray, n_rows: int) -> dict[str, Any]:
     """The arguments of a `fit` on some of the rows. Those with an entry per row are cut to them."""
-    taken = {name: take_rows(value, rows) for name, value in per_row(params, n_rows).items()}
+    taken = {name: _safe_indexing(value, rows) for name, value in per_row(params, n_rows).items()}
     return params | taken
 
 

@@ -13,7 +13,7 @@ from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import MetadataRequest, get_routing_for_object
 
 from costfront.estimators.base import BinaryClassifier
-from costfront.estimators.scorers.logistic import LogisticClassifier
+from costfront.estimators.models.logistic import LogisticClassifier
 
 TO_SCORER = "estimator__"  # before an argument of fit that is for the scorer alone
 
@@ -52,14 +52,6 @@ def with_label(estimator: Any, label: Any, is_rarer: bool) -> Any:
             # The label's spelling is lost there, but our classifiers can find it by its rarity.
             labeled.set_params(**{name: "minority"})
     return labeled
-
-
-def with_seed(estimator: Any, random_state: Any) -> Any:
-    """The same estimator, in which each part that has no `random_state` takes this one."""
-    for name, value in estimator.get_params().items():
-        if name.rpartition("__")[2] == "random_state" and value is None:
-            estimator.set_params(**{name: random_state})
-    return estimator
 
 
 def weights_among(params: dict[str, Any], estimator: Any) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -20,7 +20,7 @@ from costfront.moba.core.space import RuleSpace
 from costfront.multiobjective.forms import check_points, shaped_like
 from costfront.multiobjective.indicators import missing_share
 from costfront.multiobjective.problem import ProvenProblem
-from costfront.multiobjective.search import DEFAULT_TERMINATION
+from costfront.multiobjective.solve import DEFAULT_TERMINATION
 
 FrontType = TypeVar("FrontType", bound=BaseFront)
 
@@ -135,13 +135,13 @@ class AbstentionProblem(ProvenProblem, Generic[FrontType]):
             return self._isotonic_front()
 
         thresholds, history = self._search(
-            paper_nsga2() if algorithm is None else algorithm,
+            algorithm,
             termination,
             form,
             seed=seed,
             callback=callback,
-            save_history=save_history,
-            verbose=verbose,
+            save_history=save_history or None,
+            verbose=verbose or None,
         )
         front: Any = self.front(thresholds)
         return replace(front, history=history)
@@ -177,7 +177,7 @@ class AbstentionProblem(ProvenProblem, Generic[FrontType]):
         >>> task.thresholds([[0.25, 0.5]]).tolist()
         [[2.5, 4.5]]
         """
-        return self._form(name, seed)
+        return super().form(name, seed=seed)
 
     def thresholds(self, X: ArrayLike | None) -> FloatArray:
         """Turn points into thresholds. Here they are the same: it matters in the other forms.
@@ -347,6 +347,9 @@ class AbstentionProblem(ProvenProblem, Generic[FrontType]):
             return self._space.exact()
         except TooLargeError as error:
             return str(error)
+
+    def _default_algorithm(self) -> Any:
+        return paper_nsga2()
 
     def _resolution(self) -> FloatArray:
         return 1 / np.array(self.class_sizes)  # one error

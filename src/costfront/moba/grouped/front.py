@@ -11,12 +11,12 @@ from costfront.common.types import FloatArray
 from costfront.decisions.grouped import GroupedRule, find_groups
 from costfront.decisions.labels import check_scores, encode_labels
 from costfront.moba.limits.error_rates import ErrorLimits
-from costfront.moba.two_class.front import BinaryFront
+from costfront.moba.two_class.front import TwoClassFront
 from costfront.moba.two_class.space import binary_lines, pooled_confusion
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GroupedFront(BinaryFront[GroupedRule]):
+class GroupedFront(TwoClassFront[GroupedRule]):
     """The `Front` of a `GroupedMOBAProblem`: rules within the caps, in order of rising fpr.
 
     It is never empty. `len`, indexing and iteration give its rules, each a `GroupedRule`.

@@ -7,7 +7,6 @@ rankings give feasible rules. An ideal one, which is everywhere as good as H, gi
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,15 +20,6 @@ _MAX_WORK = 2 * 10**9  # the groups' corners times the positives
 _MAX_CELLS = 4 * 10**7  # the groups times the positives
 _UNREACHABLE = -(2**30)  # stays negative, whatever count is added
 _BLOCK = 2**18  # numbers compared at once
-
-
-class Ranking(Protocol):
-    """A sequence of prefixes, from the empty one to all rows."""
-
-    roc: Roc
-
-    def rules(self, i: IntArray, j: IntArray) -> IntArray:
-        """Every group's pair of cuts, for each pair of cuts of `roc`."""
 
 
 class MergedRanking:

@@ -20,7 +20,7 @@ from costfront.moba.grouped.front import GroupedFront
 from costfront.moba.grouped.sandwich import Sandwich
 from costfront.moba.limits.caps import Caps
 from costfront.moba.limits.error_rates import ErrorLimits
-from costfront.moba.two_class.problem import BinaryProblem, binary_caps, warn_if_backwards
+from costfront.moba.two_class.problem import TwoClassProblem, binary_caps, warn_if_backwards
 from costfront.moba.two_class.roc import Roc
 from costfront.moba.two_class.space import PairSpace, binary_lines
 
@@ -48,7 +48,7 @@ class GroupedSpace(PairSpace):
         return (pairs + self.lines.first[:, None]).reshape(len(pairs), -1)
 
 
-class GroupedMOBAProblem(BinaryProblem[GroupedFront, GroupedRule]):
+class GroupedMOBAProblem(TwoClassProblem[GroupedFront, GroupedRule]):
     """MOBA with a pair of thresholds for each group, such as a port, a flag or a branch.
 
     The counts of all groups are pooled, and MOBA's objectives and caps apply to the pooled counts.

@@ -13,13 +13,7 @@ import numpy as np
 from costfront.common.conditions import UnmetLimitsError
 from costfront.common.types import FloatArray, IntArray
 from costfront.decisions.costs import Costs
-from costfront.moba.grouped.pooled_lines import (
-    BestPrefixes,
-    Hulls,
-    MergedRanking,
-    Ranking,
-    ideal_ranking,
-)
+from costfront.moba.grouped.pooled_lines import BestPrefixes, Hulls, MergedRanking, ideal_ranking
 from costfront.moba.limits.error_rates import ErrorLimits
 from costfront.moba.one_pair.cheapest import cheapest_pair, near_misses
 from costfront.moba.one_pair.exact import exact_pairs
@@ -73,7 +67,7 @@ class Sandwich:
         """One row, with the cheapest feasible rule that some ranking gives."""
         space = self._space
         # Ranking by the scores themselves makes it as cheap as one pair for all, at any costs.
-        rankings: list[Ranking] = [
+        rankings: list[MergedRanking | BestPrefixes] = [
             self._isotonic,
             MergedRanking(space.lines, space.lines.next_score),
         ]
@@ -116,10 +110,8 @@ class Sandwich:
         caps = self._space.caps
         total = 0.0
         room = caps.total
-        dearest_first = sorted(zip((per_positive, per_negative), caps.per_class(), strict=True))[
-            ::-1
-        ]
-        for price, most in dearest_first:
+        by_class = zip((per_positive, per_negative), caps.per_class(), strict=True)
+        for price, most in sorted(by_class, reverse=True):
             count = min(most, room)
             total += price * count
             room -= count

@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 
 from costfront.common.types import FloatArray
 from costfront.decisions.rule import Rule
-from costfront.moba.two_class.front import BinaryFront
+from costfront.moba.two_class.front import TwoClassFront
 from costfront.moba.two_class.space import one_line, pooled_confusion
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Front(BinaryFront[Rule]):
+class Front(TwoClassFront[Rule]):
     """The trade-off between the two error rates: rules within the caps, in order of rising fpr.
 
     From each rule to the next, fpr rises and fnr falls. A front is never empty. `len`, indexing

@@ -16,12 +16,12 @@ from costfront.moba.one_pair import release_0_1
 from costfront.moba.one_pair.cheapest import cheapest_pair, near_misses
 from costfront.moba.one_pair.exact import exact_pairs
 from costfront.moba.one_pair.front import Front
-from costfront.moba.two_class.problem import BinaryProblem, binary_caps, warn_if_backwards
+from costfront.moba.two_class.problem import TwoClassProblem, binary_caps, warn_if_backwards
 from costfront.moba.two_class.roc import Roc
 from costfront.moba.two_class.space import PairSpace, one_line, rule_at
 
 
-class SingleSpace(PairSpace):
+class OnePairSpace(PairSpace):
     """One line, on which the caps come down to a furthest upper cut for each lower one."""
 
     @cached_property
@@ -40,7 +40,7 @@ class SingleSpace(PairSpace):
         return self.roc.reach(*self.caps.counts)
 
 
-class MOBAProblem(BinaryProblem[Front, Rule]):
+class MOBAProblem(TwoClassProblem[Front, Rule]):
     """Choose two thresholds for a classifier that may abstain, so that it errs least in each class.
 
     A pymoo problem in the variables t1 ≤ t2. A score above t2 is called positive, one at or below
@@ -84,7 +84,7 @@ class MOBAProblem(BinaryProblem[Front, Rule]):
     [[4.5, 6.5], [4.5, 4.5], [2.5, 4.5]]
     """
 
-    _space: SingleSpace
+    _space: OnePairSpace
 
     def __init__(
         self,
@@ -99,7 +99,7 @@ class MOBAProblem(BinaryProblem[Front, Rule]):
     ) -> None:
         line, self._labels = one_line(scores, y, pos_label)
         caps = binary_caps(line, max_reject_pos, max_reject_neg, max_reject, confidence)
-        super().__init__(SingleSpace(line, caps))
+        super().__init__(OnePairSpace(line, caps))
         warn_if_backwards(self._space.roc, self._labels)
 
     @property

@@ -17,7 +17,7 @@ from costfront.moba.limits.error_rates import ErrorLimits
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class BinaryFront(BaseFront[RuleType]):
+class TwoClassFront(BaseFront[RuleType]):
     """A front of rules for a positive and a negative class."""
 
     thresholds: FloatArray

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     import cvxpy as cp
 
 
-class BinaryProblem(AbstentionProblem[FrontType], Generic[FrontType, RuleType]):
+class TwoClassProblem(AbstentionProblem[FrontType], Generic[FrontType, RuleType]):
     """A MOBA problem whose variables are pairs of thresholds."""
 
     paired = True

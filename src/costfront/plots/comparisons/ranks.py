@@ -11,8 +11,8 @@ from costfront.common.types import BoolArray
 from costfront.plots.comparisons.labels import run_notes, with_notes
 from costfront.plots.style import FIGURE_WIDTH, VERBATIM, new_axes
 from costfront.studies.analysis.checked_table import check_table
+from costfront.studies.analysis.measures import measures_to_rank
 from costfront.studies.analysis.statistics import mean_ranks, p_values
-from costfront.studies.analysis.summary import measures_to_rank
 
 # The vertical axis counts lines of text, downwards from the axis of ranks.
 _BAR_SPACING = 0.5

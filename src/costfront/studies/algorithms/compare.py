@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from pymoo.core.problem import Problem
 
-from costfront.common.checks import check_count, check_flag
+from costfront.common.checks import check_choice, check_count, check_flag
 from costfront.multiobjective.benchmark import Benchmark, as_benchmark
+from costfront.multiobjective.forms import FORM_NAMES
 from costfront.multiobjective.indicators import ReferenceFront
 from costfront.studies.algorithms.drawn_fronts import attach_fronts
 from costfront.studies.algorithms.protocol import AlgorithmProtocol, StudyProblem
@@ -95,6 +96,7 @@ def compare_algorithms(
     """
     keep_fronts = check_flag("keep_fronts", keep_fronts)
     details = check_flag("details", details)
+    form = check_choice("form", form, FORM_NAMES)
     protocol = AlgorithmProtocol(form, keep_fronts, keep_points=keep_fronts and details)
     checkpoints = _check_checkpoints(checkpoints)
     seeds = check_seeds(seeds)
@@ -122,11 +124,7 @@ def compare_algorithms(
     rows = []
     for row in runs:
         name = row["problem"]
-        row = row | {
-            "form": forms[name],
-            "budget": budgets[name][-1],
-            "versions": software,
-        }
+        row = row | {"form": forms[name], "budget": budgets[name][-1], "versions": software}
         if "n_evals" in row:
             rows.append(row)
         else:  # a run that failed

@@ -26,13 +26,11 @@ class AlgorithmProtocol:
     """What all runs of `compare_algorithms` share."""
 
     method_column: ClassVar[str] = "algorithm"
+    failed_row: ClassVar[Row] = {}  # `compare_algorithms` repeats it at each budget
 
     form: str
     keep_fronts: bool
     keep_points: bool
-
-    def failed_rows(self) -> list[Row]:
-        return [{}]  # `compare_algorithms` repeats it at each of the problem's budgets
 
     def run(self, given: StudyProblem, method: Method, seed: int, clock: Clock) -> list[Row]:
         benchmark = given.benchmark

@@ -1,20 +1,14 @@
 """Our own runs of well-known algorithms, stored with the suite: a compressed CSV per instance."""
 
-from pathlib import Path
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from costfront.catalog import FOLDER
 from costfront.common.types import FloatArray
-from costfront.multiobjective.dominance import efficient, thin
 
 KINDS = ("grouped", "multiclass", "large")
 
-# A front is stored for drawing only: so many points, in whole steps of 1 / _GRID.
-_MOST_POINTS = 50
-_GRID = 10_000
+GRID = 10_000  # A front is stored for drawing only, in whole steps of 1 / GRID.
 
 
 def published() -> pd.DataFrame:
@@ -48,33 +42,6 @@ def published() -> pd.DataFrame:
     return table
 
 
-def file_of(name: str) -> Path:
-    """Where an instance's runs are stored."""
-    return FOLDER / "published" / f"{name}.csv.gz"
-
-
-def store_runs(name: str, table: pd.DataFrame) -> None:
-    """Write an instance's runs. The same runs give the same bytes."""
-    is_last = table["n_evals"] == table["budget"]
-    fronts = table["F"][is_last].map(_front_as_text, na_action="ignore")
-    stored = table.drop(columns="solve_time").assign(F=fronts)
-    file = file_of(name)
-    file.parent.mkdir(parents=True, exist_ok=True)
-    compression: Any = {"method": "gzip", "mtime": 0}
-    stored.to_csv(
-        file, index=False, float_format="%.6g", lineterminator="\n", compression=compression
-    )
-
-
-def _front_as_text(F: FloatArray) -> str | None:
-    """Each point as its steps from the one before, which are small numbers and compress well."""
-    if F.shape[1] != 2:
-        return None
-    on_grid = np.ceil(F[thin(F, _MOST_POINTS)] * _GRID)
-    steps = np.diff(on_grid[efficient(on_grid)], axis=0, prepend=0).astype(np.int64)
-    return f"[{' '.join(map(str, steps.ravel()))}]"
-
-
 def _front_from_text(text: str) -> FloatArray:
     steps = np.array(text.strip("[]").split(), dtype=np.int64).reshape(-1, 2)
-    return steps.cumsum(axis=0) / _GRID
+    return steps.cumsum(axis=0) / GRID

@@ -101,14 +101,16 @@ def measure_runs(
     return measures
 
 
-def check_counted(study: Study, metric: Metric) -> None:
-    """Refuse to rank a solver last because its cost is unknown."""
-    unknown = uncounted(study, metric)
+def measures_to_rank(study: Study, *by: Any) -> Measures:
+    """As `measure_runs`, but refuse to rank a solver last because its cost is unknown."""
+    measures = measure_runs(study, *by)
+    unknown = uncounted(study, measures.metric)
     if unknown:
         raise ValueError(
-            f"{listing(unknown)} reported no {metric.name}, or only a lower bound. Rank by time, "
-            "or drop those rows."
+            f"{listing(unknown)} reported no {measures.metric.name}, or only a lower bound. Rank "
+            "by time, or drop those rows."
         )
+    return measures
 
 
 def uncounted(study: Study, metric: Metric) -> list[Any]:

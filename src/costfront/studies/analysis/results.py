@@ -7,9 +7,9 @@ import pandas as pd
 
 from costfront.common.checks import check_number
 from costfront.studies.analysis.checked_table import check_table
-from costfront.studies.analysis.measures import Measures
+from costfront.studies.analysis.measures import Measures, measures_to_rank
 from costfront.studies.analysis.statistics import rank_sum_test
-from costfront.studies.analysis.summary import check_against, measures_to_rank
+from costfront.studies.analysis.summary import check_against
 
 _SIGNS = ("+", "-", "≈")
 _SHARES = ("hv_ratio", "recall", "feasible_share")

@@ -7,8 +7,8 @@ import pandas as pd
 
 from costfront.common.checks import check_number, listing
 from costfront.common.conditions import warn
-from costfront.studies.analysis.checked_table import Study, check_table
-from costfront.studies.analysis.measures import Measures, check_counted, measure_runs
+from costfront.studies.analysis.checked_table import check_table
+from costfront.studies.analysis.measures import Measures, measures_to_rank
 from costfront.studies.analysis.statistics import mean_ranks, p_values, wins_ties_losses
 
 # For each metric, the column whose greatest value on a problem is all that a run could spend.
@@ -136,12 +136,3 @@ def _shifted_means(measures: Measures, shift: float) -> pd.Series:
 def _plain_mean(values: pd.Series) -> float:
     """pandas' grouped mean is a compensated sum, which some versions turn from inf into NaN."""
     return values.to_numpy().mean()
-
-
-def measures_to_rank(
-    study: Study, metric: str | None, higher_is_better: bool | None, tol: float | None
-) -> Measures:
-    """A row per run, where every method has the metric."""
-    measures = measure_runs(study, metric, higher_is_better, tol)
-    check_counted(study, measures.metric)
-    return measures

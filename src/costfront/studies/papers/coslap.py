@@ -14,7 +14,7 @@ from costfront.coslap.grid.candidates import PAPER_GRID, check_grid
 from costfront.coslap.grid.cross_validation import GridSearch, decision_loss, grid_search
 from costfront.datasets import Dataset, make_preprocessor
 from costfront.decisions.rule import Rule
-from costfront.estimators.scorers.coslaplr import CosLapLR
+from costfront.estimators.models.coslaplr import CosLapLR
 from costfront.studies.papers.splits import check_data, over_splits, split_rows
 
 _TEST_SHARE = 0.3

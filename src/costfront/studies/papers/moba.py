@@ -21,7 +21,7 @@ from costfront.common.global_state import restoring_filters
 from costfront.common.types import FloatArray, IntArray
 from costfront.datasets import Dataset, make_preprocessor
 from costfront.decisions.costs import Costs
-from costfront.estimators.scorers.twinsvm import TwinSVM
+from costfront.estimators.models.twinsvm import TwinSVM
 from costfront.moba.one_pair.front import Front
 from costfront.moba.one_pair.problem import MOBAProblem
 from costfront.moba.two_class.space import one_line, pooled_confusion

@@ -1,4 +1,4 @@
-"""Recognise a method or a problem in another process, and notice when it has changed."""
+"""Recognise a method, a problem or the software, and notice when it has changed."""
 
 import hashlib
 import sys

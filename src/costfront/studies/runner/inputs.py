@@ -37,7 +37,7 @@ def build_problems(problems: Any, kind: type) -> dict[str, Any]:
     for label, problem in built.items():
         if not isinstance(problem, kind):
             raise TypeError(
-                f"{label} is not a problem of this study. compare_solvers takes the convex "
+                f"{label} is a {type(problem).__name__}. compare_solvers takes the convex "
                 "problems, and compare_algorithms those of pymoo."
             )
     return built

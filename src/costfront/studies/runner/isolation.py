@@ -16,8 +16,8 @@ from typing import IO, Any
 
 from loky import BrokenProcessPool, ProcessPoolExecutor
 
+from costfront.studies.runner.child_processes import Programs, lead_programs
 from costfront.studies.runner.pickling import PickledOnce
-from costfront.studies.runner.programs import Programs, lead_programs
 
 _IDLE_SECONDS = 10  # after which a process that no study closed ends by itself
 _WATCH_SECONDS = 0.25  # between looks at what a run has started

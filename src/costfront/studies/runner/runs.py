@@ -36,15 +36,13 @@ class StudyProtocol(Protocol):
     """How one kind of method is run and scored. Its `repr` is part of each run's cache key."""
 
     method_column: ClassVar[str]
+    failed_row: ClassVar[Row]  # of a run that gave nothing
 
     def run(self, problem: Any, method: Method, seed: Any, clock: Clock, /) -> list[Row]:
         """The rows of one run. Those of a run that failed on the way hold its `error`."""
 
-    def failed_rows(self) -> list[Row]:
-        """The rows of a run that gave nothing."""
 
-
-class _Study(NamedTuple):
+class _Shared(NamedTuple):
     token: str
     protocol: StudyProtocol
     time_limit: float | None
@@ -72,7 +70,7 @@ def run_study(
     """The labelled rows of all runs: by problem, then method, then seed."""
     if time_limit is not None:
         time_limit = check_number("time_limit", time_limit, 0, strict=True, hint="It is seconds.")
-    study = _Study(uuid.uuid4().hex, protocol, time_limit, _this_process(), user_folders())
+    study = _Shared(uuid.uuid4().hex, protocol, time_limit, _this_process(), user_folders())
     runs = list(product(problems, methods, seeds))
 
     files = {}
@@ -114,7 +112,7 @@ def run_study(
 
 
 def _run(
-    study: _Study, problem: PickledOnce, method: PickledOnce, seed: int | None, file: Path | None
+    study: _Shared, problem: PickledOnce, method: PickledOnce, seed: int | None, file: Path | None
 ) -> _Outcome:
     """Failures are not stored, so a study that is resumed tries them again."""
     if study.time_limit is None:
@@ -130,7 +128,7 @@ def _run(
 
 
 def _run_here(
-    alarm: Alarm, problem: PickledOnce, method: PickledOnce, study: _Study, seed: int | None
+    alarm: Alarm, problem: PickledOnce, method: PickledOnce, study: _Shared, seed: int | None
 ) -> _Outcome:
     with _one_run:
         if study.home != _this_process():
@@ -156,7 +154,7 @@ def _loaded_files(study: str, n_modules: int) -> dict[str, str]:
 
 
 def _attempt(
-    alarm: Alarm, problem: PickledOnce, method: PickledOnce, study: _Study, seed: int | None
+    alarm: Alarm, problem: PickledOnce, method: PickledOnce, study: _Shared, seed: int | None
 ) -> list[Row]:
     try:
         # Loading comes first, since it may import a library that has a thread pool.
@@ -174,12 +172,15 @@ def _attempt(
 
 def describe_error(error: BaseException) -> str:
     """What the column `error` says of an exception."""
-    frame = traceback.extract_tb(error.__traceback__)[-1]
+    frames = traceback.extract_tb(error.__traceback__)
+    frame = [each for each in frames if each.name != "__getattr__"][
+        -1
+    ]  # A wrapper is not at fault.
     return f"{type(error).__name__}: {error} ({Path(frame.filename).name}, line {frame.lineno})"
 
 
 def _failure(protocol: StudyProtocol, message: str) -> list[Row]:
-    return [row | {"error": message} for row in protocol.failed_rows()]
+    return [protocol.failed_row | {"error": message}]
 
 
 @lru_cache(maxsize=1)

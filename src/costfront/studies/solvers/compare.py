@@ -8,7 +8,7 @@ import pandas as pd
 
 from costfront.common.checks import check_count, check_flag, check_number, listing
 from costfront.common.conditions import warn
-from costfront.coslap.convex import ConvexProblem
+from costfront.coslap.oracles import ConvexProblem
 from costfront.coslap.solvers.cvxpy_solvers import capable_solvers
 from costfront.studies.runner.cache import CachePath
 from costfront.studies.runner.fingerprint import versions

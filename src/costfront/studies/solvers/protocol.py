@@ -8,8 +8,8 @@ import numpy as np
 
 from costfront.common.global_state import restoring_generators
 from costfront.common.method import BudgetSpent, Method
-from costfront.coslap.convex import ConvexProblem
 from costfront.coslap.metered import prepare_gap
+from costfront.coslap.oracles import ConvexProblem
 from costfront.coslap.solution import vector_of
 from costfront.coslap.solvers.solve import find_solver
 from costfront.studies.runner.clock import Clock
@@ -22,13 +22,11 @@ class SolverProtocol:
     """What all runs of `compare_solvers` share."""
 
     method_column: ClassVar[str] = "solver"
+    failed_row: ClassVar[Row] = {"status": cp.SOLVER_ERROR}
 
     repeats: int
     max_passes: float | None
     trace: bool
-
-    def failed_rows(self) -> list[Row]:
-        return [{"status": cp.SOLVER_ERROR}]
 
     def run(
         self, problem: ConvexProblem, method: Method, seed: int | None, clock: Clock

@@ -8,9 +8,9 @@ from cvxpy import SolverError
 
 from costfront.common.method import BudgetSpent
 from costfront.common.types import FloatArray
-from costfront.coslap.convex import ConvexProblem
 from costfront.coslap.metered import MeteredProblem, score_iterate
 from costfront.coslap.objective.function import Meter
+from costfront.coslap.oracles import ConvexProblem
 from costfront.coslap.solvers.user_functions import check_iterate, check_passes
 from costfront.studies.runner.clock import Clock
 from costfront.studies.runner.runs import Row
@@ -49,8 +49,8 @@ class Tracer:
         self._problem = problem
         self._clock = clock
         self._max_passes = np.inf if max_passes is None else max_passes
-        self._meter = Meter(self._stop_if_silent)
-        self.metered_problem = MeteredProblem(problem, self._meter, clock.limit)
+        self._meter = Meter(self._stop_if_silent, clock.limit)
+        self.metered_problem = MeteredProblem(problem, self._meter)
         self._reported_passes: float | None = None
         self._rows_at_report = 0
 

@@ -9,8 +9,10 @@ from sklearn.base import clone
 from sklearn.utils.extmath import row_norms
 from sklearn.utils.validation import has_fit_parameter
 
+from costfront.common.method import with_seed
 from costfront.common.types import FloatArray, IntArray, Matrix
-from costfront.coslap.graph.neighbors.distances import BLOCK, centred, closest, middle_values
+from costfront.coslap.graph.neighbors.distances import BLOCK, closest, middle_values
+from costfront.coslap.matrices import shift_rows
 
 _EXAMPLE = "such as sklearn.neighbors.KNeighborsTransformer(n_neighbors=15)"
 _BLOCK_PAIRS = BLOCK // 64  # measured at once
@@ -41,12 +43,7 @@ def own_transformer(neighbors: Any) -> Any:
             "The number of neighbours is n_neighbors, and a finished graph goes in laplacian."
         )
     copy = clone(neighbors, safe=False)
-    if hasattr(copy, "get_params"):
-        for name, value in copy.get_params().items():
-            is_seed = name.rpartition("__")[2] == "random_state"  # a pipeline's steps included
-            if is_seed and value is None:
-                copy.set_params(**{name: 0})
-    return copy
+    return with_seed(copy, 0) if hasattr(copy, "get_params") else copy
 
 
 def proposed_neighbors(X: Matrix, k: int, transformer: Any) -> tuple[IntArray, FloatArray]:
@@ -90,14 +87,14 @@ def _within_single_precision(X: Matrix, transformer: Any) -> Matrix:
     if getattr(transformer, "metric", "euclidean") not in _NORMS:  # an angle needs the origin
         return X
     centre = middle_values(X)
-    lengths = row_norms(centred(X, centre))
+    lengths = row_norms(shift_rows(X, centre))
     if not lengths.any():
         return X
     typical = np.median(lengths[lengths > 0])
 
     is_far = np.abs(centre) > _FAR * typical
     if is_far.any():
-        X = centred(X, centre * is_far)
+        X = shift_rows(X, centre * is_far)
     _, exponent = np.frexp(typical)
     has_own_unit = getattr(transformer, "radius", None) is not None
     if abs(exponent) > _SAFE_EXPONENT and not has_own_unit:

@@ -9,6 +9,7 @@ from scipy import sparse
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from costfront.common.types import FloatArray, IntArray, Matrix
+from costfront.coslap.matrices import shift_rows
 
 EPS = np.finfo(np.float64).eps
 BLOCK = 2**21  # numbers held at once
@@ -40,8 +41,8 @@ def squared_distances(A: Matrix, B: Matrix) -> FloatArray:
     99999999 marks a missing value. Those pairs are measured again, from their differences.
     """
     centre = middle_values(B)
-    left = centred(A, centre)
-    right = centred(B, centre)
+    left = shift_rows(A, centre)
+    right = shift_rows(B, centre)
     norms = row_norms(left, squared=True)[:, None] + row_norms(right, squared=True)
     squared = norms - 2 * safe_sparse_dot(left, right.T, dense_output=True)
 
@@ -120,11 +121,3 @@ def middle_values(X: Matrix) -> FloatArray:
     if half_filled.size:
         middle[half_filled] = middle_values(X[:, half_filled].toarray())
     return middle
-
-
-def centred(X: Matrix, centre: FloatArray) -> Matrix:
-    """X - centre, as a new matrix. Sparse rows fill only the columns where the centre is not 0."""
-    if not sparse.issparse(X):
-        return X - centre
-    ones = sparse.csr_array(np.ones((X.shape[0], 1)))
-    return sparse.csr_array(X - ones @ sparse.csr_array(centre[None, :]))

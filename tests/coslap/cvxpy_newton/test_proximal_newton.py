@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 
 import costfront as cf
-from costfront.coslap.cvxpy_method import proximal_newton
+from costfront.coslap.cvxpy_newton import proximal_newton
 
 from oracles import table
 

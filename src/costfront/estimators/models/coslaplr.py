@@ -11,7 +11,7 @@ from costfront.common.types import FloatArray, Matrix
 from costfront.coslap.problem import CosLapLRProblem
 from costfront.coslap.settings import check_bounds
 from costfront.coslap.unlabeled import SameScale
-from costfront.estimators.scorers.logistic import LogisticClassifier, Training, class_weight_offset
+from costfront.estimators.models.logistic import LogisticClassifier, Training, class_weight_offset
 
 
 class CosLapLR(LogisticClassifier):

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from costfront.common.types import FloatArray
-from costfront.coslap.cvxpy_method.logistic_sum import (
+from costfront.coslap.cvxpy_newton.logistic_sum import (
     LogisticSum,
     ObjectiveTerms,
     equilibrate,

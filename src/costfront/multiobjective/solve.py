@@ -14,7 +14,7 @@ from costfront.common.types import FloatArray
 from costfront.multiobjective.archive import Archive
 from costfront.multiobjective.budget import BudgetedProblem, is_function, spend_budget
 from costfront.multiobjective.forms import View
-from costfront.multiobjective.running import check_termination, convert_start, run
+from costfront.multiobjective.run_pymoo import check_termination, convert_start, run
 
 DEFAULT_TERMINATION = ("n_gen", 100)
 _DEFAULT_EVALUATIONS = 2000  # of a function
@@ -29,6 +29,8 @@ def search(
     def record(X: FloatArray, out: dict[str, Any]) -> None:
         F = np.atleast_2d(out["F"])
         X = np.atleast_2d(X)
+        if not len(F):
+            return
         G = np.reshape(out.get("G", ()), (len(F), -1))
         archive.add(F, X, view._violation(X, G))
 
@@ -40,13 +42,16 @@ def search(
     options = options | method.options
     if (own := options.pop("termination", None)) is not None:
         termination = _either(own, termination)
+    algorithm = convert_start(method.optimizer, view)
+    own_callback = view.callback
     if not view._keeps_last_population:
         view.callback = record
-    result = run(view, convert_start(method.optimizer, view), termination, **options)
+    result = run(view, algorithm, termination, **options)
+    history = list(result.history or ())
+    for held in [view, *(generation.problem for generation in history)]:
+        held.callback = own_callback
     found = _last_points(result.algorithm) if view._keeps_last_population else archive.best()[1]
-    for generation in result.history or ():  # whose copies of the view would hold the archive
-        generation.problem.callback = None
-    return view._decode(found), list(result.history or ())
+    return view._decode(found), history
 
 
 def _either(own: Any, given: Any) -> Any:

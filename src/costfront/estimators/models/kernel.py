@@ -16,8 +16,8 @@ from costfront.coslap.inputs import check_setting
 from costfront.coslap.problem import CosLapLRProblem
 from costfront.coslap.settings import automatic_ridge, is_word, resolve_phi
 from costfront.coslap.unlabeled import SameScale
-from costfront.estimators.scorers import landmarks
-from costfront.estimators.scorers.logistic import LogisticClassifier, Training
+from costfront.estimators.models import landmarks
+from costfront.estimators.models.logistic import LogisticClassifier, Training
 
 MAX_COMPONENTS = 5000  # Whitening takes cubic time.
 MAX_ENTRIES = 2 * 10**8  # rows × components: 1.6 GB, held up to three times

@@ -13,8 +13,8 @@ from cvxpy.reductions.solution import Solution
 
 from costfront.common.types import FloatArray
 from costfront.coslap.cvxpy_internals import QuietProblem
-from costfront.coslap.cvxpy_method.logistic_sum import LogisticSum, ObjectiveTerms
-from costfront.coslap.cvxpy_method.scaling import Rescaled
+from costfront.coslap.cvxpy_newton.logistic_sum import LogisticSum, ObjectiveTerms
+from costfront.coslap.cvxpy_newton.scaling import Rescaled
 from costfront.coslap.matrices import psd_factor
 from costfront.coslap.objective import loss as logistic
 

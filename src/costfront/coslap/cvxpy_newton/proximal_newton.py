@@ -12,9 +12,9 @@ from cvxpy.transforms.partial_optimize import PartialProblem
 
 from costfront.common.conditions import warn
 from costfront.coslap.cvxpy_internals import QuietProblem, set_solver_stats
-from costfront.coslap.cvxpy_method.audit import is_beaten
-from costfront.coslap.cvxpy_method.iteration import iterate
-from costfront.coslap.cvxpy_method.logistic_sum import ObjectiveTerms, split_objective
+from costfront.coslap.cvxpy_newton.audit import is_beaten
+from costfront.coslap.cvxpy_newton.iteration import iterate
+from costfront.coslap.cvxpy_newton.logistic_sum import ObjectiveTerms, split_objective
 
 NAME = "costfront.newton"
 

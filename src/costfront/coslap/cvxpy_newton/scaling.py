@@ -12,7 +12,7 @@ from cvxpy.atoms.pnorm import Pnorm
 from cvxpy.reductions.solution import Solution
 
 from costfront.common.types import FloatArray
-from costfront.coslap.cvxpy_method.logistic_sum import LogisticSum, ObjectiveTerms, unflatten
+from costfront.coslap.cvxpy_newton.logistic_sum import LogisticSum, ObjectiveTerms, unflatten
 
 _HARMLESS = 16  # a factor that solvers equilibrate by themselves
 _DEGREES = {cp.quad_over_lin: 2, cp.norm1: 1, cp.norm_inf: 1, Pnorm: 1}  # f(tx) = tᵈf(x)

@@ -30,7 +30,8 @@ class ConvexProblem(Stored):
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError(
-            f"A {type(self).__name__} is immutable. Build a new one to change {name}."
+            f"A {type(self).__name__} is immutable. To change {name}, build a new one, as a "
+            "CosLapLRProblem's replace does."
         )
 
     @property

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import check_is_fitted
 
 from costfront.common.conditions import NotBinaryError, UnmetLimitsError
@@ -17,7 +18,6 @@ from costfront.decisions.labels import check_scores, label_column
 from costfront.decisions.rule import decisions_between
 from costfront.estimators.abstaining.choice import Choice, error_limits
 from costfront.estimators.abstaining.classifier import AbstainingClassifier, HeldOut, Search
-from costfront.estimators.abstaining.holdout import take_rows
 from costfront.estimators.abstaining.introspection import declared_label, with_label
 from costfront.estimators.abstaining.threshold_groups import (
     bands,
@@ -295,7 +295,7 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
         self.problem_: Any = self.pooled_problem_
         self.front_: Any = self.pooled_front_
         if self.by is not None:
-            groups = take_rows(group_column(X, self.by), rows)
+            groups = _safe_indexing(group_column(X, self.by), rows)
             self.problem_ = GroupedMOBAProblem(scores, target, groups, **options)
             self.pairs_ = share_pairs(self.problem_)
             self.front_ = grouped_front(self.problem_, self.pairs_, self.pooled_front_, search)
