@@ -1,86 +1,124 @@
-"""Run the rivals of `studies.published()`, and store each instance's runs as it finishes.
+"""Run the rivals of `studies.published()`, and store each instance's runs as they finish.
 
-    python problems/publish.py [NAME ...] [--n-jobs N]
+    python problems/publish.py [NAME ...] [--n-evals 100000] [--n-jobs N] [--cache FOLDER]
 
-With no names it runs the instances that have no stored runs yet.
+It runs only the rivals that an instance's file lacks, so delete a file to rebuild it. With a cache,
+an interrupted instance resumes at the run where it stopped.
 """
 
 import argparse
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from rivals import RIVALS
 
 import costfront as cf
-from costfront.catalog import FOLDER
 from costfront.common.types import FloatArray
 from costfront.multiobjective.dominance import efficient, thin
-from costfront.studies.algorithms.published import GRID, KINDS
+from costfront.studies.algorithms.compare import run_protocol
+from costfront.studies.algorithms.protocol import AlgorithmProtocol
+from costfront.studies.algorithms.published import CHECKPOINTS, GRID, KINDS, folder_of, read_runs
+from costfront.studies.algorithms.rivals import GRADIENT_RIVALS, RIVALS
 
-PROTOCOL: dict[str, Any] = {
-    "form": "scrambled",
-    "n_evals": 10_000,
-    "checkpoints": [100, 200, 500, 1000, 2000, 5000],
-    "details": True,
-    "keep_fronts": True,
-}
-MANY_VARIABLES = 2000  # past which there are five seeds, and not ten
-_MOST_POINTS = 50  # of a stored front
-
-
-def file_of(name: str) -> Path:
-    """Where an instance's runs are stored."""
-    return FOLDER / "published" / f"{name}.csv.gz"
+# The variables of the largest instances' fronts would take gigabytes.
+PROTOCOL = AlgorithmProtocol("scrambled", keep_fronts=True, keep_points=False)
+SHORT = 10_000  # evaluations
+# Numbers of variables.
+MANY = 500
+SLOW_FOR_PYMOO = 2000
+MOST = 10_000
+MOST_POINTS = 50  # of a stored front
 
 
-def store_runs(name: str, table: pd.DataFrame) -> None:
-    """Write an instance's runs. The same runs give the same bytes."""
+def instances(n_evals: int) -> pd.DataFrame:
+    suite = cf.list_problems()
+    least = 0 if n_evals == SHORT else MANY
+    return suite[suite["kind"].isin(KINDS) & suite["variables"].between(least, MOST)]
+
+
+def seeds_for(n_var: int, n_evals: int) -> range:
+    if n_evals != SHORT:
+        return range(5)
+    return range(30 if n_var <= MANY else 10)
+
+
+def rivals_for(kind: str, n_var: int, n_evals: int) -> dict[str, Any]:
+    """pymoo's operators take most of the time on the largest instances, so fewer run there."""
+    left_out = set()
+    if n_var > SLOW_FOR_PYMOO or n_evals != SHORT:
+        left_out |= {"GDE3", "C-TAEA"}
+    if n_evals != SHORT:
+        left_out |= {"random search"}
+    if n_var > SLOW_FOR_PYMOO and n_evals != SHORT:
+        left_out |= {"NSGA-II"}
+    rivals = RIVALS | GRADIENT_RIVALS if kind == "tradeoff" else RIVALS
+    return {label: rival for label, rival in rivals.items() if label not in left_out}
+
+
+def as_stored(table: pd.DataFrame) -> pd.DataFrame:
     is_last = table["n_evals"] == table["budget"]
-    fronts = table["F"][is_last].map(_front_as_text, na_action="ignore")
-    stored = table.drop(columns="solve_time").assign(F=fronts)
-    file = file_of(name)
-    file.parent.mkdir(parents=True, exist_ok=True)
-    compression: Any = {"method": "gzip", "mtime": 0}
-    stored.to_csv(
-        file, index=False, float_format="%.6g", lineterminator="\n", compression=compression
-    )
+    fronts = table["F"][is_last].map(front_as_text, na_action="ignore")
+    return table.drop(columns="solve_time").assign(F=fronts)
 
 
-def _front_as_text(F: FloatArray) -> str | None:
+def front_as_text(F: FloatArray) -> str | None:
     """Each point as its steps from the one before, which are small numbers and compress well."""
     if F.shape[1] != 2:
         return None
-    on_grid = np.ceil(F[thin(F, _MOST_POINTS)] * GRID)
+    on_grid = np.ceil(F[thin(F, MOST_POINTS)] * GRID)
     steps = np.diff(on_grid[efficient(on_grid)], axis=0, prepend=0).astype(np.int64)
     return f"[{' '.join(map(str, steps.ravel()))}]"
 
 
-def run_rivals(name: str, n_jobs: int) -> pd.DataFrame:
-    problem = cf.get_problem(name)
-    seeds = range(5 if problem.n_var > MANY_VARIABLES else 10)
-    # One rival at a time, since the thresholds of all runs of a large instance take gigabytes.
-    tables = [
-        cf.studies.compare_algorithms(
-            {name: problem}, {label: rival}, seeds=seeds, n_jobs=n_jobs, progress=False, **PROTOCOL
-        ).drop(columns="X")
-        for label, rival in RIVALS.items()
-    ]
-    return pd.concat(tables, ignore_index=True)
+def publish(name: str, kind: str, n_var: int, n_evals: int, **running: Any) -> None:
+    """Add the missing rivals to an instance's file. The same runs give the same bytes."""
+    file = folder_of(n_evals) / f"{name}.csv.gz"
+    tables = [read_runs(file)] if file.exists() else []
+    stored = {label for table in tables for label in table["algorithm"]}
+    wanted = rivals_for(kind, n_var, n_evals)
+    missing = {label: rival for label, rival in wanted.items() if label not in stored}
+    if not missing:
+        return
+    runs = run_protocol(
+        PROTOCOL,
+        name,
+        missing,
+        seeds=seeds_for(n_var, n_evals),
+        n_evals=n_evals,
+        checkpoints=CHECKPOINTS[n_evals],
+        time_limit=None,
+        progress=False,
+        **running,
+    )
+    if runs["error"].notna().any():
+        raise SystemExit(f"A run on {name} failed: {runs['error'].dropna().iloc[0]}")
+
+    order = list(wanted)
+    table = pd.concat([*tables, as_stored(runs)])
+    table = table.sort_values("algorithm", key=lambda each: each.map(order.index), kind="stable")
+    file.parent.mkdir(parents=True, exist_ok=True)
+    compression: Any = {"method": "gzip", "mtime": 0}
+    table.to_csv(
+        file, index=False, float_format="%.6g", lineterminator="\n", compression=compression
+    )
+    final = runs.query("n_evals == budget").groupby("algorithm", sort=False)["hv_ratio"].median()
+    seconds = runs.query("n_evals == budget")["solve_time"].sum()
+    print(name, f"{seconds:.0f} s", final.round(3).to_dict(), flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="such as grouped/cmc-age")
+    parser.add_argument("names", nargs="*", help="such as grouped/cmc-age; by default all")
+    parser.add_argument("--n-evals", type=int, choices=list(CHECKPOINTS), default=SHORT)
     parser.add_argument("--n-jobs", type=int, default=1)
+    parser.add_argument("--cache", help="a folder for the study's cache")
     args = parser.parse_args()
-    instances = cf.list_problems().query("kind in @KINDS", local_dict={"KINDS": KINDS}).index
-    for name in args.names or [name for name in instances if not file_of(name).exists()]:
-        table = run_rivals(name, args.n_jobs)
-        store_runs(name, table)
-        final = table.query("n_evals == budget")
-        print(name, final.groupby("algorithm")["hv_ratio"].median().round(3).to_dict(), flush=True)
+    chosen = instances(args.n_evals)
+    if args.names:
+        chosen = chosen.loc[args.names]
+    for name, row in chosen.iterrows():
+        n_var = int(row["variables"])
+        publish(name, row["kind"], n_var, args.n_evals, n_jobs=args.n_jobs, cache=args.cache)
 
 
 if __name__ == "__main__":

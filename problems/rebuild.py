@@ -21,7 +21,7 @@ from scoring import SHARED_DECIMALS, score_table
 from witnesses import confirm
 
 import costfront as cf
-from costfront.catalog.fronts import attach_front, store_front
+from costfront.catalog.fronts import attach_front, store_front, store_proof, stored_tradeoff
 from costfront.catalog.kinds import coslap_arguments
 from costfront.catalog.recipe import Recipe
 from costfront.catalog.suite import read_spec
@@ -67,10 +67,41 @@ def size_record(problem: Any, path: Path, spec: dict[str, Any]) -> dict[str, Any
     }
 
 
+def capped_record(capped: Any, path: Path, spec: dict[str, Any]) -> dict[str, Any]:
+    """The sizes, the cap and the optimum."""
+    best = capped.solve("newton")
+    sizes = size_record(capped, path, spec)
+    return sizes | {"cap": capped.cap} | optimum_record(capped, best, path, spec)
+
+
+def tradeoff_record(tradeoff: Any, path: Path, spec: dict[str, Any]) -> dict[str, Any]:
+    """The sizes, the box, and the share of the proven bound that the fits' chords lack."""
+    F = tradeoff.pareto_front()
+    coin = math.log(2)
+    chords = np.trapezoid(coin - np.r_[F[:, 1], F[-1, 1]], np.r_[F[:, 0], coin])
+    bound = hypervolume(tradeoff.outer_front(), coin)
+    points = np.random.RandomState(0).uniform(tradeoff.xl, tradeoff.xu, (200, tradeoff.n_var))
+    violations = tradeoff.evaluate(points, return_values_of=["G"]).clip(0).sum(axis=1)
+    return size_record(tradeoff.problem, path, spec) | {
+        "variables": tradeoff.n_var,
+        "objectives": 2,
+        "box": float(np.abs([tradeoff.xl, tradeoff.xu]).max()),
+        "median_violation": float(f"{np.median(violations):.2g}"),
+        "gap": rounded_up(1 - chords / bound),
+        "hypervolume_bound": bound,
+        "needs_data_extra": spec["data"].get("dataset") not in WITHOUT_EXTRA,
+    }
+
+
+def rounded_up(gap: float) -> float:
+    return float(Context(prec=2, rounding=ROUND_CEILING).create_decimal(gap))
+
+
 def optimum_record(problem: Any, best: Any, path: Path, spec: dict[str, Any]) -> dict[str, Any]:
     """Newton's optimum with its gap, and the objectives of two solvers that reach it too."""
     witnesses = confirm(problem, spec["kind"])
-    if best.status != "optimal" or len(witnesses) < 2:
+    needed = 1 if spec["kind"] == "capped" else 2  # Few solvers take a cap at every size.
+    if best.status != "optimal" or len(witnesses) < needed:
         raise SystemExit(f"{path}: the optimum is not confirmed. {best}, {witnesses}")
     return {
         "objective": best.objective,
@@ -113,7 +144,7 @@ def large_record(problem: Any, path: Path, spec: dict[str, Any]) -> dict[str, An
     if gap > WIDEST_GAP:
         raise SystemExit(f"{path}: its proven gap is {gap:.2g}, and may be {WIDEST_GAP} at most.")
     own = {
-        "gap": float(Context(prec=2, rounding=ROUND_CEILING).create_decimal(gap)),
+        "gap": rounded_up(gap),
         "hypervolume_bound": hypervolume(problem.outer_front()),
         "needs_data_extra": False,
     }
@@ -163,6 +194,8 @@ RECORDS = {
     "sparse": sparse_record,
     "l1": sparse_record,
     "large": large_record,
+    "tradeoff": tradeoff_record,
+    "capped": capped_record,
 }
 STORED_KINDS = ("grouped", "multiclass")
 
@@ -225,7 +258,7 @@ def agree(kind: str, key: str, old: Any, new: Any) -> bool:
     if old is None or new is None:
         return False
     # A convex solver's vary with the machine, and were just tested.
-    if key in ("gap", "confirmed_by") and kind != "large":
+    if key in ("gap", "confirmed_by") and kind not in ("large", "tradeoff"):
         return True
     return math.isclose(old, new, rel_tol=0.1 if key == "condition" else 1e-9)
 
@@ -255,6 +288,12 @@ def rebuild(path: Path, scores: bool, check: bool) -> list[str]:
     if spec["kind"] in STORED_KINDS:
         problem = without_front(problem)
         faults += rebuild_front(problem, path, check)
+    if spec["kind"] == "tradeoff":
+        if not check:
+            store_proof(problem.problem.tradeoff(), path)
+        problem = stored_tradeoff(problem.problem, path)
+        if problem is None:
+            return ["the stored proof is missing, or belongs to another problem"]
     return faults + rebuild_record(problem, path, spec, check)
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import sklearn
-from scipy.optimize import Bounds, minimize
+from scipy.optimize import Bounds, brentq, minimize
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
@@ -83,10 +83,33 @@ def split_lbfgsb(problem: Any) -> Any:
     return np.append(z[:d] - z[d:-1], z[-1])
 
 
+def scikit_learn_capped(capped: Any) -> Any:
+    """LogisticRegression under other class weights, with Brent's search for those at the cap."""
+    plain = capped.problem
+    share = np.mean(plain.y > 0)
+    cost = plain.phi * share + (1 - plain.phi) * (1 - share)
+
+    def fit(log_mu: float) -> Any:
+        # L₊ + μL₋ + P, over `total`, is eq. 14 with these settings.
+        total = 1 / share + np.exp(log_mu) / (1 - share)
+        penalties = {name: getattr(plain, name) / cost / total for name in ("lambda_h", "l1")}
+        return scikit_learn(
+            plain.replace(phi=1 / share / total, **penalties), scikit_learn_method(plain)
+        )
+
+    return fit(brentq(lambda log_mu: capped.constraint(fit(log_mu)), -6, 6, xtol=1e-7))
+
+
 def candidates(problem: Any, kind: str) -> dict[str, tuple[Any, dict[str, Any]]]:
     """The solvers to try, in order, with their options."""
     clarabel = {"CLARABEL": ("CLARABEL", {"time_limit": 60})}
     lbfgsb = {"scipy:L-BFGS-B": ("scipy:L-BFGS-B", {})}
+    if kind == "capped":
+        plain = problem.problem
+        if problem.n_features > len(problem.y):  # where Clarabel runs out of time
+            return {"scikit-learn": (scikit_learn_capped, {})}
+        slsqp = {} if plain.l1 else {"scipy:SLSQP": ("scipy:SLSQP", {})}
+        return {"CLARABEL": ("CLARABEL", {"time_limit": 600})} | slsqp
     if kind == "coslap":
         exact = {"scipy:trust-exact": ("scipy:trust-exact", {})}
         scs = {"SCS": ("SCS", {"time_limit_secs": 120, "eps": 1e-7})}

@@ -8,6 +8,9 @@ from .catalog import list_problems as list_problems
 from .common.conditions import CostfrontWarning as CostfrontWarning
 from .common.conditions import TooLargeError as TooLargeError
 from .common.conditions import UnmetLimitsError as UnmetLimitsError
+from .coslap.classwise.capped import CappedProblem as CappedProblem
+from .coslap.classwise.front import TradeoffFront as TradeoffFront
+from .coslap.classwise.tradeoff import TradeoffProblem as TradeoffProblem
 from .coslap.graph.edges import knn_laplacian as knn_laplacian
 from .coslap.grid.cross_validation import GridSearch as GridSearch
 from .coslap.grid.cross_validation import grid_search as grid_search

@@ -1,7 +1,8 @@
-"""Exact fronts that are slow to compute, kept in an .npz file beside their TOML file."""
+"""Fronts and proofs that are slow to compute, kept in an .npz file beside their TOML file."""
 
 import hashlib
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -9,6 +10,9 @@ from zipfile import BadZipFile
 import numpy as np
 
 from costfront.common.conditions import warn
+from costfront.common.types import FloatArray
+from costfront.coslap.classwise.tradeoff import TradeoffProblem
+from costfront.coslap.problem import CosLapLRProblem
 from costfront.moba.core.problem import adopt_exact_front
 
 
@@ -28,23 +32,59 @@ def store_front(problem: Any, path: Path) -> None:
 
 def attach_front(problem: Any, path: Path) -> bool:
     """Give a problem the stored front, if there is one for these very scores and caps."""
+
+    def read(stored: Any) -> FloatArray | None:
+        if "problem" not in stored or str(stored["problem"]) != _problem_digest(problem):
+            return None
+        thresholds = stored["values"][stored["index"]].T
+        if str(stored["front"]) != _digest(thresholds):
+            raise ValueError("not the front that was stored")
+        return thresholds
+
+    thresholds = _read_beside(path, read)
+    if thresholds is not None:
+        adopt_exact_front(problem, thresholds)
+    return thresholds is not None
+
+
+def store_proof(tradeoff: TradeoffProblem, path: Path) -> None:
+    """Write the weighted fits' objectives and floors, without their variables."""
+    proof = tradeoff._arguments()["proof"]
+    np.savez_compressed(path.with_suffix(".npz"), probe=_probe(tradeoff), **proof)
+
+
+def stored_tradeoff(problem: CosLapLRProblem, path: Path) -> TradeoffProblem | None:
+    """A problem's trade-off with the stored proof, if there is one for this very problem."""
+
+    def read(stored: Any) -> TradeoffProblem | None:
+        if "probe" not in stored:
+            return None
+        proof = {name: stored[name][()] for name in stored if name != "probe"}
+        tradeoff = TradeoffProblem(problem, proof)
+        is_same = np.allclose(_probe(tradeoff), stored["probe"], rtol=1e-10, atol=0)
+        return tradeoff if is_same else None
+
+    return _read_beside(path, read)
+
+
+def _read_beside(path: Path, read: Callable[[Any], Any]) -> Any:
+    """What `read` makes of a TOML file's arrays. A user's own array file may share the name."""
     file = path.with_suffix(".npz")
     if not file.is_file():
-        return False
+        return None
     try:
         with file.open("rb") as stream, np.load(stream, allow_pickle=False) as stored:
-            # A user's own array file may share the name.
-            if "problem" not in stored or str(stored["problem"]) != _problem_digest(problem):
-                return False
-            thresholds = stored["values"][stored["index"]].T
-            intact = str(stored["front"]) == _digest(thresholds)
+            return read(stored)
     except (BadZipFile, EOFError, LookupError, OSError, TypeError, ValueError, zlib.error):
-        intact = False
-    if intact:
-        adopt_exact_front(problem, thresholds)
-    else:
         warn(f"{file} is damaged, so the front will be computed. Delete it, or reinstall.")
-    return intact
+        return None
+
+
+def _probe(tradeoff: TradeoffProblem) -> FloatArray:
+    """The objectives at some points of the box. A hash would change with a machine's rounding."""
+    shares = np.random.RandomState(0).random_sample((2, tradeoff.n_var))  # a stream that is frozen
+    inside = tradeoff.xl + shares * (tradeoff.xu - tradeoff.xl)
+    return tradeoff.evaluate(np.vstack([inside, inside / tradeoff.n_var]), return_values_of=["F"])
 
 
 def _problem_digest(problem: Any) -> str:

@@ -9,9 +9,11 @@ from scipy import sparse
 
 from costfront.catalog.data import load_classes, load_libsvm, load_with_groups, load_with_label
 from costfront.catalog.features import libsvm_rows, table_rows
-from costfront.catalog.fronts import attach_front
+from costfront.catalog.fronts import attach_front, stored_tradeoff
 from costfront.catalog.recipe import Recipe, Spec
 from costfront.common.checks import listing
+from costfront.coslap.classwise.capped import CappedProblem
+from costfront.coslap.classwise.tradeoff import TradeoffProblem
 from costfront.coslap.problem import CosLapLRProblem
 from costfront.datasets import Dataset
 from costfront.datasets.readers.libsvm import is_libsvm_file
@@ -22,8 +24,9 @@ from costfront.moba.one_pair.problem import MOBAProblem
 
 
 def coslap_arguments(recipe: Recipe) -> Spec:
-    """All arguments of a CosLapLR problem, by name."""
-    settings = recipe.settings(CosLapLRProblem)
+    """All arguments of a CosLapLR problem, by name, and the cap of a capped one."""
+    more = ["cap"] if recipe.spec["kind"] == "capped" else []
+    settings = recipe.settings(CosLapLRProblem, *more)
     steps = recipe.spec["preprocessing"]
     file = recipe.spec["data"].get("file")
     if file is not None and is_libsvm_file(recipe.locate(file)):
@@ -48,6 +51,19 @@ def _build_coslap(recipe: Recipe) -> CosLapLRProblem:
             'kind = "l1" needs the weight of its L1 term. Write l1 = 0.001, say, under [settings].'
         )
     return CosLapLRProblem(**arguments)
+
+
+def _build_tradeoff(recipe: Recipe) -> TradeoffProblem:
+    problem = _build_coslap(recipe)
+    return stored_tradeoff(problem, recipe.path) or problem.tradeoff()
+
+
+def _build_capped(recipe: Recipe) -> CappedProblem:
+    arguments = {"fit_intercept": True} | coslap_arguments(recipe)
+    if "cap" not in arguments:
+        raise ValueError('kind = "capped" needs its cap. Write cap = 0.1, say, under [settings].')
+    cap = arguments.pop("cap")
+    return CosLapLRProblem(**arguments).capped(cap)
 
 
 def _build_moba(recipe: Recipe) -> MOBAProblem:
@@ -85,6 +101,8 @@ KINDS: dict[str, Callable[[Recipe], Any]] = {
     "sparse": _build_coslap,
     "l1": _build_coslap,
     "large": _build_grouped,
+    "tradeoff": _build_tradeoff,
+    "capped": _build_capped,
 }
 
 

@@ -35,9 +35,9 @@ class Recipe:
         """A path that the file gives, which is relative to it."""
         return self.path.parent / str(file)
 
-    def settings(self, problem: Callable[..., Any]) -> Spec:
-        """The keyword arguments of the problem's class."""
-        known = keywords(problem)
+    def settings(self, problem: Callable[..., Any], *more: str) -> Spec:
+        """The keyword arguments of the problem's class, and any more that its kind takes."""
+        known = [*keywords(problem), *more]
         settings: Spec = self.spec["settings"] | self.overrides
         check_keys("setting", settings, known)
         if self.has_format_1 and "max_reject" in self.spec["settings"]:

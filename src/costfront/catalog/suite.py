@@ -26,8 +26,9 @@ def list_problems(kind: str | None = None) -> pd.DataFrame:
 
     Parameters
     ----------
-    kind : {"coslap", "moba", "grouped", "multiclass", "sparse", "l1", "large"}, optional
-        Keep one kind, with its own columns. By default every instance is listed, with NaN in the
+    kind : str, optional
+        Keep one kind, with its own columns: "coslap", "sparse", "l1", "capped", "moba", "grouped",
+        "multiclass", "large" or "tradeoff". By default every instance is listed, with NaN in the
         columns that its kind lacks.
 
     Returns
@@ -72,9 +73,9 @@ def get_problem(name: str | PathLike[str], **overrides: Any) -> Any:
 
     Returns
     -------
-    CosLapLRProblem, MOBAProblem, GroupedMOBAProblem or MulticlassMOBAProblem
-        The kinds "coslap", "sparse" and "l1" all give a `CosLapLRProblem`. The kind "large" gives
-        a `GroupedMOBAProblem`, as "grouped" does.
+    problem
+        The kinds "coslap", "sparse" and "l1" give a `CosLapLRProblem`, and "grouped" and "large" a
+        `GroupedMOBAProblem`. Each other kind gives the class of its name.
 
     Examples
     --------

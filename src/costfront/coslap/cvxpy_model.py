@@ -20,11 +20,11 @@ _SHIFT = 1e-13  # of a diagonal entry: enough to factor a singular L, and near i
 
 def formulate(f: Objective, X: Matrix, scale: float) -> cp.Problem:
     """scale × f in the variables `coef` and `intercept`, given the rows X before any centring."""
-    coef = cp.Variable(f.rows.d, name="coef")
+    coef, intercept = _variables(f)
     lambda_h, lambda_g, graph = f.quadratic
     l1 = _l1_weight(f)
 
-    objective = _loss(f, X, coef, scale)
+    objective = loss_expression(f, X, coef, intercept, scale)
     if lambda_h:
         objective = objective + scale * lambda_h * cp.sum_squares(coef)
     if graph is not None:
@@ -38,7 +38,7 @@ def formulate_with_parameters(
     f: Objective, X: Matrix, scale: float, graph: GraphTerm
 ) -> cp.Problem:
     """The same with all three penalties, each weighed by a parameter that starts at f's value."""
-    coef = cp.Variable(f.rows.d, name="coef")
+    coef, intercept = _variables(f)
     lambda_h = cp.Parameter(name="lambda_h", nonneg=True, value=f.quadratic.lambda_h)
     lambda_g = cp.Parameter(name="lambda_g", nonneg=True, value=f.quadratic.lambda_g)
     l1 = cp.Parameter(name="l1", nonneg=True, value=_l1_weight(f))
@@ -46,12 +46,17 @@ def formulate_with_parameters(
     # G grows with the edges. With a trace of 1, its square keeps to the size of the other terms.
     trace = max(float(graph.diagonal.sum()), 1.0)
     objective = (
-        _loss(f, X, coef, scale)
+        loss_expression(f, X, coef, intercept, scale)
         + scale * lambda_h * cp.sum_squares(coef)
         + scale * trace * lambda_g * _graph_penalty(coef, 1 / trace, graph)
         + scale * l1 * cp.norm1(coef)
     )
     return cp.Problem(cp.Minimize(objective), _bounds(coef, f.separable))
+
+
+def _variables(f: Objective) -> tuple[cp.Variable, cp.Variable | None]:
+    coef = cp.Variable(f.rows.d, name="coef")
+    return coef, cp.Variable(name="intercept") if f.rows.has_intercept else None
 
 
 def _l1_weight(f: Objective) -> float:
@@ -60,7 +65,9 @@ def _l1_weight(f: Objective) -> float:
     return float(f.separable.l1[0])  # the same for every coefficient
 
 
-def _loss(f: Objective, X: Matrix, coef: cp.Variable, scale: float) -> cp.Expression:
+def loss_expression(
+    f: Objective, X: Matrix, coef: cp.Variable, intercept: cp.Variable | None, scale: float
+) -> cp.Expression:
     """scale × Σ uᵢ log(1 + exp(-yᵢ(βᵀxᵢ + b)))."""
     f.meter.was_bypassed = True
     flips = -f.loss.signs
@@ -74,8 +81,8 @@ def _loss(f: Objective, X: Matrix, coef: cp.Variable, scale: float) -> cp.Expres
     exponents = (sparse.diags_array(flips) @ X) @ coef
     if common.any():
         exponents = exponents + flips * through_variable(common[None, :] @ coef)[0]
-    if f.rows.has_intercept:
-        exponents = exponents + flips * cp.Variable(name="intercept")
+    if intercept is not None:
+        exponents = exponents + flips * intercept
     return weights @ cp.logistic(exponents)
 
 

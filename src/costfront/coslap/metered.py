@@ -44,6 +44,9 @@ class MeteredProblem:
     def replace(self, **changes: Any) -> "MeteredProblem":
         return MeteredProblem(self._problem.replace(**changes), self._problem._f.meter)
 
+    def capped(self, cap: float) -> "MeteredProblem":
+        return MeteredProblem(self._problem.capped(cap), self._problem._f.meter)
+
     def solve(self, *args: Any, **options: Any) -> Solution:
         return type(self._problem).solve(self, *args, **options)  # so that a function gets this
 
@@ -56,3 +59,7 @@ def prepare_gap(problem: ConvexProblem) -> float:
 def score_iterate(problem: ConvexProblem, x: FloatArray) -> Score:
     """An iterate is accepted and scored on the same terms as a final answer."""
     return problem._program.score(problem._program.accept(x, "The solver"))
+
+
+def has_cap(problem: ConvexProblem) -> bool:
+    return problem._program.cap is not None

@@ -92,11 +92,10 @@ class ConvexProblem(Stored):
         >>> problem.gradient([0]).tolist(), problem.gradient([0], rows=[1]).tolist()
         ([-0.25], [-0.25])
         """
-        f = self._f
         x = self._program.vector(coef, intercept)
         if rows is not None:
-            return f.batch_gradient(x, check_batch(rows, len(self.y)))
-        return f.rows.uncentred_derivative(f.gradient(f.point(f.rows.centred(x))))
+            return self._program.batch_gradient(x, check_batch(rows, len(self.y)))
+        return self._f.user_gradient(x)
 
     def value_and_gradient(
         self, coef: ArrayLike, intercept: float = 0.0
@@ -151,10 +150,7 @@ class ConvexProblem(Stored):
                 f"{8e-9 * self.n_features**2:,.1f} GB, and the limit is "
                 f"{MAX_DENSE_FEATURES:,} features. Use hvp(x, v)."
             )
-        centred = self._f.hessian(self._point(coef, intercept)).matrix()
-        chain_rule = self._f.rows.uncentred_derivative
-        hessian = chain_rule(chain_rule(centred).T)  # along each axis
-        return (hessian + hessian.T) / 2
+        return self._f.user_hessian(self._program.vector(coef, intercept))
 
     def hvp(self, x: ArrayLike, v: ArrayLike) -> FloatArray:
         """The Hessian of the smooth part times a vector, without forming the Hessian.

@@ -13,6 +13,8 @@ from scipy.sparse.linalg import LinearOperator
 from costfront.common.checks import check_choice, check_flag, read_only
 from costfront.common.tables import as_pandas, check_aligned
 from costfront.common.types import FloatArray
+from costfront.coslap.classwise.capped import CappedProblem
+from costfront.coslap.classwise.tradeoff import TradeoffProblem
 from costfront.coslap.cvxpy_model import formulate_with_parameters
 from costfront.coslap.graph.lazy_graph import LazyGraph
 from costfront.coslap.inputs import (
@@ -250,6 +252,35 @@ class CosLapLRProblem(ConvexProblem):
         twin._pose(self._f.rows, **(self._settings() | changes))
         twin._f.meter = self._f.meter
         return twin
+
+    def tradeoff(self) -> TradeoffProblem:
+        """The whole sweep over φ as one pymoo problem: each class's loss is an objective.
+
+        Returns
+        -------
+        TradeoffProblem
+            With its front proven, which takes about as long as 30 fits by "newton".
+
+        Raises
+        ------
+        ValueError
+            If no model beats a coin on both classes.
+        """
+        return TradeoffProblem(self)
+
+    def capped(self, cap: float) -> CappedProblem:
+        """The Neyman-Pearson fit: the least loss on positives, under a cap on the negatives'.
+
+        Parameters
+        ----------
+        cap : float
+            The most that the negatives' mean logistic loss may be.
+
+        Returns
+        -------
+        CappedProblem
+        """
+        return CappedProblem(self, cap)
 
     def to_cvxpy(self, *, reduction: str = "mean", parameters: bool = False) -> cp.Problem:
         """The same problem in cvxpy, to solve or to extend.

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import cvxpy as cp
 import numpy as np
 
-from costfront.common.types import FloatArray, Matrix
+from costfront.common.types import FloatArray, IntArray, Matrix
 from costfront.coslap.cvxpy_model import formulate
 from costfront.coslap.inputs import check_variables, describe_variables
 from costfront.coslap.newton.iteration import newton
@@ -29,14 +29,31 @@ class Score(NamedTuple):
     x: FloatArray
     objective: float
     gap: float
+    violation: float = 0.0  # of a cap, by the point as it was given
+
+
+class Cap(NamedTuple):
+    """The constraint that a loss, with no penalty, is at most a level."""
+
+    loss: Objective
+    level: float
 
 
 class Program:
     """Minimise f. X is its rows before any centring, and x the user's vector of variables."""
 
+    cap: Cap | None = None
+
     def __init__(self, f: Objective, X: Matrix) -> None:
         self.f = f
         self.X = X
+
+    def start(self) -> FloatArray:
+        """Where a solver begins by default."""
+        return self.f.start()
+
+    def batch_gradient(self, x: FloatArray, batch: IntArray | int) -> FloatArray:
+        return self.f.batch_gradient(x, batch)
 
     def formulate(self, scale: float) -> cp.Problem:
         """The same in cvxpy, with the objective times a scale."""

@@ -29,7 +29,7 @@ class Proposal(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Solution(Stored):
-    """What `CosLapLRProblem.solve` returns: a solver's point, scored by the problem.
+    """What a convex problem's `solve` returns: a solver's point, scored by the problem.
 
     It stands for its vector of variables wherever the problem takes one, and in `np.asarray`.
 
@@ -58,6 +58,9 @@ class Solution(Stored):
         The seconds of `solve_time` spent on compiling for a cone solver. None for others.
     has_intercept : bool
         Whether the vector ends with b.
+    violation : float
+        On a `CappedProblem`, by how much the solver's own point broke the cap. Its intercept was
+        lowered until the cap held, and all else here describes the point after that. Otherwise 0.
 
     Examples
     --------
@@ -79,6 +82,7 @@ class Solution(Stored):
     claimed_status: str | None = None
     setup_time: float | None = None
     has_intercept: bool = False
+    violation: float = 0.0
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> FloatArray:
         has_intercept = self.has_intercept or self.intercept != 0  # An old pickle does not say.

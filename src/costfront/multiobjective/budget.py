@@ -19,6 +19,11 @@ from costfront.multiobjective.run_pymoo import run
 Record = Callable[[Any, dict[str, Any]], None]
 
 
+def cost_of(out: dict[str, Any]) -> int:
+    """The evaluations that a point costs: two with its gradients, and one without."""
+    return 1 if out.keys().isdisjoint(("dF", "dG", "dH")) else 2
+
+
 class Budget:
     """The evaluations that a run may make. All copies of its task, and all threads, draw on it."""
 
@@ -68,22 +73,18 @@ class BudgetedProblem(SharingCopies):
     def pareto_set(self, *args: Any, **kwargs: Any) -> Any:
         return self._inner.pareto_set(*args, **kwargs)
 
-    def evaluate(self, X: Any, *args: Any, **kwargs: Any) -> Any:
-        """As in pymoo, and one point or several may be any sequence, as other libraries pass."""
-        if not isinstance(X, np.ndarray | dict):
-            X = np.array(X)
-        return super().evaluate(X, *args, **kwargs)
 
     def _evaluate(self, X: Any, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
         budget = self._budget
         with budget.lock:
-            counted = X[: budget.remaining]
+            cost = cost_of(out)
+            counted = X[: budget.remaining // cost]
             if len(counted):
                 asked = sorted({"F", "G", "H", *out})
                 out |= self._inner.evaluate(
                     counted, *args, return_values_of=asked, return_as_dictionary=True, **kwargs
                 )
-                budget.remaining -= len(counted)
+                budget.remaining -= cost * len(counted)
                 self._record(counted, out)
             if len(counted) < len(X):
                 budget.end()

@@ -9,7 +9,7 @@ from pymoo.core.problem import Problem
 
 from costfront.common.stored import Stored
 from costfront.common.tables import check_numbers
-from costfront.common.types import BoolArray, FloatArray, IntArray
+from costfront.common.types import FloatArray, IntArray
 
 FORM_NAMES = ("ranks", "quantiles", "scrambled", "plain", "unconstrained")
 MAP_STREAM = (2**31 + 7,)  # keeps a map's random numbers apart from an algorithm's of that seed
@@ -21,6 +21,12 @@ class SharingCopies(Problem):
 
     pymoo's wrappers edit a deep copy, and its history makes one in every generation.
     """
+
+    def evaluate(self, X: Any, *args: Any, **kwargs: Any) -> Any:
+        """As in pymoo, and one point or several may be any sequence, as other libraries pass."""
+        if not isinstance(X, np.ndarray | dict):
+            X = np.array(X)
+        return super().evaluate(X, *args, **kwargs)
 
     def __copy__(self) -> Self:
         twin = object.__new__(type(self))
@@ -94,7 +100,7 @@ class Scramble(NamedTuple):
     """Variables of the unit cube, shuffled and flipped, each with a number to shape it."""
 
     source: IntArray
-    is_flipped: BoolArray
+    signs: FloatArray  # -1 where it is flipped
     shapes: FloatArray  # uniform in [0, 1)
 
     @classmethod
@@ -102,18 +108,20 @@ class Scramble(NamedTuple):
         # NumPy promises that these bits stay the same in every release, unlike a Generator's.
         generator = np.random.PCG64(np.random.SeedSequence(seed, spawn_key=stream))
         for_order, for_flips, shapes = (generator.random_raw((3, n_var)) >> np.uint64(11)) / 2**53
-        return cls(np.argsort(for_order, kind="stable"), for_flips < 0.5, shapes)
+        return cls(
+            np.argsort(for_order, kind="stable"), np.where(for_flips < 0.5, -1.0, 1.0), shapes
+        )
 
     def undo(self, X: FloatArray) -> FloatArray:
         """Variable k is X's `source[k]`, or 1 less that where it is flipped."""
         straight = X.take(self.source, axis=1)
-        straight *= 1.0 - 2 * self.is_flipped
-        straight += self.is_flipped
+        straight *= self.signs
+        straight += self.signs < 0
         return straight
 
     def apply(self, straight: FloatArray) -> FloatArray:
         X = np.empty_like(straight)
-        X[:, self.source] = np.where(self.is_flipped, 1 - straight, straight)
+        X[:, self.source] = np.where(self.signs < 0, 1 - straight, straight)
         return X
 
 

@@ -1,5 +1,6 @@
 """Fronts of every kind: in the plane for two objectives, in parallel coordinates for more."""
 
+from collections.abc import Sized
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from matplotlib.lines import Line2D
 
 from costfront.common.checks import listing
 from costfront.common.types import FloatArray
+from costfront.coslap.classwise.front import OBJECTIVES, TradeoffFront
 from costfront.decisions.confusion import Confusion
 from costfront.decisions.multiclass import MulticlassConfusion
 from costfront.decisions.rule import BaseRule, Rule
@@ -29,22 +31,23 @@ class _Backdrop(NamedTuple):
 
 
 def front(
-    found: BaseFront[Any],
+    found: BaseFront[Any] | TradeoffFront,
     *,
-    exact: BaseFront[Any] | FloatArray | None = None,
+    exact: BaseFront[Any] | TradeoffFront | FloatArray | None = None,
     rule: BaseRule | Confusion | MulticlassConfusion | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """A front's rules, over the exact front, with the chosen rule marked.
 
     With two objectives a rule is a point, coloured by its reject rate. With more it is a line
-    through each class's error rate (parallel coordinates).
+    through each class's error rate (parallel coordinates). The models of a trade-off problem are
+    points too, and each further call on the same axes takes another colour.
 
     Parameters
     ----------
-    found : Front, GroupedFront or MulticlassFront
+    found : Front, GroupedFront, MulticlassFront or TradeoffFront
         The rules to show, such as those that `problem.solve` returns.
-    exact : Front, GroupedFront or MulticlassFront, or ndarray, optional
+    exact : front or ndarray, optional
         What to draw behind them: `problem.exact_front()`, or `problem.outer_front()`, which is
         labelled as a bound.
     rule : rule or confusion, optional
@@ -65,7 +68,13 @@ def front(
     >>> [text.get_text() for text in ax.get_legend().get_texts()]
     ['exact front (...)', 'found (1)', 'chosen rule']
     """
-    fronts = [found] if exact is None or isinstance(exact, np.ndarray) else [found, exact]
+    if isinstance(found, TradeoffFront):
+        if rule is not None:
+            raise ValueError("A trade-off front holds models, and no rules. Drop rule.")
+        return _draw_models(found, _backdrop(exact, 2), ax)
+    fronts: list[Any] = (
+        [found] if exact is None or isinstance(exact, np.ndarray) else [found, exact]
+    )
     if not all(isinstance(given, BaseFront) for given in fronts):
         raise TypeError("Expected a Front. problem.front(X) makes one from thresholds.")
     names = _objective_names(found)
@@ -89,10 +98,10 @@ def front(
     return _draw_in_parallel_coordinates(found, behind, chosen, ax)
 
 
-def _backdrop(exact: BaseFront[Any] | FloatArray | None, n_obj: int) -> _Backdrop | None:
+def _backdrop(exact: Any, n_obj: int) -> _Backdrop | None:
     if exact is None:
         return None
-    if isinstance(exact, BaseFront):
+    if isinstance(exact, BaseFront | TradeoffFront):
         return _Backdrop(exact.F, _label("exact front", exact))
     if exact.shape[1:] != (n_obj,):
         raise ValueError(
@@ -124,6 +133,17 @@ def _draw_in_plane(found: Any, behind: _Backdrop | None, chosen: Any, ax: Axes |
             *chosen, "*", color=COLORS[1], markersize=16, mec="black", zorder=3
         )
     add_legend(ax, drawn.values(), drawn, "upper right")
+    return ax
+
+
+def _draw_models(found: TradeoffFront, behind: _Backdrop | None, ax: Axes | None) -> Axes:
+    ax = new_axes(ax, *OBJECTIVES)
+    if behind is not None:
+        ax.plot(*behind.F.T, color="0.25", linewidth=1, label=behind.label)
+    earlier = sum(line.get_marker() == "o" for line in ax.lines)
+    look: dict[str, Any] = {"color": COLORS[earlier % len(COLORS)], "markersize": 4}
+    ax.plot(*found.F.T, "o", label=_label("found", found), **look)
+    add_legend(ax, *ax.get_legend_handles_labels(), "upper right")
     return ax
 
 
@@ -175,7 +195,7 @@ def _draw_rules(ax: Axes, F: FloatArray, color: str, width: float) -> Line2D:
     return Line2D([], [], **look)
 
 
-def _label(name: str, rules: BaseFront[Any]) -> str:
+def _label(name: str, rules: Sized) -> str:
     return f"{name} ({len(rules):,})"
 
 

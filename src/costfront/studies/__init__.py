@@ -1,5 +1,6 @@
 """Comparisons of solvers and of algorithms, and the two papers' experiments."""
 
+from costfront.studies.algorithms import rivals
 from costfront.studies.algorithms.compare import compare_algorithms
 from costfront.studies.algorithms.published import published
 from costfront.studies.analysis.latex import to_latex
@@ -20,6 +21,7 @@ __all__ = [
     "moba_curves",
     "published",
     "results_table",
+    "rivals",
     "summarize",
     "to_latex",
 ]

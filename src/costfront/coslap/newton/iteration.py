@@ -24,6 +24,8 @@ _MANY_ROWS = 5000
 _MANY_ENTRIES = 10**5
 _SAMPLE_TOL = 1e-2
 
+Steps = SmoothSteps | ProximalSteps
+
 
 def newton(
     f: Objective,
@@ -33,15 +35,28 @@ def newton(
     callback: Callable[[FloatArray], object] | None = None,
 ) -> Proposal:
     """Minimise f until its error, which tracks the gap, is below tol × f or stops falling."""
-    point = _start(f, w0, max_iter)
-    steps = SmoothSteps(f) if f.separable is None else ProximalSteps(f, f.separable, tol)
-    gradient = f.gradient(point)
+    return descend(steps_for(f), best_start(f, w0, max_iter), tol, max_iter, callback)
+
+
+def steps_for(f: Objective) -> Steps:
+    return SmoothSteps(f) if f.separable is None else ProximalSteps(f, f.separable)
+
+
+def descend(
+    steps: Steps,
+    point: Point,
+    tol: float,
+    max_iter: int = MAX_ITER,
+    callback: Callable[[FloatArray], object] | None = None,
+) -> Proposal:
+    """The same from a given point, with steps that may have learnt from a like objective."""
+    gradient = steps.f.gradient(point)
     decrement = np.inf
     least_error = np.inf
     stalls = 0
     for n_iter in range(max_iter + 1):
-        error = steps.error(point, gradient)
         goal = tol * point.value
+        error = steps.error(point, gradient, goal)
         if error <= goal:
             break
 
@@ -65,7 +80,7 @@ def newton(
     return Proposal(point.w, n_iter)
 
 
-def _start(f: Objective, w0: FloatArray | None, max_iter: int) -> Point:
+def best_start(f: Objective, w0: FloatArray | None, max_iter: int) -> Point:
     """The better of w0 and the default start. For many rows that is the optimum of a sample."""
     if w0 is not None:
         default = f.at(f.start())

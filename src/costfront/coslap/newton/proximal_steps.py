@@ -47,19 +47,22 @@ _JUST_PAST = 1 + 1e-12
 class ProximalSteps:
     """The steps of one solve."""
 
-    def __init__(self, f: Objective, separable: Separable, tol: float) -> None:
+    def __init__(self, f: Objective, separable: Separable) -> None:
         self.f = f
         self.separable = separable
-        self.tol = tol
         self.first_size = 0.0  # of the slope
         self.most_damping = _FIRST_DAMPING
         self.products = _PRODUCTS  # the most that a step has needed
         self.caution: float | None = None
 
-    def error(self, point: Point, gradient: FloatArray) -> float:
+    def restart(self, f: Objective) -> None:
+        """Go on with the same rows and penalties under other weights."""
+        self.f = f
+
+    def error(self, point: Point, gradient: FloatArray, goal: float) -> float:
         """The gap. It costs a pass, so a part of it serves for as long as that is too large."""
         rough = rough_gap(self.f, self.separable, point, gradient)
-        if rough > self.tol * point.value:
+        if rough > goal:
             return rough
         self.f.meter.read(self.f.rows.n)
         return duality_gap(self.f, point)

@@ -45,7 +45,13 @@ class SmoothSteps:
         self.last_decrement = np.inf
         self.earlier_decrement = np.inf
 
-    def error(self, point: Point, gradient: FloatArray) -> float:
+    def restart(self, f: Objective) -> None:
+        """Go on with the same rows and penalties under other weights, and the old factor."""
+        self.f = f
+        self.last_decrement = np.inf
+        self.earlier_decrement = np.inf
+
+    def error(self, point: Point, gradient: FloatArray, goal: float) -> float:
         """‖∇f‖² / 4λ_H, which tracks the gap."""
         rows = self.f.rows
         squared = float(gradient @ gradient)

@@ -109,6 +109,17 @@ class Objective:
         gradient[: self.rows.d] += point.push
         return gradient
 
+    def user_gradient(self, x: FloatArray) -> FloatArray:
+        """The gradient at, and with respect to, the user's variables."""
+        return self.rows.uncentred_derivative(self.gradient(self.point(self.rows.centred(x))))
+
+    def user_hessian(self, x: FloatArray) -> FloatArray:
+        """The same for the Hessian."""
+        centred = self.hessian(self.point(self.rows.centred(x))).matrix()
+        chain_rule = self.rows.uncentred_derivative
+        hessian = chain_rule(chain_rule(centred).T)  # along each axis
+        return (hessian + hessian.T) / 2
+
     def batch_gradient(self, x: FloatArray, batch: IntArray | int) -> FloatArray:
         """The gradient for some rows, or for one, in the user's variables and not in w."""
         if isinstance(batch, int):

@@ -21,5 +21,6 @@ class Entry(NamedTuple):
     run: Callable[..., Proposal]
     takes_l1: bool = True
     takes_bounds: bool = True
+    takes_cap: bool = True
     needs_square: bool = False  # a d×d matrix
     reads_rows: bool = True  # through the problem, so that its passes count and it has a callback

@@ -1,13 +1,15 @@
 """The methods of `scipy.optimize.minimize`."""
 
+import math
 import warnings
 from functools import partial
 from typing import Any, NamedTuple
 
-from scipy.optimize import Bounds, OptimizeWarning, minimize
+from scipy.optimize import Bounds, NonlinearConstraint, OptimizeWarning, minimize
 
 from costfront.common.global_state import restoring_filters
 from costfront.common.types import FloatArray
+from costfront.coslap.program import Cap
 from costfront.coslap.solution import Proposal
 from costfront.coslap.solvers.interface import Entry, Task
 
@@ -21,6 +23,7 @@ class _Traits(NamedTuple):
     defaults: dict[str, float]  # tolerances that usually reach "optimal"
     bounds: bool = False  # whether it takes them
     square: bool = False  # whether it holds a d×d matrix
+    cap: bool = False  # whether it takes a constraint
 
 
 METHODS = {
@@ -28,17 +31,17 @@ METHODS = {
     "BFGS": _Traits(1, (1,), {"gtol": 1e-8}, square=True),
     "CG": _Traits(1, (1,), {"gtol": 1e-8}),
     "TNC": _Traits(1, (3,), {"maxfun": 15000}, bounds=True),
-    "SLSQP": _Traits(1, (9,), {"ftol": 1e-13, "maxiter": 1000}, bounds=True, square=True),
+    "SLSQP": _Traits(1, (9,), {"ftol": 1e-13, "maxiter": 1000}, bounds=True, square=True, cap=True),
     "Newton-CG": _Traits(2, (1,), {"xtol": 1e-9}),
     "dogleg": _Traits(2, (1,), {"gtol": 1e-9}, square=True),
     "trust-ncg": _Traits(2, (1,), {"gtol": 1e-9}),
     "trust-krylov": _Traits(2, (1,), {"gtol": 1e-7}),
     "trust-exact": _Traits(2, (1,), {"gtol": 1e-9}, square=True),
-    "trust-constr": _Traits(2, (0,), {}, bounds=True, square=True),
+    "trust-constr": _Traits(2, (0,), {}, bounds=True, square=True, cap=True),
     "Nelder-Mead": _Traits(0, (1, 2), {}, bounds=True, square=True),
     "Powell": _Traits(0, (1, 2), {}, bounds=True, square=True),
-    "COBYLA": _Traits(0, (), {}, bounds=True, square=True),
-    "COBYQA": _Traits(0, (5, 6), {}, bounds=True, square=True),
+    "COBYLA": _Traits(0, (), {}, bounds=True, square=True, cap=True),
+    "COBYQA": _Traits(0, (5, 6), {}, bounds=True, square=True, cap=True),
 }
 
 
@@ -50,6 +53,7 @@ def scipy_entries() -> list[Entry]:
             partial(_run, name),
             takes_l1=False,
             takes_bounds=method.bounds,
+            takes_cap=method.cap,
             needs_square=method.square,
         )
         for name, method in METHODS.items()
@@ -70,7 +74,7 @@ def _run(name: str, task: Task, /, *, x0: Any = None, **options: Any) -> Proposa
     ours = {key: v for key, v in method.defaults.items() if tol is None or not key.endswith("tol")}
     options = ours | options
 
-    start = f.start() if x0 is None else f.project(task.program.vector(x0))
+    start = task.program.start() if x0 is None else f.project(task.program.vector(x0))
     bounds = None
     if f.separable is not None:
         bounds = Bounds(f.separable.lower, f.separable.upper)
@@ -81,6 +85,7 @@ def _run(name: str, task: Task, /, *, x0: Any = None, **options: Any) -> Proposa
         tol=tol,
         callback=callback,
         options=options,
+        constraints=_constraints(task.program.cap, method),
         **_oracles(task, method),
     )
 
@@ -121,3 +126,22 @@ def _oracles(task: Task, method: _Traits) -> dict[str, Any]:
     if method.square or f.rows.gram_price() < _CHEAP_HESSIAN:
         return first_order | {"hess": task.problem.hessian}
     return first_order | {"hessp": task.problem.hvp}
+
+
+def _constraints(cap: Cap | None, method: _Traits) -> list[NonlinearConstraint]:
+    if cap is None:
+        return []
+    loss = cap.loss
+    rows = loss.rows
+
+    def value(x: FloatArray) -> float:
+        return loss.at(rows.centred(x)).value
+
+    def gradient(x: FloatArray) -> FloatArray:
+        return loss.user_gradient(x)[None]
+
+    def hessian(x: FloatArray, multipliers: FloatArray) -> FloatArray:
+        return multipliers[0] * loss.user_hessian(x)
+
+    derivatives = dict([("jac", gradient), ("hess", hessian)][: method.order])
+    return [NonlinearConstraint(value, -math.inf, cap.level, **derivatives)]

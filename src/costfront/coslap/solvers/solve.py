@@ -11,8 +11,7 @@ from cvxpy.reductions.solvers.solver import Solver
 from costfront.common.conditions import TooLargeError
 from costfront.common.method import has_options
 from costfront.coslap.matrices import MAX_DENSE_FEATURES
-from costfront.coslap.objective.function import Objective
-from costfront.coslap.program import NEAR_BOUND, TIGHT
+from costfront.coslap.program import NEAR_BOUND, TIGHT, Program
 from costfront.coslap.solution import Solution, proves_optimal
 from costfront.coslap.solvers.cvxpy_solvers import capable_solvers, cvxpy_entry
 from costfront.coslap.solvers.interface import Entry, Task
@@ -32,7 +31,7 @@ def run_solver(task: Task, solver: Any, options: dict[str, Any]) -> Solution:
         options = own_options | options
     program = task.program
     entry = find_solver(solver)
-    _check_able(entry, program.f)
+    _check_able(entry, program)
 
     started = perf_counter()
     proposal = entry.run(task, **options)
@@ -65,6 +64,7 @@ def run_solver(task: Task, solver: Any, options: dict[str, Any]) -> Solution:
         claimed_status=proposal.claimed_status,
         setup_time=proposal.setup_time,
         has_intercept=rows.has_intercept,
+        violation=score.violation,
     )
 
 
@@ -100,21 +100,24 @@ def solver_name(solver: Any) -> str:
     return getattr(solver, "__name__", type(solver).__name__)
 
 
-def _check_able(entry: Entry, f: Objective) -> None:
+def _check_able(entry: Entry, program: Program) -> None:
     """Refuse a solver that cannot take this problem, and name those that can."""
-    obstacle = _obstacle(entry, f)
+    obstacle = _obstacle(entry, program)
     if obstacle is None:
         return
     error, what = obstacle
-    able = [other.name for other in TABLE if _obstacle(other, f) is None]
+    able = [other.name for other in TABLE if _obstacle(other, program) is None]
     raise error(
         f"{entry.name} cannot take {what}. Solvers that can: "
         f"{', '.join([*able, *capable_solvers()])}, or your own function."
     )
 
 
-def _obstacle(entry: Entry, f: Objective) -> tuple[type[ValueError], str] | None:
+def _obstacle(entry: Entry, program: Program) -> tuple[type[ValueError], str] | None:
     """What a solver cannot take in this problem, if anything, after the class of error for it."""
+    f = program.f
+    if program.cap is not None and not entry.takes_cap:
+        return ValueError, "a cap"
     if f.separable is not None:
         if not entry.takes_l1 and f.separable.l1.any():
             return ValueError, "an L1 term"

@@ -9,6 +9,7 @@ from costfront.common.types import FloatArray, IntArray
 from costfront.moba.core.space import RuleSpace
 from costfront.multiobjective.forms import MAP_STREAM, Form, Scramble, check_points, shaped_like
 
+_BLOCK = 2**16  # numbers that stay in the cache while they are scored
 _GREATEST_POWER = 3.0  # of the scrambled form, whose least is the inverse
 
 
@@ -78,15 +79,23 @@ class Quantiles(RuleForm):
         return lines.quantiles(lines.locate(check_points(thresholds, self.n_var)))
 
     def _cuts(self, X: ArrayLike | None) -> IntArray:
-        return self._space.at_quantiles(check_points(X, self.n_var))
+        return self._space.at_quantiles(check_points(X, self.n_var).clip(0, 1))
 
     def _evaluate(self, X: FloatArray, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
         refuse_gradients(X, out)
-        cuts = self._cuts(X)
-        out["F"] = self._space.objectives(cuts)
-        out["thresholds"] = self._space.lines.thresholds(cuts)
+        points = check_points(X, self.n_var)
+        F = np.empty((len(points), self.n_obj))
+        G = np.empty((len(points), len(self._space.caps.counts)))
+        thresholds = np.empty(points.shape)
+        step = max(_BLOCK // self.n_var, 1)
+        for start in range(0, len(points), step):
+            block = slice(start, start + step)
+            cuts = self._cuts(points[block])
+            F[block], G[block] = self._space.measure(cuts)
+            thresholds[block] = self._space.lines.thresholds(cuts)
+        out.update(F=F, thresholds=thresholds)
         if self.has_caps:
-            out["G"] = self._space.excess(cuts)
+            out["G"] = G
 
 
 class Ranks(Quantiles):
@@ -125,8 +134,10 @@ class Scrambled(Quantiles):
         return self._scramble.apply(((least + lines.quantiles(cuts)) / 2) ** (1 / self._power))
 
     def _cuts(self, X: ArrayLike | None) -> IntArray:
-        straight = self._scramble.undo(check_points(X, self.n_var)).clip(0, 1)
-        return self._space.at_quantiles(straight**self._power)
+        straight = self._scramble.undo(check_points(X, self.n_var))
+        straight.clip(0, 1, out=straight)
+        straight **= self._power
+        return self._space.at_quantiles(straight)
 
     def _restore(self, state: dict[str, Any]) -> None:
         super()._restore(state)

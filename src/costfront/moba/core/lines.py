@@ -6,20 +6,22 @@ highest. Every threshold makes one of these cuts, so a search over thresholds is
 The cuts of all lines are numbered in one sequence, so a whole population is scored by indexing.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 
 from costfront.common.checks import read_only
 from costfront.common.conditions import TooLargeError
 from costfront.common.types import FloatArray, IntArray
+from costfront.moba.core.buckets import Buckets
 
 # Two different fractions with denominators up to 2²⁶ differ by 2⁻⁵² or more, so they round to
 # different floats. Comparing error rates as floats is then the same as comparing the counts.
 MAX_CLASS_SIZE = 2**26
+
+_PACKING = 2**32  # so that two classes are counted in the halves of one number
 
 BOUND = 1e300  # pymoo's operators add and subtract the bounds of a variable
 _LARGEST = np.finfo(np.float64).max
@@ -114,19 +116,29 @@ class Lines:
 
     def count_below(self, cuts: IntArray) -> IntArray:
         """For rows with one cut on each line, how many of each class lie below them in all."""
-        return self.below.take(cuts.T, axis=0).sum(axis=0)
+        if self.below.shape[1] != 2:
+            return self.below.take(cuts.T, axis=0).sum(axis=0)
+        totals = self._packed_counts.take(cuts).sum(axis=-1)
+        return np.stack(np.divmod(totals, _PACKING), axis=-1)
 
     def locate(self, thresholds: FloatArray) -> IntArray:
         """The cut that each threshold makes."""
-        return self._search(self._scores_by_line, thresholds, "right")
+        _refuse_nan(thresholds)
+        by_line = thresholds.T.reshape(len(self), -1)
+        cuts = np.empty(by_line.shape, dtype=np.int64)
+        for line, scores in enumerate(self._scores_by_line):
+            cuts[line] = scores.searchsorted(by_line[line], "right")
+        cuts += self.first[:, None]
+        return cuts.reshape(thresholds.T.shape).T
 
     def thresholds(self, cuts: IntArray) -> FloatArray:
         """A threshold for each cut, midway between its neighbouring scores."""
-        return self._thresholds[cuts]
+        return self._thresholds.take(cuts)
 
     def at_quantiles(self, quantiles: FloatArray) -> IntArray:
-        """The cut that each quantile of its line makes."""
-        return self._search(self._ranks_by_line, quantiles, "left")
+        """The cut that each quantile of its line, from 0 to 1, makes."""
+        _refuse_nan(quantiles)
+        return self._buckets.cuts(quantiles)
 
     def quantiles(self, cuts: IntArray) -> FloatArray:
         """The greatest quantile that makes each cut."""
@@ -147,29 +159,18 @@ class Lines:
                 bounds[line] = -1, 1
         return bounds
 
-    def _search(
-        self, tables: Sequence[FloatArray], points: FloatArray, side: Literal["left", "right"]
-    ) -> IntArray:
-        if np.isnan(points).any():
-            raise ValueError("A threshold is NaN. Thresholds must be numbers.")
-        by_line = points.T.reshape(len(self), -1)
-        cuts = np.empty(by_line.shape, dtype=np.int64)
-        for line, table in enumerate(tables):
-            cuts[line] = table.searchsorted(by_line[line], side)
-        cuts += self.first[:, None]
-        return cuts.reshape(points.T.shape).T
-
-    def _by_line(self, per_cut: FloatArray) -> list[FloatArray]:
-        """Each line's entries, without that of its last cut."""
-        return [per_cut[first:last] for first, last in zip(self.first, self.last, strict=True)]
-
     @cached_property
     def _scores_by_line(self) -> list[FloatArray]:
-        return self._by_line(self.next_score)
+        ends = zip(self.first, self.last, strict=True)
+        return [self.next_score[first:last] for first, last in ends]
 
     @cached_property
-    def _ranks_by_line(self) -> list[FloatArray]:
-        return self._by_line(self._next_rank)
+    def _buckets(self) -> Buckets:
+        return Buckets(self._next_rank, self.first, self.last)
+
+    @cached_property
+    def _packed_counts(self) -> IntArray:
+        return self.below @ np.array([_PACKING, 1])
 
     @cached_property
     def _ends(self) -> FloatArray:
@@ -199,6 +200,11 @@ class Lines:
         inner = np.flatnonzero(np.isfinite(self.next_score))
         ranks[inner] = (mass[inner] + mass[inner + 1]) / (2 * line_mass[inner])
         return ranks
+
+
+def _refuse_nan(points: FloatArray) -> None:
+    if np.isnan(points.min(initial=0)):
+        raise ValueError("A threshold is NaN. Thresholds must be numbers.")
 
 
 def outer_thresholds(lowest: Any, highest: Any, n_distinct: Any) -> tuple[Any, Any]:

@@ -51,8 +51,11 @@ class RuleSpace(ABC):
 
     def score(self, thresholds: FloatArray) -> tuple[FloatArray, FloatArray]:
         """pymoo's F and G, for rows of thresholds."""
-        cuts = self.lines.locate(thresholds)
-        return self.objectives(cuts), self.excess(cuts)
+        return self.measure(self.lines.locate(thresholds))
+
+    def measure(self, cuts: IntArray) -> tuple[FloatArray, FloatArray]:
+        """Each rule's objectives, and by how much it breaks each cap."""
+        return self.objectives(cuts), self.caps.excess(self.rejected(cuts))
 
     def feasible(self, thresholds: FloatArray) -> IntArray:
         """The rules of those rows of thresholds that meet every constraint."""
@@ -63,10 +66,6 @@ class RuleSpace(ABC):
         """How many of each class each rule rejects."""
         start, end = self.bands(cuts)
         return self.lines.count_below(end) - self.lines.count_below(start)
-
-    def excess(self, cuts: IntArray) -> FloatArray:
-        """By how much each rule breaks each cap."""
-        return self.caps.excess(self.rejected(cuts))
 
     def at_quantiles(self, quantiles: FloatArray) -> IntArray:
         """The rules at rows of quantiles."""

@@ -61,8 +61,21 @@ class PairSpace(RuleSpace):
         return pooled_confusion(self.lines, cuts)
 
     def objectives(self, cuts: IntArray) -> FloatArray:
-        c = self.confusion(cuts)
-        return np.column_stack([error_rate(c.fp, c.tn), error_rate(c.fn, c.tp)])
+        return self._count(cuts)[0]
+
+    def measure(self, cuts: IntArray) -> tuple[FloatArray, FloatArray]:
+        F, rejected = self._count(cuts)
+        return F, self.caps.excess(rejected)
+
+    def _count(self, cuts: IntArray) -> tuple[FloatArray, IntArray]:
+        """Each rule's fpr and fnr, and its rejections of each class, from one count."""
+        lower, upper = _bands(cuts)
+        called_negative = self.lines.count_below(lower)
+        not_positive = self.lines.count_below(upper)
+        fn, tn = called_negative.T
+        tp, fp = (self.lines.class_sizes - not_positive).T
+        F = np.column_stack([error_rate(fp, tn), error_rate(fn, tp)])
+        return F, not_positive - called_negative
 
     def at_quantiles(self, quantiles: FloatArray) -> IntArray:
         """Each pair is sorted, so that t1 ≤ t2 always holds."""

@@ -18,6 +18,8 @@ from costfront.studies.runner.fingerprint import versions
 from costfront.studies.runner.inputs import build_problems, check_seeds, label_methods
 from costfront.studies.runner.runs import run_study
 
+_DETAILS = ["first_feasible", "versions"]
+
 
 def compare_algorithms(
     problems: Any,
@@ -97,13 +99,38 @@ def compare_algorithms(
     keep_fronts = check_flag("keep_fronts", keep_fronts)
     details = check_flag("details", details)
     form = check_choice("form", form, FORM_NAMES)
-    protocol = AlgorithmProtocol(form, keep_fronts, keep_points=keep_fronts and details)
+    table = run_protocol(
+        AlgorithmProtocol(form, keep_fronts, keep_points=keep_fronts and details),
+        problems,
+        algorithms,
+        seeds=seeds,
+        n_evals=n_evals,
+        checkpoints=checkpoints,
+        time_limit=time_limit,
+        n_jobs=n_jobs,
+        cache=cache,
+        progress=progress,
+    )
+    return table if details else table.drop(columns=_DETAILS)
+
+
+def run_protocol(
+    protocol: AlgorithmProtocol,
+    problems: Any,
+    algorithms: Any,
+    *,
+    seeds: Iterable[int],
+    n_evals: Any,
+    checkpoints: Any,
+    **running: Any,
+) -> pd.DataFrame:
+    """The table with all its details. `running` holds the rest of `run_study`'s arguments."""
     checkpoints = _check_checkpoints(checkpoints)
     seeds = check_seeds(seeds)
     methods = label_methods("algorithms", algorithms)
     problems = build_problems(problems, Problem)
     benchmarks = {name: as_benchmark(problem) for name, problem in problems.items()}
-    forms = {name: benchmark.form_name(form) for name, benchmark in benchmarks.items()}
+    forms = {name: benchmark.form_name(protocol.form) for name, benchmark in benchmarks.items()}
     budgets = {name: _budgets(name, one, n_evals, checkpoints) for name, one in problems.items()}
 
     runs = run_study(
@@ -114,10 +141,7 @@ def compare_algorithms(
         },
         methods=methods,
         seeds=seeds,
-        time_limit=time_limit,
-        n_jobs=n_jobs,
-        cache=cache,
-        progress=progress,
+        **running,
     )
 
     software = versions("pymoo", "numpy", "moocore")
@@ -130,8 +154,8 @@ def compare_algorithms(
         else:  # a run that failed
             rows += [row | {"n_evals": budget} for budget in budgets[name]]
 
-    table = pd.DataFrame(rows, columns=_columns(keep_fronts, details))
-    if keep_fronts:
+    table = pd.DataFrame(rows, columns=_columns(protocol))
+    if protocol.keep_fronts:
         attach_fronts(table, benchmarks)
     if callable(n_evals):  # for the figures' axis of evaluations per variable
         table.attrs["n_var"] = {name: problem.n_var for name, problem in problems.items()}
@@ -177,13 +201,11 @@ def _whole(number: Any) -> Any:
     return number
 
 
-def _columns(keep_fronts: bool, details: bool) -> list[str]:
+def _columns(protocol: AlgorithmProtocol) -> list[str]:
     columns = ["problem", "algorithm", "seed", "n_evals", "hv_ratio", "igd_plus", "violation"]
-    if keep_fronts:
+    if protocol.keep_fronts:
         columns += ["F", "recall", "feasible_share"]
-    columns += ["solve_time", "error", "form", "budget", "n_evals_made", "checksum"]
-    if details:
-        columns += ["first_feasible", "versions"]
-    if details and keep_fronts:
+    columns += ["solve_time", "error", "form", "budget", "n_evals_made", "checksum", *_DETAILS]
+    if protocol.keep_points:
         columns.append("X")
     return columns

@@ -9,7 +9,7 @@ from pymoo.core.problem import Problem
 
 from costfront.common.types import FloatArray
 from costfront.multiobjective.archive import Archive
-from costfront.multiobjective.budget import BudgetedProblem
+from costfront.multiobjective.budget import BudgetedProblem, cost_of
 from costfront.studies.runner.clock import Clock
 
 
@@ -32,23 +32,25 @@ class RunLog:
         self.checksum = 0  # of all that was evaluated, by which copies of one run are known
         self._archive = archive
         self._n_evals = 0
+        self._n_points = 0
         self._n_feasible = 0
         self._least_violation = np.inf
         self._reached: list[Checkpoint] = []
 
-    def add(self, X: Any, F: FloatArray, violation: FloatArray) -> None:
-        """Take in a batch of evaluations. One that straddles a checkpoint is split there."""
+    def add(self, X: Any, F: FloatArray, violation: FloatArray, cost: int) -> None:
+        """Take in points that each cost so many evaluations. A batch is split at a checkpoint."""
         self.checksum = zlib.crc32(np.column_stack([F, violation]).tobytes(), self.checksum)
         if not self._n_feasible and not violation.all():
-            self.first_feasible = float(self._n_evals + violation.argmin() + 1)
+            self.first_feasible = float(self._n_evals + cost * (violation.argmin() + 1))
         while len(F):
             budget = self.budgets[len(self._reached)]
-            size = min(len(F), budget - self._n_evals)
+            size = min(len(F), (budget - self._n_evals) // cost)
             self._archive.add(F[:size], X[:size], violation[:size])
-            self._least_violation = min(self._least_violation, float(violation[:size].min()))
+            self._least_violation = float(violation[:size].min(initial=self._least_violation))
             self._n_feasible += int((violation[:size] == 0).sum())
-            self._n_evals += size
-            if self._n_evals == budget:
+            self._n_points += size
+            self._n_evals += cost * size
+            if self._n_evals == budget or size < len(F):
                 self._reached.append(self._checkpoint())
             X, F, violation = X[size:], F[size:], violation[size:]
 
@@ -58,7 +60,7 @@ class RunLog:
         return self._reached + [self._checkpoint()] * n_missing
 
     def _checkpoint(self) -> Checkpoint:
-        share = self._n_feasible / max(self._n_evals, 1)
+        share = self._n_feasible / max(self._n_points, 1)
         return Checkpoint(*self._archive.best(), share, self._least_violation, self._n_evals)
 
 
@@ -71,7 +73,7 @@ class StudyTask(BudgetedProblem):
         def record(X: Any, out: dict[str, Any]) -> None:
             # Judging the points is the study's work, so the algorithm is not charged for it.
             reading = clock.read()
-            log.add(X, out["F"], violation(posed, X, out))
+            log.add(X, out["F"], violation(posed, X, out), cost_of(out))
             clock.rewind(reading)
 
         super().__init__(posed, log.budgets[-1], record)

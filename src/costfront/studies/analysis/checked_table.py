@@ -121,7 +121,8 @@ def _check_each_run_once(rows: pd.DataFrame, step: pd.Series, method: str) -> No
 def _with_algorithm_columns(rows: pd.DataFrame) -> pd.DataFrame:
     last = rows["n_evals"].where(rows["is_last"])
     _check_shared(rows, "algorithm", "n_evals", last)
-    is_short = _column(rows, "n_evals_made") < last
+    # One evaluation may be left over, since a point with its gradients costs two.
+    is_short = _column(rows, "n_evals_made") < last - 1
     return rows.assign(
         checksum=_or_unique(_column(rows, "checksum"), rows),
         cut_short=is_short.groupby(rows["run"]).transform("any"),

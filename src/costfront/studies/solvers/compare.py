@@ -8,6 +8,7 @@ import pandas as pd
 
 from costfront.common.checks import check_count, check_flag, check_number, listing
 from costfront.common.conditions import warn
+from costfront.coslap.metered import has_cap
 from costfront.coslap.oracles import ConvexProblem
 from costfront.coslap.solvers.cvxpy_solvers import capable_solvers
 from costfront.studies.runner.cache import CachePath
@@ -78,7 +79,7 @@ def compare_solvers(
         fails has the status "solver_error" and its message in `error`. `seeds` adds seed, and
         `trace` adds iteration and time. In a trace, objective, gap and passes are the iterate's,
         while status, solve_time and n_iter are those of the whole run. A run that fails keeps its
-        trace so far.
+        trace so far. A `CappedProblem` adds violation, as in `Solution`.
 
     Examples
     --------
@@ -103,11 +104,14 @@ def compare_solvers(
     details = check_flag("details", details)
     repeats = check_count("repeats", repeats)
 
+    methods = label_methods("solvers", solvers)
+    run_seeds: list[Any] = [None] if seeds is None else check_seeds(seeds)
+    problems = build_problems(problems, ConvexProblem)
     rows = run_study(
         SolverProtocol(repeats, max_passes, trace),
-        methods=label_methods("solvers", solvers),
-        seeds=[None] if seeds is None else check_seeds(seeds),
-        problems=build_problems(problems, ConvexProblem),
+        methods=methods,
+        seeds=run_seeds,
+        problems=problems,
         time_limit=time_limit,
         n_jobs=n_jobs,
         cache=cache,
@@ -123,6 +127,8 @@ def compare_solvers(
         "solve_time": float,
         "n_iter": "Int64",
     }
+    if any(map(has_cap, problems.values())):
+        dtypes["violation"] = float
     if trace:
         dtypes |= {"iteration": "Int64", "time": float}
     dtypes["passes"] = float

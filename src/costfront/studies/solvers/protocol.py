@@ -103,7 +103,8 @@ class SolverProtocol:
         whole_run |= {"status": status, "n_iter": n_iter}
         if tracer.n_iterates == 1 and n_iter is not None:  # Its one point took all its iterations.
             whole_run["iteration"] = n_iter
-        rows = tracer.rows({"objective": solution.objective, "gap": solution.gap})
+        scores = {name: getattr(solution, name) for name in ("objective", "gap", "violation")}
+        rows = tracer.rows(scores)
         return [row | whole_run for row in rows]
 
     def _options(

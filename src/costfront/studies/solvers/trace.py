@@ -146,7 +146,7 @@ class Tracer:
             score = score_iterate(self._problem, point)
         except SolverError:  # NaN, from which a solver may yet recover
             return {"objective": np.inf, "gap": np.inf}
-        return {"objective": score.objective, "gap": score.gap}
+        return {"objective": score.objective, "gap": score.gap, "violation": score.violation}
 
     def _stop_if_silent(self) -> None:
         """The callback ends a run between steps. This ends one that has ceased to call it."""

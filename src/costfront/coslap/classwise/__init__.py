@@ -1,0 +1,1 @@
+"""Each class's loss apart: the trade-off problem and the capped problem."""

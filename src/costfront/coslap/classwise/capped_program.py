@@ -1,0 +1,206 @@
+"""Minimise L₊ + P with L₋ ≤ cap, in numbers.
+
+For any μ ≥ 0, the least of L₊ + P + μ(L₋ - cap) is at most the optimum. That is a weighted fit,
+so each fit's proven floor, less μ × cap, is a floor here.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Self
+
+import cvxpy as cp
+import numpy as np
+
+from costfront.common.types import FloatArray, IntArray
+from costfront.coslap.classwise.losses import ClassLosses
+from costfront.coslap.classwise.path import Path, RootSearch, log_odds_of
+from costfront.coslap.cvxpy_model import loss_expression
+from costfront.coslap.newton.iteration import MAX_ITER, TOL
+from costfront.coslap.objective.certificate import lower_bound, rounding
+from costfront.coslap.objective.function import Meter, Objective
+from costfront.coslap.objective.loss import slope, softplus
+from costfront.coslap.objective.penalty import Quadratic
+from costfront.coslap.program import TIGHT, Cap, Program, Score
+from costfront.coslap.solution import Proposal
+
+_EPS = float(np.finfo(np.float64).eps)
+_MOST_T = 60.0  # |log μ|
+_ROUGHEST = 1e-3  # the tolerance of the first fit
+_MOST_FITS = 60
+_MOST_SHIFTS = 100
+
+
+class CappedProgram(Program):
+    """Its objective reads the positives' rows alone, and its cap the negatives'."""
+
+    cap: Cap
+
+    def __init__(self, plain: Program, level: float) -> None:
+        self._plain = plain
+        self._losses = losses = ClassLosses(plain.f)
+        positives, negatives = losses.parts
+        meter = plain.f.meter
+        self.f = Objective(positives, losses.quadratic, losses.separable, meter)
+        self.cap = Cap(Objective(negatives, Quadratic(0.0), None, meter), level)
+        self.X = self._rows_of(0)
+
+    def _rows_of(self, k: int) -> Any:
+        """One class's rows, before any centring."""
+        if self._losses.rows.centre is None:
+            return self._losses.parts[k].rows.X
+        return self._plain.X[self._losses.members[k]]
+
+    def start(self) -> FloatArray:
+        """β = 0 with the intercept that just meets the cap, or the nearest within the bounds."""
+        x = np.zeros(self.f.rows.n_variables)
+        x[-1] = log_odds_of(self.cap.level)
+        return self.f.project(x)
+
+    # A mini-batch is drawn from all rows. Those of the other class add nothing to its loss.
+    def batch_gradient(self, x: FloatArray, batch: IntArray | int) -> FloatArray:
+        return self._objective_on_all.batch_gradient(x, batch)
+
+    @cached_property
+    def _objective_on_all(self) -> Objective:
+        return self._losses.weighted(np.array([1.0, 0.0]))
+
+    @cached_property
+    def cap_on_all(self) -> Objective:
+        weighted = self._losses.weighted(np.array([0.0, 1.0]))
+        return replace(weighted, quadratic=Quadratic(0.0), separable=None)
+
+    def formulate(self, scale: float) -> cp.Problem:
+        """The constraint is scaled too, so that its dual value is μ."""
+        free = super().formulate(scale)
+        coef = free.var_dict["coef"]
+        intercept = free.var_dict["intercept"]
+        loss = loss_expression(self.cap.loss, self._rows_of(1), coef, intercept, scale)
+        return cp.Problem(free.objective, [loss <= scale * self.cap.level, *free.constraints])
+
+    def metered(self, meter: Meter) -> Self:
+        twin = type(self)(self._plain.metered(meter), self.cap.level)
+        if "floor" in vars(self):
+            twin.floor = self.floor
+        return twin
+
+    def newton(
+        self, w0: FloatArray | None, tol: float, max_iter: int, callback: Callable[..., Any]
+    ) -> Proposal:
+        """Weighted fits, with secant steps in log μ towards the one that just meets the cap."""
+        proposal, floor = self._follow_path(w0, tol, max_iter, callback)
+        if w0 is None and tol == TOL and not proposal.hit_limit:
+            vars(self).setdefault("floor", floor)  # which would repeat these very steps
+        return proposal
+
+    @cached_property
+    def floor(self) -> float:
+        unmetered = type(self)(self._plain.metered(Meter()), self.cap.level)
+        return unmetered._follow_path(None, TOL, MAX_ITER, lambda w: None)[1]
+
+    def _follow_path(
+        self, w0: FloatArray | None, tol: float, max_iter: int, callback: Callable[..., Any]
+    ) -> tuple[Proposal, float]:
+        level = self.cap.level
+        path = Path(self._losses, lambda t: np.array([1.0, math.exp(-t)]))
+        search = RootSearch(_MOST_T)
+        target = log_odds_of(level)
+        tol = max(tol, _EPS)
+        t = min(max(target, -_MOST_T), _MOST_T)  # which is right where β = 0
+        fit_tol = max(tol, _ROUGHEST)
+        miss = 1.0
+        w = self.start() if w0 is None else self.f.project(w0)
+        if not max_iter:
+            return Proposal(w, 0, hit_limit=True), 0.0
+
+        for n_iter in range(1, min(max_iter, _MOST_FITS) + 1):
+            fit = path.fit(t, fit_tol, w0)
+            w = fit.w
+            earlier_miss = min(abs(miss), 1.0)
+            miss = log_odds_of(fit.losses[1]) - target
+            following = search.next(t, miss, noise=10 * math.sqrt(fit_tol))
+            # Moving the intercept onto the cap costs the square of the miss.
+            is_done = fit_tol == tol and (miss**2 <= tol or following == t)
+            if is_done or n_iter == min(max_iter, _MOST_FITS):
+                break
+            callback(w)
+            # The next secant misses by about the product of the last two, so no fit need be finer.
+            fit_tol = max(min(fit_tol, (miss * earlier_miss / 30) ** 2), tol)
+            if following == t:
+                fit_tol = tol
+            t = following
+
+        floor = self._less_cap(path.last_floor(), math.exp(-fit.t))
+        w = self._onto_cap(w)
+        callback(w)
+        return Proposal(w, n_iter, hit_limit=not is_done and n_iter == max_iter), floor
+
+    def score(self, x: FloatArray, enough: float = TIGHT) -> Score:
+        """A point that breaks the cap is scored after its intercept is lowered onto it."""
+        f = self.f
+        violation = max(self._excess(x), 0.0)
+        if not f.is_feasible(x):
+            return Score(x, np.inf, np.inf, violation)
+        if violation:
+            x = self._repair(x)
+        point = f.point(f.rows.centred(x))
+        floor = vars(self).get("floor")
+        if floor is None:
+            floor = self._floor_from(point.w)
+            if not point.value - floor <= enough * point.value:
+                floor = self.floor
+        return Score(x, point.value, max(point.value - floor, 0.0) + rounding(f, point), violation)
+
+    def _floor_from(self, w: FloatArray) -> float:
+        """The floor at the μ for which this point's intercept is the best one."""
+        slopes = [g.loss.weights @ g.point(w).fit.alpha for g in (self.f, self.cap.loss)]
+        if not min(slopes) > math.exp(-_MOST_T):
+            return 0.0
+        mu = float(slopes[0] / slopes[1])
+        f = self._losses.weighted(np.array([1.0, mu]))
+        return self._less_cap(lower_bound(f, f.point(w)), mu)
+
+    def _less_cap(self, weighted_floor: float, mu: float) -> float:
+        return max(weighted_floor - mu * self.cap.level * (1 + 4 * _EPS), 0.0)
+
+    def _excess(self, x: FloatArray) -> float:
+        loss = self.cap.loss
+        return loss.point(loss.rows.centred(x)).value - self.cap.level
+
+    def _repair(self, x: FloatArray) -> FloatArray:
+        """The intercept is lowered until the cap holds, as `constraint` itself computes it."""
+        rows = self.f.rows
+        x = rows.uncentred(self._onto_cap(rows.centred(x))).copy()
+        nudge = _EPS * max(abs(x[-1]), 1.0)
+        while self._excess(x) > 0:
+            x[-1] -= nudge
+            nudge *= 2
+        return x
+
+    def _onto_cap(self, w: FloatArray) -> FloatArray:
+        """The same β, with the intercept at which L₋ is the cap."""
+        loss = self.cap.loss.loss
+        level = self.cap.level
+        is_counted = loss.weights > 0
+        weights = loss.weights[is_counted]
+        scores = loss.rows.scores(np.append(w[:-1], 0.0))[is_counted]
+
+        # The root lies between the intercepts at which the worst row's loss, or its part of the
+        # mean, is the cap. Newton's steps from above, in the logarithm, fall back on halving.
+        worst = scores.argmax()
+        low = log_odds_of(level) - scores[worst]
+        high = log_odds_of(level / weights[worst]) - scores[worst]
+        intercept = min(max(w[-1], low), high)
+        for _ in range(_MOST_SHIFTS):
+            shifted = scores + intercept
+            value = max(float(weights @ softplus(shifted)), 1e-300)
+            low, high = (low, intercept) if value > level else (intercept, high)
+            rate = max(float(weights @ slope(-shifted)), 1e-300) / value
+            step = math.log(value / level) / rate
+            if not low <= intercept - step <= high:
+                step = intercept - (low + high) / 2
+            intercept -= step
+            if abs(step) <= 1e-9:  # The next would be its square.
+                break
+        return np.append(w[:-1], intercept)

@@ -1,0 +1,304 @@
+"""The trade-off between the two classes' losses, as a pymoo problem."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pymoo.core.problem import Problem
+
+from costfront.common.checks import check_choice, read_only
+from costfront.common.conditions import NoFeasiblePointWarning, warn
+from costfront.common.types import FloatArray
+from costfront.coslap.classwise.front import OBJECTIVES, TradeoffFront
+from costfront.coslap.classwise.losses import ClassLosses
+from costfront.coslap.classwise.sandwich import COIN, Proof, prove, replay
+from costfront.coslap.classwise.scrambled import Scrambled
+from costfront.coslap.inputs import MAX_MAGNITUDE
+from costfront.coslap.oracles import ConvexProblem
+from costfront.multiobjective.dominance import efficient
+from costfront.multiobjective.forms import check_points, shaped_like
+from costfront.multiobjective.indicators import missing_share
+from costfront.multiobjective.problem import ProvenProblem
+from costfront.multiobjective.solve import DEFAULT_TERMINATION
+
+_LEAST_WIDTH = 1e-3  # by which a study scales an objective, where the front is nearly one point
+
+
+class TradeoffProblem(ProvenProblem):
+    """Minimise (L₊ + P, L₋ + P), with both at most log 2: no worse than a coin on either class.
+
+    L₊ and L₋ are the classes' mean logistic losses, and P is all the penalties over the mean cost.
+    This is the paper's sweep over φ as one pymoo problem, in which every variable acts on every
+    row. `CosLapLRProblem.tradeoff()` makes it, and proves its front by some 80 weighted fits.
+
+    `evaluate` gives F and G = F - log 2, and on request "dF" and "dG". With an L1 term those are
+    subgradients.
+
+    Parameters
+    ----------
+    problem : CosLapLRProblem
+        Its rows, weights, penalties and bounds are kept.
+    proof : dict, optional
+        The proof that a pickle or an instance of the suite stored for this very problem.
+
+    Attributes
+    ----------
+    problem : CosLapLRProblem
+        As given.
+    xl, xu : ndarray
+        The box: ±B within the bounds, for the least power of two B that holds the Pareto set.
+
+    Examples
+    --------
+    >>> import costfront as cf
+    >>> X, y = [[-2], [1], [-1], [2]], [0, 0, 1, 1]
+    >>> tradeoff = cf.CosLapLRProblem(X, y, lambda_g=0, fit_intercept=True).tradeoff()
+    >>> F, G = tradeoff.evaluate([0.4, 0.0])
+    >>> F.round(3).tolist(), bool((G <= 0).all())
+    ([0.643, 0.643], True)
+    """
+
+    _forms: ClassVar = {"scrambled": Scrambled}
+    _derived = frozenset({"problem", "_losses", "_proof", "_shared", "_is_bounded"})
+    _objective_names = OBJECTIVES
+
+    def __init__(self, problem: ConvexProblem, proof: dict[str, Any] | None = None) -> None:
+        self.problem = problem
+        self._losses = ClassLosses(problem._f)
+        self._is_bounded = getattr(problem, "bounds", None) is not None
+        self._shared: dict[str, FloatArray] = {}  # what all copies compute once between them
+        if proof is None:
+            self._proof, self._shared["fits"] = prove(self._losses)
+        else:
+            self._proof = Proof(**proof)
+        corner = np.full(problem.n_variables, self._proof.radius)
+        super().__init__(
+            n_var=problem.n_variables,
+            n_obj=2,
+            n_ieq_constr=2,
+            xl=self._within_bounds(-corner),
+            xu=self._within_bounds(corner),
+            vtype=float,
+        )
+
+    def __repr__(self) -> str:
+        return f"TradeoffProblem({self.problem!r})"
+
+    def solve(
+        self,
+        algorithm: Any = None,
+        termination: Any = DEFAULT_TERMINATION,
+        *,
+        seed: int | None = None,
+        form: str = "plain",
+        callback: Any = None,
+        save_history: bool = False,
+        verbose: bool = False,
+    ) -> TradeoffFront:
+        """Search for the Pareto front with any algorithm. `gap` says how near it came.
+
+        Parameters
+        ----------
+        algorithm : pymoo algorithm, function, tuple or "newton", optional
+            As in `MOBAProblem.solve`, and by default pymoo's `NSGA2()`. "newton" is no search, and
+            ignores the other arguments: it gives the weighted fits that prove the front.
+        termination, seed, callback, save_history, verbose
+            As in `MOBAProblem.solve`.
+        form : {"plain", "scrambled"}
+            What the algorithm sees, as in `form`. "scrambled" is drawn from the seed.
+
+        Returns
+        -------
+        TradeoffFront
+            The best of all feasible points tried.
+
+        Examples
+        --------
+        >>> import costfront as cf
+        >>> tradeoff = cf.get_problem("tradeoff/breast-cancer")
+        >>> tradeoff.gap(tradeoff.solve("newton")) < 0.01
+        True
+        """
+        if isinstance(algorithm, str):
+            check_choice("algorithm", algorithm, ["newton"])
+            return self.front(self.pareto_set())
+        points, history = self._search(
+            algorithm,
+            termination,
+            form,
+            seed=seed,
+            callback=callback,
+            save_history=save_history or None,
+            verbose=verbose or None,
+        )
+        return replace(self.front(points), history=history)
+
+    def form(self, name: str, *, seed: int | None = None) -> Problem:
+        """This problem as a plain pymoo `Problem`, for any optimiser.
+
+        Parameters
+        ----------
+        name : {"plain", "scrambled"}
+            "plain" has the problem's own variables. "scrambled" has the unit cube, with the
+            variables shuffled and flipped, and the box widened and shifted so that the zero vector
+            lies off its centre. The map is affine, so it stays convex, and has gradients.
+        seed : int, optional
+            Draws the map of "scrambled", and is 0 by default.
+
+        Returns
+        -------
+        Problem
+            Its `variables(X)` turns its points into what `front` takes.
+        """
+        return super().form(name, seed=seed)
+
+    def variables(self, X: ArrayLike | None) -> FloatArray:
+        """Turn points into models. Here they are the same: it matters in the scrambled form.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_points, n_var) or (n_var,), or None
+            Points that an optimiser tried.
+
+        Returns
+        -------
+        ndarray
+            Of the shape of X, or with no rows for None.
+        """
+        return shaped_like(X, check_points(X, self.n_var).copy())
+
+    def front(self, X: ArrayLike | None) -> TradeoffFront:
+        """The front of models found by any means.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_points, n_var), or None
+            Points that are dominated, worse than a coin or outside the bounds are dropped.
+
+        Returns
+        -------
+        TradeoffFront
+            If no point is feasible (pymoo then gives None), it warns and is empty.
+        """
+        points = check_points(X, self.n_var)
+        F, _ = self._score(points, with_gradients=False)
+        kept = np.flatnonzero(self._violation(points, F - COIN) == 0)
+        if len(kept):
+            kept = kept[efficient(F[kept])]
+        else:
+            warn(
+                "No point beats a coin on both classes, so the front is empty. Search for longer, "
+                'or see the answer with solve("newton").',
+                NoFeasiblePointWarning,
+            )
+        return TradeoffFront(read_only(points[kept]), read_only(F[kept]))
+
+    def outer_front(self) -> FloatArray:
+        """A proven bound on the front: every feasible point is weakly dominated by one of these.
+
+        Returns
+        -------
+        ndarray of shape (n_points, 2)
+            The corners of a fine staircase just beyond the front, which no model need reach.
+        """
+        if "outer" not in self._shared:
+            self._shared["outer"] = self._proof.outer_front()
+        return self._shared["outer"].copy()
+
+    def gap(self, front: TradeoffFront) -> float:
+        """A proven upper bound on the share of the true front's hypervolume that a front lacks.
+
+        Parameters
+        ----------
+        front : TradeoffFront
+            Its models are scored again, on this problem.
+
+        Returns
+        -------
+        float
+            From 0 to 1. The volume reaches up to log 2 in both objectives. Only the models count,
+            and not their mixes, so even the fits of "newton" lack the steps between them.
+        """
+        if not isinstance(front, TradeoffFront):
+            raise TypeError("Expected a TradeoffFront. tradeoff.front(X) makes one from points.")
+        if not len(front):
+            return 1.0
+        return missing_share(self.front(front.X).F, self.outer_front(), worst=COIN)
+
+    def pareto_front(self, *args: Any, **kwargs: Any) -> FloatArray:
+        """The objectives of the weighted fits, as pymoo's indicators and plots take them.
+
+        Parameters
+        ----------
+        *args, **kwargs
+            What pymoo passes. They are ignored.
+
+        Returns
+        -------
+        ndarray of shape (n_models, 2)
+        """
+        return self._proof.F[self._proof.on_front()]
+
+    def pareto_set(self, *args: Any, **kwargs: Any) -> FloatArray:
+        """The variables of the weighted fits, row for row with `pareto_front`.
+
+        Parameters
+        ----------
+        *args, **kwargs
+            What pymoo passes. They are ignored.
+
+        Returns
+        -------
+        ndarray of shape (n_models, n_var)
+            A stored proof lacks them, so there the first call makes the fits again.
+        """
+        if "fits" not in self._shared:
+            self._shared["fits"] = replay(self._losses, self._proof)
+        return self._shared["fits"][self._proof.on_front()]
+
+    def _evaluate(self, X: FloatArray, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
+        self._fill(X, out, self._score)
+
+    @staticmethod
+    def _fill(X: Any, out: dict[str, Any], score: Callable[..., tuple[FloatArray, Any]]) -> None:
+        """Give pymoo what it asks for, from the `score` of this problem or of a form."""
+        if "ddF" in out or type(X).__module__.startswith(("autograd", "jax")):
+            raise ValueError(
+                "A trade-off problem has its own gradients, and no others. Ask for them with "
+                'evaluate(X, return_values_of=["dF"]).'
+            )
+        is_complex = np.iscomplexobj(X)
+        with_gradients = is_complex or "dF" in out or "dG" in out
+        F, dF = score(X.real if is_complex else X, with_gradients)
+        if is_complex:  # pymoo's complex-step wrapper reads a slope from the imaginary part.
+            F = F + 1j * np.einsum("pkj,pj->pk", dF, X.imag)
+        out.update(F=F, G=F - COIN)
+        out.update(dict.fromkeys(out.keys() & {"dF", "dG"}, dF))
+
+    def _score(self, X: ArrayLike, with_gradients: bool) -> tuple[FloatArray, Any]:
+        points = check_points(X, self.n_var)
+        if not max(points.max(initial=0), -points.min(initial=0)) < MAX_MAGNITUDE:
+            raise ValueError("The variables hold NaN, or numbers beyond 1e100.")
+        dF = np.zeros((len(points), 2, self.n_var)) if with_gradients else None
+        return self._losses.score(points, dF), dF
+
+    def _within_bounds(self, points: FloatArray) -> FloatArray:
+        return self.problem._f.project(points)
+
+    def _violation(self, X: FloatArray, G: FloatArray) -> FloatArray:
+        violation = super()._violation(X, G)
+        if self._is_bounded:  # A point outside the bounds could beat the front.
+            points = check_points(X, self.n_var)
+            violation += np.abs(points - self._within_bounds(points)).sum(axis=1)
+        return violation
+
+    def _is_exact(self) -> bool:
+        return False
+
+    def _resolution(self) -> float:
+        return _LEAST_WIDTH
+
+    def _arguments(self) -> dict[str, Any]:
+        return {"problem": self.problem, "proof": self._proof._asdict()}

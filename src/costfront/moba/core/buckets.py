@@ -1,0 +1,48 @@
+"""Find the cuts of a population's quantiles by looking them up, with no search in each line."""
+
+import numpy as np
+
+from costfront.common.types import FloatArray, IntArray
+
+_PER_CUT = 2  # buckets, at least
+
+
+class Buckets:
+    """Each line's [0, 1] in equal parts, with the first cut that a quantile in each can make."""
+
+    def __init__(self, next_rank: FloatArray, first: IntArray, last: IntArray) -> None:
+        self._next_rank = next_rank  # rising in each line, to 1 at its last cut
+        # A power of two multiplies a quantile without rounding.
+        self._sizes = 2 ** np.ceil(np.log2(_PER_CUT * (last - first + 1)))
+        ends = np.cumsum(self._sizes + 1).astype(np.int64)  # The quantile 1 has its own.
+        self._offsets = np.r_[0, ends[:-1]]
+
+        line = np.repeat(np.arange(len(first)), last - first + 1)
+        bucket = self._offsets[line] + (next_rank * self._sizes[line]).astype(np.int64)
+        held = np.bincount(bucket)
+        self._least_cut = np.cumsum(held) - held
+        self._n_steps = int(held.max()).bit_length()
+
+    def cuts(self, quantiles: FloatArray) -> IntArray:
+        """For rows of quantiles in [0, 1], the first cut of each one's line that reaches it."""
+        per_line = quantiles.shape[1] // len(self._sizes)
+        bucket = (quantiles * self._sizes.repeat(per_line)).astype(np.int64)
+        bucket += self._offsets.repeat(per_line)
+        cuts = self._least_cut.take(bucket)
+
+        # Most buckets hold one rank at most. The quantiles that pass several are bisected.
+        cuts += self._next_rank.take(cuts) < quantiles
+        short = np.flatnonzero(self._next_rank.take(cuts) < quantiles)
+        if len(short):
+            np.put(cuts, short, self._bisect(quantiles.take(short), bucket.take(short)))
+        return cuts
+
+    def _bisect(self, quantiles: FloatArray, bucket: IntArray) -> IntArray:
+        low = self._least_cut[bucket]
+        high = self._least_cut[bucket + 1]
+        for _ in range(self._n_steps):
+            middle = (low + high) // 2
+            is_short = self._next_rank[middle] < quantiles
+            low = np.where(is_short, middle + 1, low)
+            high = np.where(is_short, high, middle)
+        return low
