@@ -48,7 +48,7 @@ def rivals_for(kind: str, n_var: int, n_evals: int) -> dict[str, Any]:
     if n_var > SLOW_FOR_PYMOO or n_evals != SHORT:
         left_out |= {"GDE3", "C-TAEA"}
     if n_evals != SHORT:
-        left_out |= {"random search"}
+        left_out |= {"random search", "gradient search"}  # The second needs no longer run.
     if n_var > SLOW_FOR_PYMOO and n_evals != SHORT:
         left_out |= {"NSGA-II"}
     rivals = RIVALS | GRADIENT_RIVALS if kind == "tradeoff" else RIVALS
@@ -58,7 +58,7 @@ def rivals_for(kind: str, n_var: int, n_evals: int) -> dict[str, Any]:
 def as_stored(table: pd.DataFrame) -> pd.DataFrame:
     is_last = table["n_evals"] == table["budget"]
     fronts = table["F"][is_last].map(front_as_text, na_action="ignore")
-    return table.drop(columns="solve_time").assign(F=fronts)
+    return table.drop(columns=["solve_time", "reference"]).assign(F=fronts)
 
 
 def front_as_text(F: FloatArray) -> str | None:

@@ -103,7 +103,10 @@ def optimum_record(problem: Any, best: Any, path: Path, spec: dict[str, Any]) ->
     needed = 1 if spec["kind"] == "capped" else 2  # Few solvers take a cap at every size.
     if best.status != "optimal" or len(witnesses) < needed:
         raise SystemExit(f"{path}: the optimum is not confirmed. {best}, {witnesses}")
-    return {
+    held = {}
+    if getattr(problem, "bounds", None) is not None:
+        held["active_bounds"] = int((best.coef == np.array(problem.bounds)).any(axis=0).sum())
+    return held | {
         "objective": best.objective,
         "gap": float(f"{best.gap * 1.05:.1e}"),  # rounded upwards
         "needs_data_extra": spec["data"].get("dataset") not in WITHOUT_EXTRA,

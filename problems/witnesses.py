@@ -110,6 +110,8 @@ def candidates(problem: Any, kind: str) -> dict[str, tuple[Any, dict[str, Any]]]
             return {"scikit-learn": (scikit_learn_capped, {})}
         slsqp = {} if plain.l1 else {"scipy:SLSQP": ("scipy:SLSQP", {})}
         return {"CLARABEL": ("CLARABEL", {"time_limit": 600})} | slsqp
+    if kind != "l1" and problem.bounds is not None:
+        return lbfgsb | {"scipy:TNC": ("scipy:TNC", {})} | clarabel
     if kind == "coslap":
         exact = {"scipy:trust-exact": ("scipy:trust-exact", {})}
         scs = {"SCS": ("SCS", {"time_limit_secs": 120, "eps": 1e-7})}

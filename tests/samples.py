@@ -53,6 +53,16 @@ def models():
         made[f"{name}: front"] = problem.solve(cf.paper_nsga2(6), **how)
         made[f"{name}: rule"] = problem.exact_front().best()
 
+    tradeoff = problems["coslap, words"].tradeoff()
+    capped = problems["coslap, words"].capped(0.2)
+    made |= {
+        "tradeoff": tradeoff,
+        "tradeoff: scrambled": tradeoff.form("scrambled", seed=3),
+        "tradeoff: front": tradeoff.front(tradeoff.pareto_set()[::10]),
+        "capped": capped,
+        "capped: solution": capped.solve(lambda problem: np.ones(4)),
+    }
+
     plain = cf.CosLapLR(lambda_g=0)
     estimators = {
         "CosLapLR, words": (cf.CosLapLR(), X, WORDS),
@@ -118,6 +128,13 @@ def gives(stored):
 def _values(it):
     if isinstance(it, cf.CosLapLRProblem):
         return it.pos_label, it.objective(np.full(it.n_variables, 0.5)), it.solve("newton").coef
+    if isinstance(it, cf.CappedProblem):
+        return it.cap, it.constraint(np.ones(4)), it.solve("newton").objective
+    if isinstance(it, cf.TradeoffFront):
+        return it.X, it.F
+    if hasattr(it, "variables"):  # a trade-off problem, or its form
+        points = np.random.RandomState(1).uniform(it.xl, it.xu, (5, it.n_var))
+        return it.evaluate(points)[0], it.variables(points), it.pareto_front()
     if hasattr(it, "allowed_rejections"):
         return it.allowed_rejections, it.pareto_front(), it.pareto_set()
     if hasattr(it, "n_var"):  # a form

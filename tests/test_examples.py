@@ -15,24 +15,29 @@ ROOT = Path(__file__).parents[1]
 SCRIPTS = {
     "quickstart.py": r"(?s)'CLARABEL'.*objective=0.21160.*'newton', status='optimal', "
     r"objective=0.211605367.*lacks [0-4]\.\d+%.*G-mean 0\.[67]",
-    "swap_solvers.py": "'newton', status='optimal', objective=0.05265137275",
-    "extend_model.py": r"newton +optimal 0\.04846.*\nsize +dropped\n.*ce (\S+),.*,.*ce \1\n",
-    "l1_path.py": r"60 of 60 solves are proven optimal.\nAt l1 = 0\.0038, 10 of 30 are",
-    "swap_algorithms.py": r"MOEA/D +\d+ rules",
-    "rule_for_costs.py": r"confidence=0.95: .* costs 0\.676, and rejects 17\.2% and 12\.9%",
-    "own_file.py ships.csv detained --drop beam": r"Test ROC AUC 0\.(5[5-9]|[6-9])",
-    "whom_to_inspect.py ships.csv detained --drop beam --quick --plot gains.png": r"(?s)of 2\d "
-    r"positives, in 10 inspections.*CosLapLR +0\.[678]\d\d (\S+ +){11}[01]\.\d+ ",
-    "credit_triage.py --quick": r"0\.3 +- 0\.[34]\d\d \+- \S+ +-0\.[01]\d\d \+- \S+ [23]\d\.\d%",
-    "groups_or_one_pair.py --quick": r"area \(50\) +1 +[2-4]\d\..* one pair\n(?s:.*) 100 +-\d\.",
-    "few_labels.py --quick": r"moons +4 +(0\.9[5-9]\d|1\.000) +0\.[5-8]\d\d ",
-    "own_solver.py": r"(?s)coslap/pima +optimal .*newton +\d+ +0 ",
-    "saga.py --quick": r"(?s)dense +SAGA +optimal .*sparse +SAGA +optimal ",
-    "own_constraints.py": r"(?s)pooled caps alone.*Santos +(1[6-9]|[2-9]\d) .*own constraints.*"
+    "solvers/swap_solvers.py": "'newton', status='optimal', objective=0.05265137275",
+    "solvers/extend_model.py": (
+        r"newton +optimal 0\.04846.*\nsize +dropped\n.*ce (\S+),.*,.*ce \1\n"
+    ),
+    "solvers/l1_path.py": r"60 of 60 solves are proven optimal.\nAt l1 = 0\.0038, 10 of 30 are",
+    "algorithms/swap_algorithms.py": r"mine +\d+ rules, lacking 0\.",
+    "deciding/own_file.py ships.csv detained --drop beam": r"(?s)AUC 0\.(5[5-9]|[6-9]).*ranked.csv",
+    "deciding/whom_to_inspect.py ships.csv detained --drop beam --quick --plot gains.png": (
+        r"(?s)of 2\d positives, in 10 inspections.*CosLapLR +0\.[678]\d\d (\S+ +){11}[01]\.\d+ "
+    ),
+    "deciding/credit_triage.py --quick": (
+        r"0\.3 +- 0\.[34]\d\d \+- \S+ +-0\.[01]\d\d \+- \S+ [23]\d\.\d%"
+    ),
+    "deciding/groups_or_one_pair.py --quick": (
+        r"area \(50\) +1 +[2-4]\d\..* one pair\n(?s:.*) 100 +-\d\."
+    ),
+    "deciding/few_labels.py --quick": r"moons +4 +(0\.9[5-9]\d|1\.000) +0\.[5-8]\d\d ",
+    "deciding/own_constraints.py": r"(?s)pooled caps alone.*Santos +(1[6-9]|[2-9]\d) .*own con.*"
     r"Santos +(\d|1[0-5]) .*rates differ by 0\.0[0-2].*cost \d+\.\d% more",
-    "own_algorithm.py": r"mine +8 +0 +0\.99",
-    "solver_study.py --quick": r"(?s)coslap: .*Newton-CG +1 +0 .*sparse: .*l1: .*newton +1 +0 ",
-    "paper_section.py --quick": r"(?s)climbers +4 +0 +0\.[1-9].*pdflatex main.tex",
+    "solvers/solver_study.py --quick": (
+        r"(?s)coslap: .*Newton-CG +1 +0 .*sparse: .*l1: .*newton +1 +0 "
+    ),
+    "algorithms/paper_section.py --quick": r"(?s)climbers +4 +0 +0\.[1-9].*pdflatex",
     "papers/moba_paper.py --quick --n-jobs 1": r"exact, rule picked on validation.*\n.*\n.*\n"
     r"haberman +\d+ / \d+ / \d+(?s:.*)MOBA, exact +0\.[78]\d* +0\.[56]",
     "papers/coslaplr_paper.py --quick --n-jobs 1": "graph effect",
@@ -46,17 +51,22 @@ SCRIPTS = {
     "benchmarks/fit_speed.py --quick": r"(?s)ships.*CosLapLR .* 1\.00 x.*newton-cholesky +\d",
     "benchmarks/graph_speed.py --quick": r"(?s)is optimal.*recall .* 100\.0%.*no graph",
     "benchmarks/large_speed.py --quick": r"(?s)king +128 +\S+ +\d+ +0\.000\d.*10,000 rows",
-    "landscape.py": r"\d+% of the slice is feasible",
-    "shortcuts.py --quick": r"(?s)quantiles.*tight +\S+ +0\.[67]\d* +0\.\d+ +(1\.0|0\.99)"
-    r".*scrambled.*tight +\S+ +0\.0 ",
+    "algorithms/landscape.py": r"\d+% of the slice is feasible",
+    "algorithms/shortcuts.py --quick": r"(?s)quantiles.*tight +\S+ +0\.[67]\d* +0\.\d+ +"
+    r"(1\.0|0\.99).*scrambled.*tight +\S+ +0\.0 ",
     "benchmarks/moba_quality.py --quick": "confidence=0.95",
     "benchmarks/oracle_speed.py --quick": r"ratio +difference\n(.* \de-[1-9]\d\n|.* 0e\+00\n){7}",
+    "algorithms/tradeoff_front.py": r"gradient search +\d+ models lack +[0-4]\.\d+%",
+    "solvers/capped_fit.py": r"(?s)newton +optimal.*primal_dual \S+ \S+e-0[345] ",
+    "benchmarks/classwise_speed.py --quick": r"(?s)optimal / optimal.*scoring 100 points",
+    "benchmarks/harder_speed.py --quick": "newton is optimal on 1 of 1",
+    "benchmarks/scoring_speed.py --quick": r"own work on those points: -?\d+%",
     "benchmarks/read_speed.py --quick": "read_dataset",
     "benchmarks/study_speed.py --quick": r"(?s)newton +[+-]\d.*outside.*\d%.*evaluations +\d",
 }
 PAGES = [
     page
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
     if "```python" in page.read_text("utf-8")
 ]
 

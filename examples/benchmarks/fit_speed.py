@@ -5,6 +5,8 @@ and with one thread or with all, whichever is quicker for it.
 glum, skglm and celer come with the `bench` extra, and are left out where they are missing.
 """
 
+import argparse
+import re
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -20,9 +22,13 @@ from threadpoolctl import threadpool_limits
 
 import costfront as cf
 
-from timing import race, report, ships, shrink
+from timing import race, report, ships
 
-QUICK = shrink(__doc__) > 1
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--quick", action="store_true", help="tiny sizes, to see that it runs")
+parser.add_argument("--only", default="", help="a pattern for the contests, such as sparse/")
+ARGS = parser.parse_args()
+QUICK = ARGS.quick
 NEWEST = "alpha" in LogisticRegression().get_params()  # scikit-learn 1.10
 
 warnings.simplefilter("ignore")  # the peers' loose tolerances
@@ -128,6 +134,8 @@ def best_times(work: dict[str, Callable], rounds: int) -> dict[str, float]:
 
 
 def contest(title: str, p: cf.CosLapLRProblem, rounds: int, *names: str) -> None:
+    if not re.search(ARGS.only, title):
+        return
     # skglm and celer prefer their rows stored by column.
     if sparse.issparse(p.X):
         X = p.X.copy()
@@ -175,7 +183,7 @@ for name in ["l1/german"] if QUICK else ["l1/german", "l1/page-blocks0", "l1/syl
     contest(name, plain(name), 7, *newest, "skglm", "liblinear", "saga")
 
 if not QUICK:
-    for name in cf.list_problems("sparse").index:
+    for name in cf.list_problems("sparse").query("active_bounds.isna()").index:
         problem = cf.get_problem(name, lambda_g=0)
         rounds = 7 if len(problem.y) < 10_000 else 3  # A short fit's time is the noisier.
         contest(name, problem, rounds, "newton-cg", "lbfgs", "liblinear")
@@ -184,6 +192,8 @@ if not QUICK:
     contest("l1/splice, no intercept", plain("l1/splice", fit_intercept=False), 7, *names)
 
 for name in ["coslap/pima"] if QUICK else ["coslap/sylva", "coslap/hiva"]:
+    if not re.search(ARGS.only, name):
+        continue
     problem = cf.get_problem(name)
     work = {}
     for solver, option in (("newton", "tol"), ("scipy:L-BFGS-B", "ftol")):

@@ -56,21 +56,6 @@ def peak_megabytes(work) -> float:
     return peak / 1e6
 
 
-def scoring_against_search(task, n_gen: int) -> tuple[float, float]:
-    """The median seconds in a generation: of scoring its 100 points, and of NSGA-II's own work."""
-    algorithm = NSGA2().setup(task, seed=0)
-    times = []
-    for _ in range(n_gen):
-        started = perf_counter()
-        points = algorithm.ask()
-        asked = perf_counter()
-        algorithm.evaluator.eval(task, points)
-        scored = perf_counter()
-        algorithm.tell(points)
-        times.append((scored - asked, asked - started + perf_counter() - scored))
-    return tuple(np.median(times[1:], axis=0))  # the first generation only samples
-
-
 names = ["large/chess-king"] if QUICK else cf.list_problems("large").sort_values("variables").index
 table = pd.DataFrame([proven_gaps(name) for name in names], index=names)
 print(table.to_string(float_format="{:.2g}".format))
@@ -81,11 +66,6 @@ n_evals = 200 if QUICK else 1000
 search = partial(minimize, widest.form("quantiles"), NSGA2(), ("n_eval", n_evals), seed=0)
 work = {"both fronts": partial(both_fronts, rows), f"NSGA-II, {n_evals:,} evaluations": search}
 report(repr(widest), race(work, ROUNDS), work["both fronts"])
-
-print(f"\nA generation of {widest.n_var:,} variables")
-for form in ("quantiles", "scrambled", "ranks", "plain"):
-    scoring, own = scoring_against_search(widest.form(form), 2 if QUICK else 10)
-    print(f"  {form:10} scoring {1e3 * scoring:6.0f} ms, NSGA-II's own work {1e3 * own:6.0f} ms")
 
 sizes, n_groups = ((5000, 10_000), 10) if QUICK else ((100_000, 1_000_000), 1000)
 work = {f"{n:,} rows": partial(both_fronts, synthetic(n, n_groups)) for n in sizes}

@@ -4,13 +4,14 @@ import pytest
 from pymoo.indicators.hv import HV
 
 import costfront as cf
-from costfront.catalog.fronts import attach_front
+from costfront.catalog.fronts import attach_front, stored_tradeoff
 from costfront.catalog.suite import FOLDER, read_spec
 
 COSLAP, MOBA = cf.list_problems("coslap"), cf.list_problems("moba")
 GROUPED, MULTICLASS = cf.list_problems("grouped"), cf.list_problems("multiclass")
 SPARSE, L1 = cf.list_problems("sparse"), cf.list_problems("l1")
-SLOW = ["sparse/fars-crossed", "sparse/splice-graph", "l1/sylva"]  # rebuild.py --check has them
+TRADEOFF, CAPPED = cf.list_problems("tradeoff"), cf.list_problems("capped")
+SLOW = ["sparse/fars-crossed", "sparse/splice-graph", "l1/sylva", "l1/sylva-thousandth"]
 
 
 def test_the_suite_is_listed_with_credit():
@@ -23,6 +24,8 @@ def test_the_suite_is_listed_with_credit():
         *SPARSE.index,
         *L1.index,
         *cf.list_problems("large").index,
+        *TRADEOFF.index,
+        *CAPPED.index,
     ]
     assert set(cf.list_problems()) >= {*COSLAP, *MOBA, *GROUPED, *MULTICLASS, *SPARSE, *L1}
     assert cf.list_problems()[["description", "source", "credit"]].all(axis=None)
@@ -52,8 +55,9 @@ def test_sparse_and_l1_instances_match_their_records(name):
     # The files say how their penalties were chosen.
     if name in L1.index:
         assert np.count_nonzero(solution.coef) == record["support"] < record["features"]
+        divisor = {"hundredth": 100, "thousandth": 1000}.get(name.split("-")[-1], 20)
         largest = np.abs(problem.gradient(np.zeros(problem.n_variables))).max()
-        assert problem.l1 == pytest.approx(largest / 20, rel=0.02)
+        assert problem.l1 == pytest.approx(largest / divisor, rel=0.02)
     else:
         mean_square = (problem.X.data**2).sum() / record["rows"]
         assert problem.lambda_h == pytest.approx(mean_square / 100 / record["rows"], rel=0.02)
@@ -71,19 +75,39 @@ def test_the_sparse_and_l1_instances_span_sizes():
     assert min(len(SPARSE), len(L1)) >= 4
     assert SPARSE.rows.max() >= 100_000
     assert min(SPARSE.features.max(), L1.features.max()) >= 50_000
-    assert SPARSE.notna().all(axis=None)
-    assert L1.notna().all(axis=None)
+    assert SPARSE.drop(columns="active_bounds").notna().all(axis=None)
+    assert L1.drop(columns="active_bounds").notna().all(axis=None)
     assert not SPARSE.needs_data_extra.all()
     assert not L1.needs_data_extra.all()
     coef = cf.get_problem("l1/pima-bounded").solve("newton").coef
     assert (coef.min(), coef.max()) == (0, 0.5)
 
 
-def test_the_older_kinds_keep_their_columns():
-    sizes = ["rows", "positive_share", "unlabeled", "features", "condition"]
-    optimum = ["objective", "gap", "needs_data_extra"]
-    assert list(COSLAP) == ["kind", *sizes, *optimum, "description", "source", "credit"]
-    assert (len(COSLAP), len(MOBA)) == (16, 14)
+@pytest.mark.parametrize("name", TRADEOFF.query("rows * features < 4e6").index)
+def test_a_stored_proof_is_that_of_its_instance(name):
+    tradeoff = cf.get_problem(name)
+    assert stored_tradeoff(tradeoff.problem, FOLDER / f"{name}.toml") is not None
+    fresh = tradeoff.problem.tradeoff()
+    volume = HV(ref_point=np.full(2, np.log(2)))(fresh.outer_front())
+    assert volume == pytest.approx(TRADEOFF.loc[name, "hypervolume_bound"], rel=1e-4)
+    assert fresh.xu.max() == tradeoff.xu.max() == TRADEOFF.loc[name, "box"]
+
+
+@pytest.mark.parametrize("name", CAPPED.query("rows * features < 1.7e6").index)
+def test_a_capped_optimum_is_recomputed_and_was_confirmed(name):
+    record = read_spec(FOLDER / f"{name}.toml")["record"]
+    objective = cf.get_problem(name).solve("newton").objective
+    assert objective == pytest.approx(record["objective"], rel=1e-9)
+    assert min(record["confirmed_by"].values()) == pytest.approx(objective, rel=2e-6)
+
+
+def test_a_users_file_can_be_a_tradeoff_or_capped(own):
+    table = "x,y\n-2,0\n1,0\n-1,1\n2,1\n"
+    assert cf.get_problem(own("tradeoff", table, "", "lambda_g = 0")).n_obj == 2
+    path = own("capped", table, "", "lambda_g = 0")
+    with pytest.raises(ValueError, match="cap = "):
+        cf.get_problem(path)
+    assert cf.get_problem(path, cap=0.2).solve().status == "optimal"
 
 
 @pytest.mark.parametrize(

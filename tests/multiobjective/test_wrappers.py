@@ -27,6 +27,8 @@ PROBLEMS = [
 ]
 FORMS = ["plain", "unconstrained", "quantiles", "ranks", "scrambled"]
 SHOWN = PROBLEMS + [problem.form(name) for problem in PROBLEMS for name in FORMS]
+TRADEOFF = cf.CosLapLRProblem(SCORES, Y == 0).tradeoff()
+SHOWN += [TRADEOFF, TRADEOFF.form("scrambled")]
 WRAPPERS = [ZeroToOne, ConstraintsAsObjective, ConstraintsFromBounds]
 WRAPPERS.append(
     lambda problem: MultiToSingleObjective(problem, ASF(), {"weights": np.ones(problem.n_obj)})

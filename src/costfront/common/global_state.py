@@ -1,14 +1,16 @@
-"""Putting back what all threads share: the warning filters and the global random generators."""
+"""Putting back what all threads share: warning filters, random generators and BLAS's limit."""
 
 import random
 import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import cache
 from numbers import Integral
 from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 
 class _SharedRestore:
@@ -80,3 +82,16 @@ def restoring_generators() -> Iterator[None]:
 
 
 _GENERATORS = _SharedRestore(restoring_generators)
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+def blas_threads() -> int:
+    """How many threads the user allows BLAS."""
+    return min((library["num_threads"] for library in _blas().info()), default=1)
+
+
+one_blas_thread = _SharedRestore(lambda: _blas().limit(limits=1)).held

@@ -5,17 +5,16 @@ from itertools import pairwise
 import cvxpy as cp
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import splu
 
 from costfront.common.types import FloatArray, Matrix
 from costfront.coslap.cvxpy_internals import through_variable
-from costfront.coslap.graph.quadratic_form import GraphTerm, MatrixTerm, ProductTerm
+from costfront.coslap.graph.factors import laplacian_factor
+from costfront.coslap.graph.quadratic_form import GraphTerm, MatrixTerm
 from costfront.coslap.matrices import n_stored, psd_factor, shift_rows
 from costfront.coslap.objective.function import Objective
 from costfront.coslap.objective.penalty import Separable
 
 _MANY_ENTRIES = 3_000_000  # cvxpy takes about 130 bytes for each while it compiles
-_SHIFT = 1e-13  # of a diagonal entry: enough to factor a singular L, and near its rounding
 
 
 def formulate(f: Objective, X: Matrix, scale: float) -> cp.Problem:
@@ -136,32 +135,4 @@ def _graph_penalty(coef: cp.Variable, weight: float, graph: GraphTerm) -> cp.Exp
         return cp.sum_squares(sparse.csr_array(triangle) @ coef)
     # Multiplied out, the factor times X would hold each row once for each of its edges.
     scores = through_variable(graph.nodes @ coef)
-    return cp.sum_squares((np.sqrt(weight) * _laplacian_factor(graph)) @ scores)
-
-
-def _laplacian_factor(graph: ProductTerm) -> sparse.csr_array:
-    """A sparse R with RᵀR = L: the weighted incidence matrix, wherever L has one."""
-    n = graph.nodes.shape[0]
-    rest = np.zeros(n) if graph.rest is None else graph.rest
-    if graph.weights.min(initial=0) < 0 or rest.min() < 0:  # normalised or iterated
-        return _cholesky_factor(graph.laplacian)
-    identity = sparse.eye_array(n, format="csr")
-    uneven = np.flatnonzero(rest)
-    incidence = sparse.vstack([identity[graph.first] - identity[graph.second], identity[uneven]])
-    if not incidence.shape[0]:  # cvxpy takes no empty matrix
-        return sparse.csr_array((1, n))
-    roots = np.sqrt(np.concatenate([graph.weights, rest[uneven]]))
-    return sparse.csr_array(sparse.diags_array(roots) @ incidence)
-
-
-def _cholesky_factor(L: sparse.csr_array) -> sparse.csr_array:
-    """R with RᵀR = L. A symmetric matrix factors as UᵀD⁻¹U, where D is the diagonal of U."""
-    diagonal = L.diagonal()
-    is_linked = diagonal > 0
-    # A node without edges needs a pivot too. Its column is dropped again below.
-    shifted = sparse.csc_array(L + sparse.diags_array(np.where(is_linked, _SHIFT * diagonal, 1)))
-    lu = splu(shifted, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
-    pivots = lu.U.diagonal()
-    kept = np.flatnonzero(pivots > 0)  # The others are zeros that rounding made negative.
-    R = sparse.diags_array(pivots[kept] ** -0.5) @ sparse.csr_array(lu.U)[kept]
-    return sparse.csr_array(R[:, lu.perm_c] @ sparse.diags_array(is_linked.astype(float)))
+    return cp.sum_squares((np.sqrt(weight) * laplacian_factor(graph)) @ scores)

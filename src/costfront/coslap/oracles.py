@@ -236,14 +236,15 @@ class ConvexProblem(Stored):
         Parameters
         ----------
         solver : str, cvxpy solver instance, callable or pair
-            "newton"; a cvxpy solver that takes the exponential cone; "scipy:METHOD"; or a
-            function `solver(problem, **options)` that returns the vector of variables or a
-            `Solution`. A pair (solver, options) brings options, which `**options` override. A
-            function that requires a `seed` gets 0. One that requires a `callback`, as in
-            `compare_solvers`, gets one that ends the run at the 10,000th iterate.
+            "newton"; the baselines "fista" and "saga"; a cvxpy solver that takes the exponential
+            cone; "scipy:METHOD"; or a function `solver(problem, **options)` that returns the vector
+            of variables or a `Solution`. A pair (solver, options) brings options, which `**options`
+            override. A function that requires a `seed` gets 0. One that requires a `callback`, as
+            in `compare_solvers`, gets one that ends the run at the 10,000th iterate.
         **options
             The solver's own. "newton" takes `x0` (used where it beats the default start), `tol`,
-            `max_iter` and `callback`. scipy's methods take `x0`, `tol`, `callback` and their own.
+            `max_iter` and `callback`. So do "fista" and "saga", which also takes a `seed`.
+            scipy's methods take `x0`, `tol`, `callback` and their own.
             A cone solver is given the objective times the number of rows.
 
         Returns

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from os import PathLike
 from typing import Any, Self
 
 import cvxpy as cp
@@ -16,6 +17,7 @@ from costfront.common.types import FloatArray
 from costfront.coslap.classwise.capped import CappedProblem
 from costfront.coslap.classwise.tradeoff import TradeoffProblem
 from costfront.coslap.cvxpy_model import formulate_with_parameters
+from costfront.coslap.export import write_mat
 from costfront.coslap.graph.lazy_graph import LazyGraph
 from costfront.coslap.inputs import (
     check_matrix,
@@ -281,6 +283,20 @@ class CosLapLRProblem(ConvexProblem):
         CappedProblem
         """
         return CappedProblem(self, cap)
+
+    def export(self, path: str | PathLike[str]) -> None:
+        """Write all that defines the problem to a MAT-file, for Matlab, Julia and R.
+
+        It holds `X`, `y` as ±1, `costs`, `lambda_h`, `lambda_g`, `l1`, `lower`, `upper`,
+        `fit_intercept`, and a `graph_factor` R with RᵀR = XᵀLX. `X` and R are sparse where the rows
+        are. `formula` spells out the objective in those names.
+
+        Parameters
+        ----------
+        path : path
+            Such as "instance.mat". A file of that name is replaced.
+        """
+        write_mat(path, self._f, self.X)
 
     def to_cvxpy(self, *, reduction: str = "mean", parameters: bool = False) -> cp.Problem:
         """The same problem in cvxpy, to solve or to extend.

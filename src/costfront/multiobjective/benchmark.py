@@ -7,6 +7,7 @@ import numpy as np
 from pymoo.core.meta import Meta
 from pymoo.core.problem import Problem
 
+from costfront.common.conditions import TooLargeError
 from costfront.common.types import FloatArray
 from costfront.multiobjective.forms import View
 from costfront.multiobjective.indicators import ReferenceFront
@@ -51,9 +52,12 @@ class _Proven(NamedTuple):
     def objective_names(self) -> tuple[str, ...]:
         return self.problem._original._objective_names
 
-    def reference(self) -> ReferenceFront:
+    def reference(self) -> ReferenceFront | None:
         original = self.problem._original
-        F = original.outer_front()
+        try:
+            F = original.outer_front()
+        except TooLargeError:
+            return None
         return ReferenceFront(
             F, original._resolution(), complete=True, is_bound=not original._is_exact()
         )

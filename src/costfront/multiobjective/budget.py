@@ -73,7 +73,6 @@ class BudgetedProblem(SharingCopies):
     def pareto_set(self, *args: Any, **kwargs: Any) -> Any:
         return self._inner.pareto_set(*args, **kwargs)
 
-
     def _evaluate(self, X: Any, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
         budget = self._budget
         with budget.lock:

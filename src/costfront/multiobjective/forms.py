@@ -116,7 +116,7 @@ class Scramble(NamedTuple):
         """Variable k is X's `source[k]`, or 1 less that where it is flipped."""
         straight = X.take(self.source, axis=1)
         straight *= self.signs
-        straight += self.signs < 0
+        straight += (1 - self.signs) / 2
         return straight
 
     def apply(self, straight: FloatArray) -> FloatArray:

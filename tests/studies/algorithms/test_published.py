@@ -1,9 +1,7 @@
 """The published runs: they can be made again, and they join a user's own."""
 
 import io
-import runpy
 from importlib.metadata import version
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,7 +9,7 @@ import pytest
 
 import costfront as cf
 
-RIVALS = runpy.run_path(str(Path(__file__).parents[3] / "problems/rivals.py"))["RIVALS"]
+RIVALS = cf.studies.rivals.RIVALS | cf.studies.rivals.GRADIENT_RIVALS
 DRAWN = ["convergence", "data_profile", "ecdf", "performance_profile", "critical_difference"]
 READERS = [cf.studies.summarize, cf.studies.results_table, *(getattr(cf.plots, f) for f in DRAWN)]
 
@@ -88,3 +86,27 @@ def test_the_correction_counts_the_comparisons_that_are_shown():
     )
     assert summary.loc["NSGA-II", ["wins", "ties", "losses"]].tolist() == [8, 0, 0]
     assert summary.loc["NSGA-II", "p_value"] == pytest.approx((len(summary) - 1) * 2 / 2**8)
+
+
+@pytest.mark.parametrize("rival", list(RIVALS)[3:])
+def test_our_rivals_repeat_from_their_seeds_under_default_arguments(rival):
+    name = "tradeoff/pima" if rival == "gradient search" else "grouped/german-purpose"
+    theirs = cf.studies.published().query("problem == @name and seed == 7")
+    again = cf.studies.compare_algorithms(name, {"again": RIVALS[rival]}, seeds=[7])
+    assert set(again) - set(theirs) == {"solve_time"}
+    results = cf.studies.summarize(pd.concat([again, theirs]))["hv_ratio"]
+    is_same_numpy = f"numpy {version('numpy')}" in theirs["versions"].iloc[0]
+    is_exact = is_same_numpy and rival != "gradient search"  # whose rounding varies by processor
+    assert results["again"] == pytest.approx(results[rival], abs=1e-5 if is_exact else 0.1)
+
+
+@pytest.mark.parametrize(("n_evals", "least"), [(10_000, 0), (100_000, 500)])
+def test_every_instance_is_published_and_tells_rivals_apart(n_evals, least):
+    suite = cf.list_problems().query("kind != 'moba' and @least <= variables <= 10_000")
+    final = cf.studies.published(n_evals).query("n_evals == @n_evals")
+    assert set(final["problem"]) == set(suite.index)
+    for name, runs in final.groupby("problem"):
+        n_seeds = 5 if least else 30 if suite["variables"][name] <= 500 else 10
+        assert (runs["algorithm"].value_counts() == n_seeds).all()
+        medians = runs.groupby("algorithm")[["hv_ratio", "igd_plus", "violation"]].median()
+        assert len(medians.drop_duplicates()) > 1

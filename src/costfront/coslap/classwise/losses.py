@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from costfront.common.types import FloatArray
+from costfront.coslap.graph.quadratic_form import MatrixTerm
 from costfront.coslap.objective.function import Objective, Point
 from costfront.coslap.objective.loss import Loss, slope, softplus
 from costfront.coslap.objective.penalty import Quadratic
@@ -13,6 +14,8 @@ from costfront.coslap.objective.penalty import Quadratic
 _BLOCK = 2**16  # scores
 _MOST_POINTS = 128
 _POINTS_IN_GRAPH = 16
+
+_MOST_EXPONENT = 700.0  # below which exp does not overflow
 
 
 class ClassLosses:
@@ -79,8 +82,9 @@ class ClassLosses:
         if dF is not None:
             dF[:, :d] += 2 * lambda_h * coef
         if graph is not None:
-            for start in range(0, W.shape[1], _POINTS_IN_GRAPH):
-                some = slice(start, start + _POINTS_IN_GRAPH)
+            size = _MOST_POINTS if isinstance(graph, MatrixTerm) else _POINTS_IN_GRAPH
+            for start in range(0, W.shape[1], size):
+                some = slice(start, start + size)
                 push = lambda_g * graph.dot(coef[:, some])
                 values[some] += np.einsum("jk,jk->k", coef[:, some], push).clip(0)
                 if dF is not None:
@@ -105,11 +109,17 @@ def _class_loss(loss: Loss, W: FloatArray, gradients: FloatArray | None) -> Floa
         if rows.has_intercept:
             exponents += W[-1]
         exponents *= flip
-        values += weights @ softplus(exponents)
         if gradients is not None:
             pulls = slope(-exponents) * (flip * weights)[:, None]
             part = block.T @ pulls
             if rows.has_intercept:
                 part = np.vstack([part, pulls.sum(axis=0)])
             gradients += rows.uncentred_derivative(part)
+        values += weights @ _softplus_in_place(exponents)
     return values
+
+
+def _softplus_in_place(z: FloatArray) -> FloatArray:
+    if z.max() > _MOST_EXPONENT:
+        return softplus(z)
+    return np.log1p(np.exp(z, out=z), out=z)

@@ -11,6 +11,7 @@ from costfront.common.types import FloatArray
 from costfront.coslap.newton.line_search import ROUNDING
 from costfront.coslap.newton.proximal_steps import ProximalSteps
 from costfront.coslap.newton.smooth_steps import SmoothSteps
+from costfront.coslap.newton.threads import second_thread
 from costfront.coslap.objective.function import Objective, Point
 from costfront.coslap.solution import Proposal
 
@@ -35,7 +36,8 @@ def newton(
     callback: Callable[[FloatArray], object] | None = None,
 ) -> Proposal:
     """Minimise f until its error, which tracks the gap, is below tol × f or stops falling."""
-    return descend(steps_for(f), best_start(f, w0, max_iter), tol, max_iter, callback)
+    with second_thread(f.rows.X):
+        return descend(steps_for(f), best_start(f, w0, max_iter), tol, max_iter, callback)
 
 
 def steps_for(f: Objective) -> Steps:

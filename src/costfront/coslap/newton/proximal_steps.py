@@ -33,6 +33,8 @@ _RELIEF = 100  # divides the damping after a step that it held back
 _CAUTION_GROWTH = 10  # after a step that the line search had to cut
 _CAUTION_DECAY = 3  # after any other
 _LEAST_CAUTION = 1e-8
+_FIRST_CAUTION = 1e-3  # after a wild step,
+_WILD = 10  # which is one that promises this multiple of the objective
 _FAR = 30.0  # At this margin a row's loss is all but straight.
 
 _SLOPE_ROUNDING = 1e-13  # a generous bound, relative to the size of the slope's column
@@ -95,6 +97,11 @@ class ProximalSteps:
 
         change = gradient @ (target - w) + self.separable.l1 @ (np.abs(target) - np.abs(w))
         decrement = -float(change)
+        # f is never negative, so a model that promises far more than f has missed some kinks.
+        caution = self.caution or 0.0
+        if not decrement <= _WILD * point.value and caution < 1:
+            self.caution = min(max(_CAUTION_GROWTH**2 * caution, _FIRST_CAUTION), 1.0)
+            return self.advance(point, gradient, needed)
 
         # Columns far from 0 are nearly parallel, so the curvature between them is a tiny share of
         # the diagonal. Damping then holds back the steps, and the slope never fades.
@@ -106,7 +113,7 @@ class ProximalSteps:
         return better
 
     def _hessian(self, point: Point) -> Hessian:
-        """The Hessian, made firmer where a bound holds the start among huge margins.
+        """The Hessian, made firmer where a bound or a long step has led among huge margins.
 
         The loss is nearly straight there, so the true Hessian sees none of the kinks ahead. The
         quadratic of Jaakkola and Jordan (2000) lies above each row's loss, and so sees them all.

@@ -7,10 +7,11 @@ as accurate as without them.
 import numpy as np
 from scipy import sparse
 
-from costfront.common.types import FloatArray
+from costfront.common.types import FloatArray, Matrix
 from costfront.coslap.graph.quadratic_form import MatrixTerm
 from costfront.coslap.matrices import n_stored
 from costfront.coslap.newton.linear_systems import Operator
+from costfront.coslap.newton.threads import each, halves
 from costfront.coslap.objective.function import Hessian, Objective
 
 _LEAST_ENTRIES = 2**18  # Fewer stay in the cache anyway.
@@ -34,10 +35,10 @@ class SinglePrecision:
     def __init__(self, f: Objective) -> None:
         X = f.rows.X
         if sparse.issparse(X):  # `astype` would copy the indices too
-            self.X = type(X)((X.data.astype(np.float32), X.indices, X.indptr), shape=X.shape)
+            X = type(X)((X.data.astype(np.float32), X.indices, X.indptr), shape=X.shape)
         else:
-            self.X = X.astype(np.float32)
-        self.transposed = self.X.T
+            X = X.astype(np.float32)
+        self.blocks = [(place, block, block.T) for place, block in halves(X)]
 
         # The rest of P stays in double precision.
         self.quadratic = f.quadratic
@@ -58,14 +59,19 @@ class SinglePrecision:
             hessian.meter.read(rows.n)
             size = max(v.max(), -v.min()) or 1.0
             unit = (v / size).astype(np.float32)
-            pulls = self.X @ unit[: rows.d]
-            if rows.has_intercept:
-                pulls += unit[-1]
-            pulls *= bends
 
-            image = np.empty(rows.n_variables)
-            image[: rows.d] = self.transposed @ pulls
-            image[rows.d :] = pulls.sum()
+            def through(block: tuple[slice, Matrix, Matrix]) -> tuple[FloatArray, float]:
+                place, X, transposed = block
+                pulls = X @ unit[: rows.d]
+                if rows.has_intercept:
+                    pulls += unit[-1]
+                pulls *= bends[place]
+                return transposed @ pulls, pulls.sum()
+
+            image = np.zeros(rows.n_variables)
+            for of_coef, of_intercept in each(through, self.blocks):
+                image[: rows.d] += of_coef
+                image[rows.d :] += of_intercept
             image *= greatest * size
             image[: rows.d] += self.quadratic.dot(v[: rows.d])
             if self.graph_matrix is not None:

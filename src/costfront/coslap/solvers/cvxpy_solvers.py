@@ -16,6 +16,11 @@ from costfront.coslap.solution import Proposal
 from costfront.coslap.solvers.interface import Entry, Task
 
 _TIME_OPTIONS = {CLARABEL: "time_limit", SCS: "time_limit_secs"}
+_ITERATION_LIMITS = {
+    cp.CLARABEL: ("max_iter", 200),
+    cp.SCS: ("max_iters", 100_000),
+    cp.ECOS: ("max_iters", 100),
+}
 # A solver looks at its clock only between iterations, and SCS starts it after its factorization.
 # So it gets this share of the time left, and the rest is for it to finish in.
 _SOLVER_SHARE = 0.7
@@ -26,7 +31,9 @@ def cvxpy_entry(solver: Any) -> Entry:
     """The entry for a cvxpy solver's name or instance."""
     solver = _check_solver(solver)
     name = solver if isinstance(solver, str) else str(solver.name())
-    return Entry(name, partial(_run, solver), reads_rows=False)
+    return Entry(
+        name, partial(_run, solver), reads_rows=False, iteration_limit=_ITERATION_LIMITS.get(name)
+    )
 
 
 @cache
@@ -58,7 +65,7 @@ def _check_solver(solver: Any) -> Any:
             f"{name} cannot handle the exponential cone. Installed solvers that can: {capable}."
         )
     raise ValueError(
-        f"Unknown solver {solver!r}. Choose from newton, {capable}, scipy:METHOD "
+        f"Unknown solver {solver!r}. Choose from newton, fista, saga, {capable}, scipy:METHOD "
         "(such as scipy:L-BFGS-B), or pass a cvxpy solver instance or a function."
     )
 

@@ -24,3 +24,5 @@ class Entry(NamedTuple):
     takes_cap: bool = True
     needs_square: bool = False  # a d×d matrix
     reads_rows: bool = True  # through the problem, so that its passes count and it has a callback
+    takes_seed: bool = False
+    iteration_limit: tuple[str, int] | None = None  # without a callback: the option and its default

@@ -14,13 +14,19 @@ from costfront.coslap.matrices import MAX_DENSE_FEATURES
 from costfront.coslap.program import NEAR_BOUND, TIGHT, Program
 from costfront.coslap.solution import Solution, proves_optimal
 from costfront.coslap.solvers.cvxpy_solvers import capable_solvers, cvxpy_entry
+from costfront.coslap.solvers.first_order import run_fista, run_saga
 from costfront.coslap.solvers.interface import Entry, Task
 from costfront.coslap.solvers.own_methods import run_newton
 from costfront.coslap.solvers.scipy_methods import METHODS, scipy_entries
 from costfront.coslap.solvers.user_functions import run_function
 
 # Any other name is taken to be one of cvxpy's.
-TABLE = [Entry("newton", run_newton), *scipy_entries()]
+TABLE = [
+    Entry("newton", run_newton),
+    Entry("fista", run_fista, takes_cap=False),
+    Entry("saga", run_saga, takes_cap=False, takes_seed=True),
+    *scipy_entries(),
+]
 _LOOSEST = 1e-6  # a relative gap that is always worth tightening, since the status hangs on it
 
 

@@ -20,7 +20,9 @@ class Buckets:
         line = np.repeat(np.arange(len(first)), last - first + 1)
         bucket = self._offsets[line] + (next_rank * self._sizes[line]).astype(np.int64)
         held = np.bincount(bucket)
-        self._least_cut = np.cumsum(held) - held
+        self._least_cut = np.r_[0, np.cumsum(held)]
+        # Most buckets hold one rank at most. The others are marked, and bisected.
+        self._table = np.where(held > 1, -1, self._least_cut[:-1])
         self._n_steps = int(held.max()).bit_length()
 
     def cuts(self, quantiles: FloatArray) -> IntArray:
@@ -28,18 +30,16 @@ class Buckets:
         per_line = quantiles.shape[1] // len(self._sizes)
         bucket = (quantiles * self._sizes.repeat(per_line)).astype(np.int64)
         bucket += self._offsets.repeat(per_line)
-        cuts = self._least_cut.take(bucket)
-
-        # Most buckets hold one rank at most. The quantiles that pass several are bisected.
+        cuts = self._table.take(bucket)
+        crowded = np.flatnonzero(cuts < 0)
         cuts += self._next_rank.take(cuts) < quantiles
-        short = np.flatnonzero(self._next_rank.take(cuts) < quantiles)
-        if len(short):
-            np.put(cuts, short, self._bisect(quantiles.take(short), bucket.take(short)))
+        if len(crowded):
+            np.put(cuts, crowded, self._bisect(quantiles.take(crowded), bucket.take(crowded)))
         return cuts
 
     def _bisect(self, quantiles: FloatArray, bucket: IntArray) -> IntArray:
         low = self._least_cut[bucket]
-        high = self._least_cut[bucket + 1]
+        high = np.minimum(self._least_cut[bucket + 1], len(self._next_rank) - 1)
         for _ in range(self._n_steps):
             middle = (low + high) // 2
             is_short = self._next_rank[middle] < quantiles

@@ -1,5 +1,6 @@
 """Multi-objective algorithms, measured against the known front."""
 
+import zlib
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -8,7 +9,8 @@ import pandas as pd
 from pymoo.core.problem import Problem
 
 from costfront.common.checks import check_choice, check_count, check_flag
-from costfront.multiobjective.benchmark import Benchmark, as_benchmark
+from costfront.multiobjective.benchmark import as_benchmark
+from costfront.multiobjective.dominance import efficient
 from costfront.multiobjective.forms import FORM_NAMES
 from costfront.multiobjective.indicators import ReferenceFront
 from costfront.studies.algorithms.drawn_fronts import attach_fronts
@@ -16,8 +18,9 @@ from costfront.studies.algorithms.protocol import AlgorithmProtocol, StudyProble
 from costfront.studies.runner.cache import CachePath
 from costfront.studies.runner.fingerprint import versions
 from costfront.studies.runner.inputs import build_problems, check_seeds, label_methods
-from costfront.studies.runner.runs import run_study
+from costfront.studies.runner.runs import Row, run_study
 
+KNOWN = "known front"
 _DETAILS = ["first_feasible", "versions"]
 
 
@@ -48,11 +51,13 @@ def compare_algorithms(
     ----------
     problems : list, dict or DataFrame
         Names, paths of TOML files or objects, as in `compare_solvers`. An object is one of the
-        suite's kinds, or any pymoo problem whose `pareto_front()` is known.
+        suite's kinds, or any pymoo problem. One with no known front is scored against the best
+        points that this call's runs found, so run all its algorithms in one call.
     algorithms : dict or list
         pymoo algorithm objects, which are copied for each run, or functions
         `algorithm(task, seed)`. `task` is a pymoo problem that logs every point given to
-        `task.evaluate`, and ends the run once `task.n_evals` of them are spent.
+        `task.evaluate`, and ends the run once `task.n_evals` of them are spent. A point with its
+        gradients costs two.
     seeds : iterable of int
         Each algorithm runs once per seed.
     n_evals : int or callable
@@ -82,7 +87,8 @@ def compare_algorithms(
         problem, algorithm, seed, and n_evals, at which the row was scored. Then hv_ratio, igd_plus
         and violation, the least total violation seen: a run with no feasible point has 0, inf and
         more than 0. Then solve_time, of the whole run, and error. Last comes the protocol: form,
-        budget, n_evals_made, and a checksum of the evaluations, which copies of one run share.
+        budget, n_evals_made, a checksum of the evaluations, which copies of one run share, and
+        reference: "known front", or "best found" with a checksum of those points.
 
     Examples
     --------
@@ -133,10 +139,12 @@ def run_protocol(
     forms = {name: benchmark.form_name(protocol.form) for name, benchmark in benchmarks.items()}
     budgets = {name: _budgets(name, one, n_evals, checkpoints) for name, one in problems.items()}
 
+    references = {name: benchmark.reference() for name, benchmark in benchmarks.items()}
+
     runs = run_study(
         protocol,
         problems={
-            name: StudyProblem(benchmark, _reference(name, benchmark), budgets[name])
+            name: StudyProblem(benchmark, references[name], budgets[name])
             for name, benchmark in benchmarks.items()
         },
         methods=methods,
@@ -144,11 +152,19 @@ def run_protocol(
         **running,
     )
 
+    scored_against = dict.fromkeys(problems, KNOWN)
+    for name in [name for name, reference in references.items() if reference is None]:
+        own = [row for row in runs if row["problem"] == name and "F" in row]
+        best, scored_against[name] = _best_found(own)
+        for row in own:
+            row |= protocol.indicators(best, row["F"])
+
     software = versions("pymoo", "numpy", "moocore")
     rows = []
     for row in runs:
         name = row["problem"]
         row = row | {"form": forms[name], "budget": budgets[name][-1], "versions": software}
+        row["reference"] = scored_against[name]
         if "n_evals" in row:
             rows.append(row)
         else:  # a run that failed
@@ -156,20 +172,20 @@ def run_protocol(
 
     table = pd.DataFrame(rows, columns=_columns(protocol))
     if protocol.keep_fronts:
-        attach_fronts(table, benchmarks)
+        attach_fronts(table, benchmarks, references)
     if callable(n_evals):  # for the figures' axis of evaluations per variable
         table.attrs["n_var"] = {name: problem.n_var for name, problem in problems.items()}
     return table
 
 
-def _reference(name: str, benchmark: Benchmark) -> ReferenceFront:
-    reference = benchmark.reference()
-    if reference is None:
-        raise ValueError(
-            f"{name} has no known front to measure against: its pareto_front() gives none. "
-            "Give its class a method _calc_pareto_front."
-        )
-    return reference
+def _best_found(rows: list[Row]) -> tuple[ReferenceFront | None, str]:
+    """The front of all runs together, and a label that tells it from another study's."""
+    fronts = [row["F"] for row in rows if len(row["F"])]
+    if not fronts:
+        return None, "best found (none)"
+    F = np.vstack(fronts)
+    F = F[efficient(F)]
+    return ReferenceFront(F, complete=True), f"best found ({zlib.crc32(F.tobytes()):08x})"
 
 
 def _check_checkpoints(checkpoints: Any) -> int | list[int] | None:
@@ -205,7 +221,8 @@ def _columns(protocol: AlgorithmProtocol) -> list[str]:
     columns = ["problem", "algorithm", "seed", "n_evals", "hv_ratio", "igd_plus", "violation"]
     if protocol.keep_fronts:
         columns += ["F", "recall", "feasible_share"]
-    columns += ["solve_time", "error", "form", "budget", "n_evals_made", "checksum", *_DETAILS]
+    columns += ["solve_time", "error", "form", "budget", "n_evals_made", "checksum", "reference"]
+    columns += _DETAILS
     if protocol.keep_points:
         columns.append("X")
     return columns

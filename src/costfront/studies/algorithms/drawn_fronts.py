@@ -10,6 +10,7 @@ from costfront.catalog import get_problem, list_problems
 from costfront.common.types import FloatArray
 from costfront.multiobjective.benchmark import Benchmark, as_benchmark
 from costfront.multiobjective.dominance import thin
+from costfront.multiobjective.indicators import ReferenceFront
 
 _MOST_DRAWN = 2000  # points of a bound, which can have one for each row
 
@@ -22,18 +23,26 @@ class DrawnFront(NamedTuple):
     objectives: tuple[str, ...] = ("f1", "f2")
 
     @classmethod
-    def of(cls, benchmark: Benchmark) -> Self:
-        reference = benchmark.reference()
-        assert reference is not None
-        F = reference.F
+    def of(cls, benchmark: Benchmark, reference: ReferenceFront | None) -> Self:
+        objectives = benchmark.objective_names()
+        if reference is None:
+            return cls(np.empty((0, 2)), "exact front", objectives)
         if reference.is_bound:
-            return cls(F[thin(F, _MOST_DRAWN)], "proven bound", benchmark.objective_names())
-        return cls(F, "exact front", benchmark.objective_names())
+            return cls(reference.F[thin(reference.F, _MOST_DRAWN)], "proven bound", objectives)
+        return cls(reference.F, "exact front", objectives)
 
 
-def attach_fronts(table: pd.DataFrame, problems: dict[str, Benchmark]) -> None:
+def attach_fronts(
+    table: pd.DataFrame,
+    problems: dict[str, Benchmark],
+    references: dict[str, ReferenceFront | None],
+) -> None:
     """Store the fronts as text, since pandas copies and compares attrs in most operations."""
-    fronts = {name: DrawnFront.of(one) for name, one in problems.items() if one.problem.n_obj == 2}
+    fronts = {
+        name: DrawnFront.of(one, references[name])
+        for name, one in problems.items()
+        if one.problem.n_obj == 2
+    }
     table.attrs["exact_fronts"] = {
         name: json.dumps(dict(zip(front.objectives, front.F.T.tolist(), strict=True)))
         for name, front in fronts.items()
@@ -51,5 +60,6 @@ def front_to_draw(table: pd.DataFrame, name: str) -> DrawnFront:
         label = "proven bound" if name in table.attrs.get("bounds", ()) else "exact front"
         return DrawnFront(np.transpose(list(columns.values())), label, (first, second))
     if name in list_problems().index:
-        return DrawnFront.of(as_benchmark(get_problem(name)))
+        benchmark = as_benchmark(get_problem(name))
+        return DrawnFront.of(benchmark, benchmark.reference())
     return DrawnFront(np.empty((0, 2)), "exact front")

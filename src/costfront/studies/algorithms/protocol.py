@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 from costfront.common.method import Method
+from costfront.common.types import FloatArray
 from costfront.multiobjective.archive import Archive
 from costfront.multiobjective.benchmark import Benchmark
 from costfront.multiobjective.budget import spend_budget
@@ -17,7 +18,7 @@ class StudyProblem(NamedTuple):
     """A problem with its front, found once for all workers. A run gives a row per budget."""
 
     benchmark: Benchmark
-    reference: ReferenceFront
+    reference: ReferenceFront | None
     budgets: list[int]
 
 
@@ -56,11 +57,20 @@ class AlgorithmProtocol:
             rows.append(row | self._score(given.reference, checkpoint))
         return rows
 
-    def _score(self, reference: ReferenceFront, checkpoint: Checkpoint) -> Row:
-        F = checkpoint.F
+    def _score(self, reference: ReferenceFront | None, checkpoint: Checkpoint) -> Row:
+        """Without a reference, F waits for the study's other runs."""
+        row: Row = {"violation": checkpoint.violation, "n_evals_made": checkpoint.n_evals}
+        if self.keep_fronts or reference is None:
+            row |= {"F": checkpoint.F, "feasible_share": checkpoint.feasible_share}
+        if reference is None:
+            return row
+        return row | self.indicators(reference, checkpoint.F)
+
+    def indicators(self, reference: ReferenceFront | None, F: FloatArray) -> Row:
+        """No reference means here that no run found a feasible point."""
+        if reference is None:
+            return {"hv_ratio": 0.0, "igd_plus": float("inf"), "recall": 0.0}
         row: Row = {"hv_ratio": reference.hv_ratio(F), "igd_plus": reference.igd_plus(F)}
-        row |= {"violation": checkpoint.violation, "n_evals_made": checkpoint.n_evals}
         if self.keep_fronts:
-            row |= {"F": F, "feasible_share": checkpoint.feasible_share}
             row["recall"] = reference.recall(F)
         return row

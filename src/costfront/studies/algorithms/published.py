@@ -7,6 +7,7 @@ import pandas as pd
 
 from costfront.catalog import FOLDER
 from costfront.common.types import FloatArray
+from costfront.studies.algorithms.compare import KNOWN
 
 KINDS = ("grouped", "multiclass", "large", "tradeoff")
 # For each budget, the earlier evaluations at which its runs were scored too.
@@ -55,6 +56,7 @@ def published(n_evals: int = 10_000) -> pd.DataFrame:
     files = [file for kind in KINDS for file in sorted(folder.glob(f"{kind}/*.csv.gz"))]
     table = pd.concat(map(read_runs, files), ignore_index=True)
     table["F"] = table["F"].map(_front_from_text, na_action="ignore")
+    table.insert(table.columns.get_loc("checksum") + 1, "reference", KNOWN)
     return table
 
 

@@ -13,7 +13,10 @@ import pandas as pd
 from costfront.common.checks import listing
 from costfront.common.tables import as_pandas
 
-_PROTOCOL = {"algorithm": ["form", "budget"], "solver": ["max_passes", "time_limit", "repeats"]}
+_PROTOCOL = {
+    "algorithm": ["form", "budget", "reference"],
+    "solver": ["max_passes", "time_limit", "repeats"],
+}
 _LIMITS = ("max_passes", "time_limit")  # in which NaN means that there was none
 _OUTCOME = ["objective", "gap", "n_iter"]  # of a solver's iterate
 
@@ -97,9 +100,10 @@ def _check_shared(rows: pd.DataFrame, method: str, setting: str, values: pd.Seri
     problem = mixed.idxmax()
     by_value = known[known["problem"] == problem].groupby("value", sort=False)[method]
     found = [f"{listing(own)} with {setting}={_shown(value)}" for value, own in by_value]
+    remedy = "in one study" if setting == "reference" else f"with the same {setting}"
     raise ValueError(
-        f"The runs of {problem!r} cannot be compared: {'; '.join(found)}. Run them all with the "
-        f"same {setting}, or keep the rows of one."
+        f"The runs of {problem!r} cannot be compared: {'; '.join(found)}. Run them all {remedy}, "
+        "or keep the rows of one."
     )
 
 

@@ -50,7 +50,7 @@ def compare_solvers(
     repeats : int
         Solve so many times and keep the quickest run, which leaves out the cost of a first call.
     seeds : iterable of int, optional
-        Run each solver once per seed. A function that has a parameter named `seed` receives it,
+        Run each solver once per seed. "saga" and a function with a parameter `seed` receive it,
         and `random` and `np.random` are seeded with it for the run.
     time_limit : float, optional
         Seconds for each run. A solver is then stopped, and scored on the last iterate that it
@@ -61,7 +61,9 @@ def compare_solvers(
         The same for passes over the data: the rows read by the problem's oracles, such as
         `gradient`, divided by the number of rows. A report one pass past it still counts.
     trace : bool
-        Give a row per iterate. Past the 300th they are thinned on a log scale.
+        Give a row per iterate. Past the 300th they are thinned on a log scale. A solver with no
+        callback is run again with a growing limit on its iterations, and gives a row for each run.
+        That holds for Clarabel, SCS, ECOS and a function with a parameter named `max_iter`.
     details : bool
         Add a cone solver's claimed_status and setup_time, and the versions of the software.
     n_jobs : int, optional

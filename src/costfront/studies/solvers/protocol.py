@@ -14,6 +14,7 @@ from costfront.coslap.solution import vector_of
 from costfront.coslap.solvers.solve import find_solver
 from costfront.studies.runner.clock import Clock
 from costfront.studies.runner.runs import Row, describe_error
+from costfront.studies.solvers.reruns import iteration_limit, rerun
 from costfront.studies.solvers.trace import PassCount, Tracer
 
 
@@ -32,6 +33,14 @@ class SolverProtocol:
         self, problem: ConvexProblem, method: Method, seed: int | None, clock: Clock
     ) -> list[Row]:
         prepare_gap(problem)  # or the first solver to ask for a gap would pay for all
+        limit = iteration_limit(method) if self.trace else None
+        if limit is None:
+            return self._quickest(problem, method, seed, clock)
+        return rerun(lambda limited: self._quickest(problem, limited, seed, clock), method, *limit)
+
+    def _quickest(
+        self, problem: ConvexProblem, method: Method, seed: int | None, clock: Clock
+    ) -> list[Row]:
         runs = []
         for _ in range(self.repeats - 1):
             with restoring_generators():  # so that the next starts from the same state
@@ -116,9 +125,13 @@ class SolverProtocol:
             if needs_iterates or "callback" in method.required:
                 return method.options_with(callback=tracer.callback, seed=seed)
             return method.options_with(seed=seed)
-        if needs_iterates and find_solver(method.optimizer).reads_rows:
-            return {"callback": tracer.callback} | method.options
-        return method.options
+        entry = find_solver(method.optimizer)
+        offers: dict[str, Any] = {}
+        if needs_iterates and entry.reads_rows:
+            offers["callback"] = tracer.callback
+        if entry.takes_seed and seed is not None:
+            offers["seed"] = seed
+        return offers | method.options
 
 
 def _without_a_point(limit: str, came_late: bool) -> list[Row]:

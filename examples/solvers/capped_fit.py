@@ -26,7 +26,9 @@ def primal_dual(problem, callback, seed, epochs=100, batch=64):
 
 
 solvers = ["newton", "CLARABEL", primal_dual]
-table = cf.studies.compare_solvers("capped/page-blocks0", solvers, seeds=[0], trace=True, progress=False)
+table = cf.studies.compare_solvers(
+    "capped/page-blocks0", solvers, seeds=[0], trace=True, progress=False
+)
 last = table.groupby("solver", sort=False).tail(1)
 print(last[["solver", "status", "gap", "violation", "passes", "time"]].to_string(index=False))
 cf.plots.convergence(table).figure.savefig("capped.png", dpi=120)

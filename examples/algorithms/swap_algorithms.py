@@ -1,9 +1,12 @@
-"""Bring your own algorithm: how does a simple archive-and-mutate search do?"""
+"""How near do pymoo's algorithms, and one of your own, come to the exact front?"""
 
 import numpy as np
+from pymoo.algorithms.moo.moead import MOEAD
+from pymoo.algorithms.moo.sms import SMSEMOA
 from pymoo.core.algorithm import Algorithm
 from pymoo.core.population import Population
 from pymoo.util.optimum import filter_optimum
+from pymoo.util.ref_dirs import get_reference_directions
 
 import costfront as cf
 
@@ -25,10 +28,15 @@ class MutateArchive(Algorithm):
         self.pop = filter_optimum(Population.merge(self.pop, infills), least_infeasible=True)
 
 
-algorithms = {"mine": MutateArchive(), "NSGA-II": cf.paper_nsga2()}
-table = cf.studies.compare_algorithms(
-    "moba/pima", algorithms, seeds=range(8), n_evals=1000, checkpoints=20, form="ranks"
-)
-print(cf.studies.summarize(table))
-cf.plots.convergence(table).figure.savefig("convergence.png", dpi=150)
-print("Saved convergence.png")
+problem = cf.get_problem("moba/page-blocks0")  # heavy-tailed scores
+directions = get_reference_directions("uniform", 2, n_partitions=19)
+print(problem, "has", problem.exact_front(), sep="\n")
+for name, algorithm, form in [
+    ("NSGA-II, as in the paper", cf.paper_nsga2(), "unconstrained"),
+    ("NSGA-II", cf.paper_nsga2(), "ranks"),
+    ("SMS-EMOA", SMSEMOA(pop_size=20), "ranks"),
+    ("MOEA/D", MOEAD(directions, n_neighbors=5), "ranks"),
+    ("mine", MutateArchive(), "ranks"),
+]:
+    front = problem.solve(algorithm, ("n_eval", 2000), seed=1, form=form)
+    print(f"{name:25} {len(front):4} rules, lacking {problem.gap(front):.3%} of the hypervolume")

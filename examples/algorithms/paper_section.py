@@ -1,4 +1,4 @@
-"""A paper's experimental section: a new algorithm against the published runs of six others.
+"""A paper's experimental section: a new algorithm against the published runs of the rivals.
 
 Only the new algorithm is run, on the grouped instances. The tables, the figures and a main.tex
 for pdflatex go to results/paper. --quick takes one instance and four seeds.
@@ -13,13 +13,8 @@ import pandas as pd
 
 import costfront as cf
 
-PROTOCOL = {
-    "form": "scrambled",
-    "n_evals": 10_000,
-    "checkpoints": [100, 200, 500, 1000, 2000, 5000],
-    "details": True,
-    "keep_fronts": True,
-}
+# The budget and the form are the defaults. These add what the figures need.
+PROTOCOL = {"checkpoints": [100, 200, 500, 1000, 2000, 5000], "details": True, "keep_fronts": True}
 POPULATION = 50
 PREAMBLE = r"""\documentclass{article}
 \usepackage[landscape,margin=1.5cm]{geometry}
@@ -94,8 +89,8 @@ for metric, caption in captions.items():
     results = cf.studies.results_table(table, metric)
     add_table(metric, results.rename(index=lambda name: name.removeprefix("grouped/")), caption)
 summary = cf.studies.summarize(table)
-caption = "Median hypervolume ratio, mean rank, and the signed-rank test against the first row."
-add_table("ranks", summary, caption, width=r"0.4\linewidth")
+caption = "Median hypervolume ratio, mean rank, and the comparison with the first row."
+add_table("ranks", summary, caption, width=r"0.6\linewidth")
 
 add_figure("convergence", cf.plots.convergence(table), "Median and quartiles over the seeds.")
 add_figure("ecdf", cf.plots.ecdf(table), "Targets reached within a budget.")

@@ -1,4 +1,4 @@
-"""The experiments of a solver paper: three methods of your own beside ours, on 27 instances.
+"""The experiments of a solver paper: a method of your own beside ours, on the convex suite.
 
 The tables and figures go to results/solvers. --quick runs three small instances.
 """
@@ -8,42 +8,9 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
-import pandas as pd
 from scipy.sparse.linalg import LinearOperator, cg
 
 import costfront as cf
-
-
-def fista(problem, callback):
-    """Beck and Teboulle's method, whose momentum restarts when it points uphill."""
-    x = ahead = np.zeros(problem.n_variables)
-    step = 1 / problem.lipschitz
-    k = 0
-    while True:
-        before = x
-        x = problem.prox(ahead - step * problem.gradient(ahead), step)
-        callback(x)
-        if np.linalg.norm(x - ahead) < 1e-9 * step:
-            return x
-        uphill = (ahead - x) @ (x - before) > 0
-        k = 0 if uphill else k + 1
-        ahead = x + k / (k + 3) * (x - before)
-
-
-def svrg(problem, callback, seed, n_batches=32):
-    """Xiao and Zhang's proximal SVRG, on shuffled mini-batches."""
-    random = np.random.default_rng(seed)
-    x = np.zeros(problem.n_variables)
-    step = 0.5 / problem.lipschitz
-    while True:
-        anchor = x
-        full = problem.gradient(anchor)
-        for rows in np.array_split(random.permutation(len(problem.y)), n_batches):
-            change = problem.gradient(x, rows=rows) - problem.gradient(anchor, rows=rows)
-            x = problem.prox(x - step * (full + change), step)
-        callback(x)
-        if np.linalg.norm(x - anchor) < 1e-9 * step * n_batches:
-            return x
 
 
 def newton_cg(problem, callback):
@@ -66,16 +33,6 @@ def newton_cg(problem, callback):
         callback(x)
 
 
-def run(problems, solvers, seeds, **budget):
-    """All get the same budget. Only SVRG draws at random, so the others need just one seed."""
-    others = {name: solver for name, solver in solvers.items() if solver is not svrg}
-    tables = [
-        cf.studies.compare_solvers(problems, others, seeds=[0], trace=True, **budget),
-        cf.studies.compare_solvers(problems, {"SVRG": svrg}, seeds=seeds, trace=True, **budget),
-    ]
-    return pd.concat(tables, ignore_index=True)
-
-
 def cut_short(table, max_passes, time_limit):
     """The runs that the clock ended short of the gap. With more time, their passes might do."""
     last = table.groupby(["problem", "solver", "seed"]).tail(1)
@@ -95,12 +52,12 @@ quick = parser.parse_args().quick
 out = Path("results/solvers")
 out.mkdir(parents=True, exist_ok=True)
 
-composite = {"newton": "newton", "FISTA": fista, "SVRG": svrg}
+composite = {"newton": "newton", "FISTA": "fista", "SAGA": "saga"}
 smooth = composite | {"Newton-CG": newton_cg, "L-BFGS-B": "scipy:L-BFGS-B"}
-budget = {"seeds": range(3), "max_passes": 1000, "time_limit": 10}
+budget = {"seeds": [0], "max_passes": 1000, "time_limit": 10}
 budget |= {"n_jobs": -1, "cache": out / "cache"}
 if quick:
-    budget = {"seeds": [0], "max_passes": 80}
+    budget = {"seeds": [0], "max_passes": 60}
 
 for kind, solvers, shown in [
     ("coslap", smooth, "coslap/breast-cancer"),
@@ -108,7 +65,7 @@ for kind, solvers, shown in [
     ("l1", composite, "l1/breast-cancer"),
 ]:
     problems = [shown] if quick else cf.list_problems(kind)
-    table = run(problems, solvers, **budget)
+    table = cf.studies.compare_solvers(problems, solvers, trace=True, **budget)
     table.to_csv(out / f"{kind}.csv", index=False)
     stopped = cut_short(table, budget["max_passes"], budget.get("time_limit", np.inf))
     if len(stopped):

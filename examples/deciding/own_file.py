@@ -1,7 +1,8 @@
-"""From your own CSV, KEEL or ARFF file to a CosLapLR fit and a reject rule."""
+"""From your own CSV, KEEL or ARFF file to a reject rule, and its unlabeled rows ranked by risk."""
 
 import argparse
 
+import pandas as pd
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import train_test_split
 
@@ -33,3 +34,10 @@ scores = moba.score_samples(scale(X_test))
 test = moba.rule_.evaluate(scores, y_test)
 print(f"Test ROC AUC {roc_auc_score(y_test, scores):.3f}, G-mean {test.gmean:.3f}")
 print(f"Rejected {test.rpr:.0%} of positives and {test.rnr:.0%} of negatives: {test}")
+
+if len(data.X_unlabeled):
+    rows = scale(data.X_unlabeled)
+    decisions = pd.Index(["negative", "review", "positive"])[moba.decide(rows) + 1]
+    ranked = data.X_unlabeled.assign(risk=moba.estimator_.predict_risk(rows), decision=decisions)
+    ranked.sort_values("risk", ascending=False).to_csv("ranked.csv", index_label="row")
+    print("Saved ranked.csv")

@@ -1,0 +1,42 @@
+"""A problem as a MAT-file, which Matlab, Octave, Julia, R and scipy all read."""
+
+from os import PathLike, fspath
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.io import savemat
+
+from costfront.common.types import Matrix
+from costfront.coslap.graph.factors import graph_factor
+from costfront.coslap.objective.function import Objective
+
+_FORMULA = (
+    "minimise mean(costs .* log(1 + exp(-y .* (X * beta + b)))) + lambda_h * norm(beta)^2"
+    " + lambda_g * norm(graph_factor * beta)^2 + l1 * norm(beta, 1),"
+    " with lower <= beta <= upper, and b = 0 unless fit_intercept"
+)
+
+
+def write_mat(path: str | PathLike[str], f: Objective, X: Matrix) -> None:
+    """X is f's rows before any centring."""
+    d = f.rows.d
+    lambda_h, lambda_g, graph = f.quadratic
+    factor = np.zeros((1, d)) if graph is None else graph_factor(graph)
+    fields: dict[str, Any] = {
+        "formula": _FORMULA,
+        "X": X,
+        "y": f.loss.signs,
+        "costs": f.loss.weights * f.rows.n,
+        "lambda_h": lambda_h,
+        "lambda_g": lambda_g,
+        "graph_factor": sparse.csc_array(factor) if sparse.issparse(X) else factor,
+        "l1": 0.0,
+        "lower": np.full(d, -np.inf),
+        "upper": np.full(d, np.inf),
+        "fit_intercept": f.rows.has_intercept,
+    }
+    if f.separable is not None:
+        l1, lower, upper = f.separable.keep(slice(d))
+        fields |= {"l1": l1[0], "lower": lower, "upper": upper}
+    savemat(fspath(path), fields, appendmat=False, do_compression=True, oned_as="column")
