@@ -125,7 +125,10 @@ def candidates(problem: Any, kind: str) -> dict[str, tuple[Any, dict[str, Any]]]
         split = {"split L-BFGS-B": (split_lbfgsb, {})}
         if problem.n_features > len(problem.y):  # where Clarabel runs out of time
             return split | logistic_regression
-        return split | clarabel | logistic_regression
+        fista = {"fista": ("fista", {"max_iter": 100_000})}
+        if len(problem.y) * problem.n_features > 10**6:
+            return split | fista | clarabel
+        return split | clarabel | fista
     trust_ncg = {"scipy:trust-ncg": ("scipy:trust-ncg", {})}
     return logistic_regression | lbfgsb | trust_ncg | clarabel
 

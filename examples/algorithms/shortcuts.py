@@ -46,8 +46,7 @@ quick = parser.parse_args().quick
 
 problems = ["grouped/fars-state-tight"]
 if not quick:
-    grouped = cf.list_problems("grouped").query("variables >= 20")
-    problems = [*grouped.index, "large/fars-state", "large/fars-state-tight", "large/chess-king"]
+    problems += ["large/fars-state", "large/fars-state-tight", "large/chess-king"]
 algorithms = {"NSGA-II": NSGA2(), "diagonal": diagonal_search}
 algorithms |= {"single pair": best_single_pair, "isotonic": isotonic}
 protocol = {"seeds": range(1 if quick else 5), "n_evals": 1000 if quick else 10_000}
@@ -55,5 +54,4 @@ protocol = {"seeds": range(1 if quick else 5), "n_evals": 1000 if quick else 10_
 for form in ("quantiles", "scrambled"):
     table = cf.studies.compare_algorithms(problems, algorithms, form=form, **protocol)
     medians = table.pivot_table("hv_ratio", "problem", "algorithm", "median", sort=False)
-    medians.loc["median of the grouped"] = medians.filter(like="grouped/", axis=0).median()
     print(f"\n{form}", medians.round(3).to_string(), sep="\n")

@@ -159,7 +159,7 @@ def test_many_features_take_no_square_matrix():
     with pytest.raises(cf.TooLargeError, match="Use hvp"):
         problem.hessian(v)
     with pytest.raises(
-        cf.TooLargeError, match=r"d×d matrix\. Solvers that can: newton, scipy:L-BFGS-B"
+        cf.TooLargeError, match=r"d×d matrix\. Solvers that can: newton, .*scipy:L-BFGS-B"
     ):
         problem.solve("scipy:BFGS")
 
@@ -219,8 +219,8 @@ def test_a_bound_missed_by_rounding_is_forgiven_and_a_real_miss_is_not():
 @pytest.mark.parametrize(
     ("extra", "solver", "message"),
     [
-        ({"l1": 0.1}, "scipy:L-BFGS-B", "an L1 term. Solvers that can: newton, CLARABEL"),
-        ({"bounds": (0, 1)}, "scipy:BFGS", "bounds. Solvers that can: newton, scipy:L-BFGS-B"),
+        ({"l1": 0.1}, "scipy:L-BFGS-B", "an L1 term. Solvers that can: newton, .*CLARABEL"),
+        ({"bounds": (0, 1)}, "scipy:BFGS", "bounds. Solvers that can: newton, .*scipy:L-BFGS-B"),
     ],
 )
 def test_a_solver_that_cannot_names_those_that_can(extra, solver, message):

@@ -28,6 +28,7 @@ PROBLEMS = [
 FORMS = ["plain", "unconstrained", "quantiles", "ranks", "scrambled"]
 SHOWN = PROBLEMS + [problem.form(name) for problem in PROBLEMS for name in FORMS]
 TRADEOFF = cf.CosLapLRProblem(SCORES, Y == 0).tradeoff()
+WITHOUT_GRADIENTS = list(SHOWN)
 SHOWN += [TRADEOFF, TRADEOFF.form("scrambled")]
 WRAPPERS = [ZeroToOne, ConstraintsAsObjective, ConstraintsFromBounds]
 WRAPPERS.append(
@@ -118,6 +119,6 @@ def test_threads_score_exactly_the_budget():
 
 @pytest.mark.parametrize("name", ["dF", "dG"])
 def test_there_is_no_gradient(name):
-    for problem in SHOWN:
+    for problem in WITHOUT_GRADIENTS:
         with pytest.raises(ValueError, match="no gradient"):
             problem.evaluate(problem.xl[None], return_values_of=[name])

@@ -90,8 +90,8 @@ def _blas() -> ThreadpoolController:
 
 
 def blas_threads() -> int:
-    """How many threads the user allows BLAS."""
-    return min((library["num_threads"] for library in _blas().info()), default=1)
+    """How many threads the user allows BLAS. Some solvers bring a build that has only one."""
+    return max((library["num_threads"] for library in _blas().info()), default=1)
 
 
 one_blas_thread = _SharedRestore(lambda: _blas().limit(limits=1)).held

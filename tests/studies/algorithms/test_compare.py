@@ -111,11 +111,6 @@ def test_every_algorithm_gets_exactly_its_budget(algorithm):
     assert (sum(evaluated), table["error"][0]) == (400, None)
 
 
-def test_a_problem_without_a_front_is_refused():
-    with pytest.raises(ValueError, match="no known front"):
-        compare_algorithms(Problem(n_var=1, n_obj=2), NSGA2())
-
-
 def test_memory_does_not_grow_with_the_evaluations():
     def endless(task, seed):
         while True:

@@ -38,12 +38,16 @@ def test_a_solver_is_not_charged_for_running_on():
         summarize(untraced, metric="passes", tol=1e-7)
 
 
-def test_a_cone_solver_is_credited_with_all_of_its_iterations():
-    table = compare_solvers("coslap/pima", ["SCS", "CLARABEL", "newton"], trace=True)
-    taken = table.groupby("solver")["n_iter"].last()
-    credited = summarize(table, tol=1e-5, metric="n_iter")["n_iter"]
-    assert credited[["SCS", "CLARABEL"]].tolist() == taken[["SCS", "CLARABEL"]].tolist()
-    assert credited["newton"] <= taken["newton"] < credited["CLARABEL"]
+@pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
+def test_a_cone_solver_is_credited_with_the_iterations_that_it_needs():
+    problem = cf.get_problem("coslap/pima")
+    table = compare_solvers(problem, "SCS", trace=True)
+    credited = int(summarize(table, tol=1e-5, metric="n_iter")["n_iter"].item())
+    assert (
+        problem.solve("SCS", max_iters=credited).gap <= 1e-5 < problem.solve("SCS", max_iters=1).gap
+    )
+    untraced = summarize(compare_solvers(problem, "SCS"), tol=1e-5, metric="n_iter")
+    assert untraced["n_iter"].item() == problem.solve("SCS").n_iter
 
 
 def test_a_solver_with_one_point_a_problem_is_drawn():

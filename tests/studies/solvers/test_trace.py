@@ -72,10 +72,10 @@ def test_our_solvers_report_and_stop(name):
     assert short.objective == table["objective"][1]
 
 
-def test_a_cone_solver_has_one_row_and_no_passes():
+def test_a_cone_solver_has_no_passes():
     table = compare_solvers(P, "CLARABEL", trace=True, max_passes=1)
-    assert (len(table), table["status"][0]) == (1, "optimal")
-    assert np.isnan(table["passes"][0])
+    assert table["status"][0] == "optimal"
+    assert table["passes"].isna().all()
 
 
 def test_a_long_trace_is_thinned_and_keeps_its_ends():
