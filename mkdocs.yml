@@ -5,25 +5,29 @@ theme:
   features: [content.code.copy]
 nav:
   - Getting started: index.md
-  - Benchmark an algorithm:
-      - MOBA: moba.md
-      - Grouped MOBA: grouped.md
-  - Benchmark a solver:
+  - Benchmark a method:
+      - Comparing methods: comparing.md
+      - Writing a solver: protocol.md
+      - Instances: instances.md
+  - The problems:
       - CosLapLR: coslaplr.md
       - Choosing a solver: solvers.md
-      - The protocol for solvers: protocol.md
-  - Then compare either:
-      - Comparing methods: comparing.md
-      - Instances: instances.md
-      - Rankings: rankings.md
+      - The trade-off and the capped fit: classwise.md
+      - MOBA: moba.md
+      - Grouped MOBA: grouped.md
   - Decide with a classifier:
       - Deciding: deciding.md
+      - Reading data: data.md
       - Classifiers that abstain: abstaining.md
-      - Data and limits: data.md
+  - Evidence:
+      - Rankings: evidence/rankings.md
+      - Performance: evidence/performance.md
+      - Experiments: evidence/experiments.md
+      - The papers: evidence/papers.md
+      - Proofs and methods: evidence/proofs.md
   - Reference:
-      - Performance: performance.md
-      - The papers: papers.md
-      - API reference: api.md
+      - Formats, rules and limits: reference.md
+      - API: api.md
       - Contributing: contributing.md
 validation:
   anchors: warn

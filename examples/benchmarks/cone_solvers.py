@@ -86,6 +86,7 @@ def race_path(name: str, solver: str) -> None:
 def main() -> None:
     quick = shrink(__doc__) > 1
     rows = pd.concat([cf.list_problems("coslap"), cf.list_problems("l1")])["rows"]
+    rows = rows[~rows.index.str.contains("weak|thousandth|hundredth|nonneg")]  # the harder ones
     small = list(rows.index[rows <= SMALL_ROWS])
     larger = list(rows.index[rows > SMALL_ROWS].difference(TOO_LARGE))
     paths = ["l1/breast-cancer", "l1/german"]

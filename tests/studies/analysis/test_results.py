@@ -112,6 +112,8 @@ def test_a_share_of_zero_is_never_bold(metric):
     assert r"\textbf{1.00e-01" in to_latex(results_table(little, metric))
 
 
-def test_a_missing_seed_is_named_as_a_plain_number():
-    with pytest.raises(ValueError, match="'a' has no run on the seed 1, so"):
-        summarize(runs(a=[0.1], b=[0.2, 0.3]))
+def test_one_problem_is_paired_on_the_seeds_that_all_methods_have():
+    table = runs(a=[0.3], b=[0.2, 0.9])
+    assert summarize(table)["hv_ratio"].to_dict() == {"a": 0.3, "b": 0.2}
+    with pytest.raises(ValueError, match="has no run on the seed 0, so"):
+        summarize(table.query("algorithm == 'a' or seed == 1"))

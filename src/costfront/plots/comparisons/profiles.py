@@ -182,7 +182,7 @@ def _draw_targets_reached(
     cost = find_cost(study, x)
     study, xlabel = on_common_axis(study, cost)
     efforts = [costs_to_reach(study, cost, target) for target in targets]
-    efforts[0].check_complete(efforts[0].block)
+    efforts[0].check_complete("problem")
 
     # A target that is missed shows in the line. The legend counts the runs that crashed.
     distance = "gap" if study.of_solvers else "hv_ratio"

@@ -50,8 +50,15 @@ class Measures:
         return replace(self, rows=self.rows.assign(**columns))
 
     def among(self, methods: list[Any]) -> Self:
-        """The rows of some of the methods."""
-        return replace(self, rows=self.rows[self.rows[self.method].isin(methods)])
+        """The rows of some of the methods. On a single problem, those of the seeds that all have.
+
+        So a study with the default seeds pairs with the published runs, which have more.
+        """
+        rows = self.rows
+        is_shared = rows.groupby("seed")[self.method].transform("nunique") == len(self.methods)
+        if self.block == "seed" and is_shared.any():
+            rows = rows[is_shared]
+        return replace(self, rows=rows[rows[self.method].isin(methods)])
 
     def check_complete(self, block: str) -> None:
         """Refuse methods that were run on different problems, or seeds."""
@@ -67,8 +74,9 @@ class Measures:
     def paired(self, column: str = "measure") -> pd.DataFrame:
         """Medians: a column per method, and a row per block. Copies count once."""
         block = self.block
-        self.check_complete(block)
-        runs = self.rows.groupby([block, self.method, "checksum"], as_index=False)[column].median()
+        shared = self.among(self.methods)
+        shared.check_complete(block)
+        runs = shared.rows.groupby([block, self.method, "checksum"], as_index=False)[column].median()
         by_cell = runs.groupby([block, self.method])
         medians = by_cell[column].median().unstack()[self.methods]
 
