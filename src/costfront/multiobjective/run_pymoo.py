@@ -52,7 +52,9 @@ def convert_start(algorithm: Any, view: View) -> Any:
     if not isinstance(start, np.ndarray):  # a Population is one too
         return algorithm
     algorithm = copy.deepcopy(algorithm)
-    algorithm.initialization.sampling = np.array(_in_variables(start, view), dtype=np.float64)
+    points = np.array(_in_variables(start, view), dtype=np.float64)
+    # pymoo's operators make NaN of a point outside the box.
+    algorithm.initialization.sampling = points.clip(view.xl, view.xu)
     return algorithm
 
 

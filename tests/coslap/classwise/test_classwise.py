@@ -317,3 +317,32 @@ def test_a_cap_that_may_not_be_met_is_refused():
             problem.capped(cap)
     with pytest.raises(ValueError, match="fit_intercept"):
         draw(0, intercept=False).problem.capped(0.1)
+
+
+def small(scale=1.0, apart=1.5, **settings):
+    y = np.arange(60) % 3 == 0
+    X = np.random.default_rng(0).normal(size=(60, 3))
+    X[:, 0] += apart * (y - 0.5)
+    return cf.CosLapLRProblem(scale * X, y, lambda_g=0, fit_intercept=True, **settings)
+
+
+def test_the_front_of_separable_unscaled_rows_reaches_both_ends():
+    assert (small(1e6, apart=9.5).tradeoff().pareto_front().max(axis=0) > 0.69).all()
+
+
+def test_a_nearly_straight_front_has_enough_fits():
+    tradeoff = small(lambda_h=10).tradeoff()
+    assert tradeoff.gap(tradeoff.solve("newton")) < 0.025
+
+
+def test_a_proof_that_fails_is_not_taken_for_no_trade_off():
+    with pytest.raises(ValueError, match="scale the columns"):
+        small(1e16).tradeoff()
+
+
+def test_a_start_outside_the_box_is_moved_into_it():
+    tradeoff = small().tradeoff()
+    start = np.vstack(
+        [10 * np.random.default_rng(1).normal(size=(19, 4)), tradeoff.pareto_set()[9]]
+    )
+    assert len(tradeoff.solve(NSGA2(20, sampling=start), ("n_gen", 5), seed=0, form="scrambled"))

@@ -66,6 +66,12 @@ def test_a_solver_without_a_callback_is_run_again_with_more_iterations():
     assert (cone["status"] == "optimal").all()
     assert cone["time"].is_monotonic_increasing
 
+    def needs_three(problem, max_iter):
+        return descent(problem, int(max_iter)) * {False: 1}[max_iter < 3]
+
+    late = cf.studies.compare_solvers(problem, (needs_three, {"max_iter": 6.0}), trace=True)
+    assert late["iteration"].tolist() == [3, 5, 6]
+
     within = cf.studies.compare_solvers(problem, descent, trace=True, max_passes=9)
     assert within["iteration"].tolist() == [1, 2, 3, 5, 8]
     assert (within["status"] == "user_limit").all()

@@ -23,10 +23,12 @@ _BETWEEN_CHORDS = 6e-5
 _UNDER_STEPS = 2.5e-5
 _FROM_FITS = 5e-6
 
+_UNDER_CHORDS = 0.02  # the share that the fits alone may lack, without their mixes
+
 _FIRST_TOL = 1e-8  # of the fits, until the front's size is known
 _LEAST_LEAD = 1e-7  # over a coin
 _END_ROOM = 2e-3  # of the lead: how far short of a coin's loss each end may stop
-_MOST_T = 20.0
+_MOST_T = 40.0
 _MOST_TRIES = 50  # of one search along the path
 _MOST_FITS = 400
 _BOX_MARGIN = 1.05  # for what lies between the fits, and past the last
@@ -129,14 +131,17 @@ class _Sweep:
             F = self.add(t, _FIRST_TOL)
             best_lead = COIN - max(self.floors)  # The worse class is no better than any mean.
             if best_lead <= _LEAST_LEAD:
-                break
+                raise ValueError(
+                    f"No model beats a coin on both classes by more than {_LEAST_LEAD:g}, with its "
+                    "penalties, so there is no trade-off. Weaken the penalties, widen the bounds, "
+                    "or use features that tell the classes apart."
+                )
             if COIN - F.max() >= best_lead / 2:
                 return t, F
             t = search.next(t, log_odds_of(F[1]) - log_odds_of(F[0]))
         raise ValueError(
-            "No model beats a coin on both classes: with the penalties, one class's loss is always "
-            "log 2 or more, so there is no trade-off. Weaken the penalties, widen the bounds, or "
-            "use features that tell the classes apart."
+            "The trade-off's front cannot be proven, since its fits' gaps are lost in rounding. "
+            "Centre and scale the columns, as make_preprocessor() does."
         )
 
     def reach_end(self, side: int, t: float, F: FloatArray, lead: float) -> None:
@@ -161,11 +166,15 @@ class _Sweep:
             order = order[(np.array(self.F)[order] <= COIN).all(axis=1)]
             t = np.array(self.t)[order]
             F = np.array(self.F)[order]
+            whole = _chord_area(F[efficient(F)])
             areas = _triangles(t, F)
-            excess = areas.sum() - _BETWEEN_CHORDS * _chord_area(F[efficient(F)])
+            excess = areas.sum() - _BETWEEN_CHORDS * whole
+            if excess <= 0:  # On a nearly straight front, the fits may still be too few.
+                areas = np.abs(np.diff(F, axis=0).prod(axis=1)) / 2
+                excess = areas.sum() - _UNDER_CHORDS * whole
             if excess <= 0:
                 return
-            # A split leaves a quarter of a triangle's area.
+            # A split leaves a quarter of a triangle's area, or half of a step's.
             for k in np.argsort(-areas):
                 if excess <= 0 or areas[k] < areas.max() / 4:
                     break

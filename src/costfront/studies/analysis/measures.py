@@ -76,7 +76,9 @@ class Measures:
         block = self.block
         shared = self.among(self.methods)
         shared.check_complete(block)
-        runs = shared.rows.groupby([block, self.method, "checksum"], as_index=False)[column].median()
+        runs = shared.rows.groupby([block, self.method, "checksum"], as_index=False)[
+            column
+        ].median()
         by_cell = runs.groupby([block, self.method])
         medians = by_cell[column].median().unstack()[self.methods]
 

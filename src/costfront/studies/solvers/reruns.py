@@ -3,7 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable
-from numbers import Integral
+from numbers import Real
 
 import cvxpy as cp
 
@@ -30,7 +30,7 @@ def iteration_limit(method: Method) -> tuple[str, int] | None:
     else:
         return None
     most = method.options.get(option, default)
-    return option, int(most) if isinstance(most, Integral) else _NO_LIMIT
+    return option, int(float(most)) if isinstance(most, Real) and most < math.inf else _NO_LIMIT
 
 
 def rerun(run: Callable[[Method], list[Row]], method: Method, option: str, most: int) -> list[Row]:
@@ -43,14 +43,14 @@ def rerun(run: Callable[[Method], list[Row]], method: Method, option: str, most:
             # cvxpy warns of each answer that a limit has made inaccurate.
             with restoring_generators(), restoring_filters(UserWarning):
                 (row,) = run(method._replace(options=method.options | {option: limit}))
-        except cp.SolverError:  # A few steps may give no point at all.
-            if limit == most:
-                raise
-            continue
         except TimeoutError:
             if not curve:
                 raise
             row = {"error": "past the budget"}
+        except Exception:  # A few steps may give no point at all.
+            if limit == most:
+                raise
+            continue
         if "error" in row:
             if not curve:
                 return [row]
