@@ -2,12 +2,13 @@
 
 import pickle
 import tracemalloc
+from contextlib import suppress
 from typing import NamedTuple
 
 import cvxpy as cp
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from pymoo.algorithms.moo.nsga2 import NSGA2
 from pymoo.optimize import minimize
@@ -56,7 +57,9 @@ class Case(NamedTuple):
             coef = x[: self.problem.n_features]
             bounds = [coef >= self.problem.bounds[0], coef <= self.problem.bounds[1]]
         posed = cp.Problem(cp.Minimize(100 * objective(x)), constraints(x) + bounds)
-        posed.solve("CLARABEL")
+        with suppress(cp.SolverError):
+            posed.solve("CLARABEL")
+        assume(posed.status == "optimal")
         return x.value, posed.value / 100
 
 

@@ -123,7 +123,9 @@ class TradeoffProblem(ProvenProblem):
         """
         if isinstance(algorithm, str):
             check_choice("algorithm", algorithm, ["newton"])
-            return self.front(self.pareto_set())
+            fits = self.pareto_set()
+            F, _ = self._score(fits, with_gradients=False)
+            return TradeoffFront(read_only(fits), read_only(F))
         points, history = self._search(
             algorithm,
             termination,
