@@ -73,7 +73,7 @@ for kind, solvers, shown in [
         print(stopped.to_string(index=False))
     for x in ("passes", "time"):
         summary = cf.studies.summarize(table, metric=x, tol=1e-6)
-        print(f"\n{kind}: {x} to reach a gap of 1e-6", summary, sep="\n")
+        print(f"\n{kind}: {x} to reach a gap of 1e-6", summary.to_string(), sep="\n")
         (out / f"{kind}-{x}.tex").write_text(cf.studies.to_latex(summary), "utf-8")
         save(cf.plots.convergence(table[table.problem == shown], x=x), out / f"{kind}-{x}.png")
     save(cf.plots.data_profile(table, tol=1e-6), out / f"{kind}-data-profile.png")
