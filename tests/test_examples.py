@@ -51,6 +51,7 @@ SCRIPTS = {
     "benchmarks/fit_speed.py --quick": r"(?s)ships.*CosLapLR .* 1\.00 x.*newton-cholesky +\d",
     "benchmarks/graph_speed.py --quick": r"(?s)is optimal.*recall .* 100\.0%.*no graph",
     "benchmarks/large_speed.py --quick": r"(?s)king +128 +\S+ +\d+ +0\.000\d.*10,000 rows",
+    "algorithms/rankings.py": r"(?s)14 grouped.*tradeoff instances.*violation \d.*100,000 eval",
     "algorithms/landscape.py": r"\d+% of the slice is feasible",
     "algorithms/shortcuts.py --quick": r"(?s)quantiles.*tight +\S+ +0\.[67]\d* +0\.\d+ +"
     r"(1\.0|0\.99).*scrambled.*tight +\S+ +0\.0 ",

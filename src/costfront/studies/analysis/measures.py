@@ -65,10 +65,12 @@ class Measures:
         sizes = self.rows.groupby([block, self.method]).size().unstack()
         if sizes.isna().any(axis=None):
             row, column = np.argwhere(sizes.isna())[0]
+            method = sizes.columns[column]
             raise ValueError(
-                f"{sizes.columns[column]!r} has no run on the {block} "
-                f"{listing(sizes.index[[row]])}, so the methods cannot be paired. Run it, or drop "
-                f"that part of the table, as table[table[{block!r}].isin(mine[{block!r}])] does."
+                f"{method!r} has no run on the {block} {listing(sizes.index[[row]])}, so the "
+                f"methods cannot be paired. Keep the {block}s that you ran, with "
+                f"table[table[{block!r}].isin(mine[{block!r}])], or drop that method, with "
+                f"table[table[{self.method!r}] != {method!r}]."
             )
 
     def paired(self, column: str = "measure") -> pd.DataFrame:
