@@ -1,6 +1,6 @@
 """How do the published rivals rank, and which instances are still open?
 
-It runs no algorithm. It prints the tables of the manual's rankings, and draws results/algorithms.png.
+It runs no algorithm. It prints the manual's tables, and draws results/algorithms.png.
 """
 
 from pathlib import Path
