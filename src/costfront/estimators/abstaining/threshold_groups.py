@@ -29,7 +29,7 @@ from costfront.multiobjective.dominance import thin
 
 _MOST_THRESHOLDS = 2**22  # that the pooled rules may take, once each group has a copy
 # Of the rarer class in a group. With fewer, one pair nearly always did better on new rows in
-# examples/groups_or_one_pair.py.
+# examples/deciding/groups_or_one_pair.py.
 _FEWEST_RARE_ROWS = 10
 
 
