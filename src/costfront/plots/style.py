@@ -8,8 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import LogLocator
 
-# Okabe and Ito's palette, with grey in place of its faint yellow.
-COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#000000", "#E69F00", "#56B4E9", "#777777")
+# Okabe and Ito's palette, with grey in place of its faint yellow, and then Tol's wine and olive.
+_OKABE_ITO = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#000000", "#E69F00", "#56B4E9")
+COLORS = (*_OKABE_ITO, "#777777", "#882255", "#999933")
 _MARKERS = "os^DvPX<>*"
 _DASHES = ("-", "--", "-.", ":")
 _MARKER_SPACING = 0.12  # as a share of the axes' diagonal

@@ -79,6 +79,24 @@ def test_what_one_side_lacks_is_not_read_as_failure(theirs, mine):
         cf.studies.results_table(pd.concat([table, theirs.assign(problem="q")]))
 
 
+def test_a_cut_table_ranks_only_the_runs_that_a_shorter_budget_repeats():
+    runs = cf.studies.published().query("problem == 'grouped/german-purpose' and seed == 0")
+    cut = runs.query("n_evals <= 500").assign(budget=500)
+    with pytest.warns(UserWarning, match="'coordinate search'"):
+        kept = cf.studies.summarize(cut).index
+
+    def start_of(n_evals, rival):
+        table = cf.studies.compare_algorithms(
+            "grouped/german-purpose", RIVALS[rival], seeds=[0], n_evals=n_evals, checkpoints=[500]
+        )
+        return table["igd_plus"].iloc[0]
+
+    repeated = [
+        name for name in set(cut["algorithm"]) if start_of(500, name) == start_of(900, name)
+    ]
+    assert set(kept) == set(repeated)
+
+
 def test_the_correction_counts_the_comparisons_that_are_shown():
     table = cf.studies.published()
     summary = cf.studies.summarize(

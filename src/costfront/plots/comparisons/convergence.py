@@ -117,6 +117,8 @@ def convergence(
             undrawn[name] = _infeasible_note(grid, median, high)
         if np.isfinite(median).sum() < FEW_POINTS:  # A lone point makes no line.
             style["markevery"] = 1
+        if np.isfinite(median).sum() == 1:  # Nor may the other lines' ends hide it.
+            style |= {"zorder": 3, "markersize": 7}
         lines += ax.plot(grid, median, **style)
         ax.fill_between(grid, low, high, color=style["color"], alpha=opacity, lw=0)
 

@@ -16,6 +16,9 @@ CHECKPOINTS = {
     100_000: [1000, 2000, 5000, 10_000, 20_000, 50_000],
 }
 
+# These sweep their weights over the budget, so the start of a run is not a shorter run.
+_PLANNERS = ["coordinate search", "evolution strategy", "gradient search"]
+
 GRID = 10_000  # A front is stored for drawing only, in whole steps of 1 / GRID.
 
 
@@ -38,6 +41,7 @@ def published(n_evals: int = 10_000) -> pd.DataFrame:
         As from `compare_algorithms` with `details` and `keep_fronts`, to six digits. It has no
         times, which belong to a machine, and no variables. `F` is there for drawing: it holds up
         to 50 points of each run's last front, rounded up, where there are two objectives.
+        `planned_for` is the budget, for the rivals whose search depends on it, and else NaN.
 
     Examples
     --------
@@ -57,6 +61,7 @@ def published(n_evals: int = 10_000) -> pd.DataFrame:
     table = pd.concat(map(read_runs, files), ignore_index=True)
     table["F"] = table["F"].map(_front_from_text, na_action="ignore")
     table.insert(table.columns.get_loc("checksum") + 1, "reference", KNOWN)
+    table["planned_for"] = table["budget"].where(table["algorithm"].isin(_PLANNERS))
     return table
 
 

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from costfront.common.checks import listing
+from costfront.common.conditions import warn
 from costfront.common.tables import as_pandas
 
 _PROTOCOL = {
@@ -40,6 +41,7 @@ def check_table(table: Any) -> Study:
     """The study that a table holds, if its runs can be compared."""
     table = as_pandas(table)
     method = _method_column(table)
+    table = _without_cut_plans(table)
     needed = ["problem", method, "status" if method == "solver" else "seed"]
     missing = [name for name in needed if name not in table]
     if missing or table.empty:
@@ -79,6 +81,18 @@ def _method_column(table: Any) -> str:
 def _column(rows: pd.DataFrame, name: str) -> pd.Series:
     """A column as floats, which are NaN where the table does not have it."""
     return rows.get(name, pd.Series(np.nan, rows.index)).astype(float)
+
+
+def _without_cut_plans(table: pd.DataFrame) -> pd.DataFrame:
+    """A run that planned for a longer budget would lose unfairly where it is cut short."""
+    is_cut = _column(table, "planned_for") > _column(table, "budget")
+    if is_cut.any():
+        warn(
+            f"The runs of {listing(table.loc[is_cut, 'algorithm'].unique())} are left out, since "
+            "they planned for a longer budget. Run them at yours: they are in costfront.studies."
+            "rivals."
+        )
+    return table[~is_cut]
 
 
 def _check_one_protocol(rows: pd.DataFrame, method: str) -> None:

@@ -68,8 +68,8 @@ class Measures:
             method = sizes.columns[column]
             raise ValueError(
                 f"{method!r} has no run on the {block} {listing(sizes.index[[row]])}, so the "
-                f"methods cannot be paired. Keep the {block}s that you ran, with "
-                f"table[table[{block!r}].isin(mine[{block!r}])], or drop that method, with "
+                f"methods cannot be paired. Keep only the {block}s on which it ran, with "
+                f"table[table[{block!r}].isin(...)], or drop it, with "
                 f"table[table[{self.method!r}] != {method!r}]."
             )
 
