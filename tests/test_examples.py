@@ -80,7 +80,11 @@ def _folder_with_a_file(tmp_path, monkeypatch):
     data.X.assign(detained=labels).to_csv("ships.csv", index=False)
 
 
-@pytest.mark.parametrize("command", SCRIPTS)
+def slow_if(is_slow, case):
+    return pytest.param(case, marks=[pytest.mark.slow] if is_slow else [])
+
+
+@pytest.mark.parametrize("command", [slow_if("_speed.py" in each, each) for each in SCRIPTS])
 def test_script(command, monkeypatch, capsys):
     script = ROOT / "examples" / command.split()[0]
     monkeypatch.setattr(sys, "argv", command.split())
@@ -96,7 +100,10 @@ def test_no_script_is_left_out():
     assert scripts - {command.split()[0] for command in SCRIPTS} == {"benchmarks/timing.py"}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+# .ci/wheel runs the README's code too.
+@pytest.mark.parametrize(
+    "page", [slow_if(page.name == "README.md", page) for page in PAGES], ids=lambda page: page.name
+)
 def test_page(page):
     blocks = re.findall(r"(?ms)^```(python|toml)\n(.*?)^```", page.read_text("utf-8"))
     scope = {"__name__": "__main__"}

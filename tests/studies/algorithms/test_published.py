@@ -85,16 +85,18 @@ def test_a_cut_table_ranks_only_the_runs_that_a_shorter_budget_repeats():
     with pytest.warns(UserWarning, match="'coordinate search'"):
         kept = cf.studies.summarize(cut).index
 
-    def start_of(n_evals, rival):
+    def start_of(n_evals):
         table = cf.studies.compare_algorithms(
-            "grouped/german-purpose", RIVALS[rival], seeds=[0], n_evals=n_evals, checkpoints=[500]
+            "grouped/german-purpose",
+            cf.studies.rivals.RIVALS,
+            seeds=[0],
+            n_evals=n_evals,
+            checkpoints=[500],
         )
-        return table["igd_plus"].iloc[0]
+        return table.groupby("algorithm")["igd_plus"].first()
 
-    repeated = [
-        name for name in set(cut["algorithm"]) if start_of(500, name) == start_of(900, name)
-    ]
-    assert set(kept) == set(repeated)
+    repeats = start_of(500) == start_of(900)
+    assert set(kept) == set(repeats.index[repeats])
 
 
 def test_the_correction_counts_the_comparisons_that_are_shown():
