@@ -7,6 +7,7 @@ from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import sklearn
 from sklearn.base import clone
@@ -212,3 +213,37 @@ def test_samples_give_what_they_gave(kind, release, through):
 def test_public_names_that_were_stored_by_reference(release):
     for name, stored in load(f"names-{release}.pickle").items():
         assert stored is attrgetter(name)(cf)
+
+
+@pytest.mark.filterwarnings("ignore:Trying to unpickle estimator")
+@pytest.mark.filterwarnings("ignore::costfront.CostfrontWarning")
+def test_studies_and_a_pipeline_of_version_0_4():
+    """Joined to published runs, with failures, with limits, of a cap and of pymoo's problems."""
+    stored = load("studies-0.4.pickle")
+    for table, gave in stored["studies"].values():
+        assert_same(samples.gives(table), gave)
+    pipeline, rows, risks = stored["pipeline"]
+    assert pipeline[-1].predict_risk(pipeline[0].transform(rows)) == pytest.approx(risks)
+    table = cf.studies.compare_algorithms(
+        "tradeoff/haberman", stored["rivals"], seeds=[0], n_evals=200
+    )
+    assert table["error"].isna().all()
+
+
+def test_tables_that_version_0_4_wrote_as_csv():
+    algorithms = cf.studies.summarize(pd.read_csv(STORED / "algorithms-0.4.csv.gz"))
+    assert algorithms["hv_ratio"].round(4).to_dict() == {
+        "NSGA-II": 0.9655,
+        "coordinate search": 0.9848,
+        "mine": 0.9417,
+        "C-TAEA": 0.7103,
+        "broken": 0,
+    }
+    solvers = cf.studies.summarize(pd.read_csv(STORED / "solvers-0.4.csv.gz"), metric="gap")
+    assert solvers["mean_rank"].to_dict() == {
+        "CLARABEL": 1.5,
+        "newton": 1.5,
+        "saga": 3,
+        "descent": 4,
+        "fails": 5,
+    }
