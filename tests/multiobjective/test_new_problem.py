@@ -14,14 +14,14 @@ from costfront.multiobjective.problem import ProvenProblem
 class Line(ProvenProblem):
     """x against 1 - x, for x up to a cap."""
 
-    _forms: ClassVar = {}
-    _objective_names = ("near", "far")
+    forms: ClassVar = {}
+    objective_names = ("near", "far")
 
     def __init__(self, cap):
         super().__init__(n_var=1, n_obj=2, n_ieq_constr=1, xl=0.0, xu=1.0)
         self.cap = cap
 
-    def _arguments(self):
+    def arguments(self):
         return {"cap": self.cap}
 
     def _evaluate(self, X, out, *args, **kwargs):
@@ -33,7 +33,7 @@ class Line(ProvenProblem):
         return np.column_stack([steps[:-1], 1 - steps[1:]])
 
     def solve(self, algorithm, termination, seed):
-        return self._search(algorithm, termination, "plain", seed=seed)[0]
+        return self.search(algorithm, termination, "plain", seed=seed)[0]
 
 
 def test_it_is_solved_studied_drawn_and_pickled():

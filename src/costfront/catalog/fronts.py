@@ -49,7 +49,7 @@ def attach_front(problem: Any, path: Path) -> bool:
 
 def store_proof(tradeoff: TradeoffProblem, path: Path) -> None:
     """Write the weighted fits' objectives and floors, without their variables."""
-    proof = tradeoff._arguments()["proof"]
+    proof = tradeoff.arguments()["proof"]
     np.savez_compressed(path.with_suffix(".npz"), probe=_probe(tradeoff), **proof)
 
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 FloatArray = NDArray[np.float64]
 IntArray = NDArray[np.int64]
 BoolArray = NDArray[np.bool_]
+Table = Any  # a DataFrame of pandas or polars, or an Arrow table
 Matrix = Any  # a FloatArray, or a scipy sparse array of floats
 
 if TYPE_CHECKING:

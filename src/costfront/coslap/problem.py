@@ -194,10 +194,10 @@ class CosLapLRProblem(ConvexProblem):
     def _settings(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in Settings._fields}
 
-    def _state(self) -> dict[str, Any]:
-        return super()._state() | {"graph": self._graph.arrays()}
+    def pickled_state(self) -> dict[str, Any]:
+        return super().pickled_state() | {"graph": self._graph.arrays()}
 
-    def _restore(self, state: dict[str, Any]) -> None:
+    def restore_state(self, state: dict[str, Any]) -> None:
         vars(self).update(_restored_attributes(state))
         self._pose(Rows.build(self.X, self.fit_intercept), **self._settings())
 

@@ -79,11 +79,11 @@ class Preprocessor(Stored, ColumnTransformer):
             encoded = np.array(list(categories.values()), dtype=object)
             X[name] = np.where(found < 0, typed, encoded[found])
 
-    def _state(self) -> dict[str, Any]:
+    def pickled_state(self) -> dict[str, Any]:
         # scikit-learn cannot transform without its own private attributes.
         return dict(ColumnTransformer.__getstate__(self))
 
-    def _restore(self, state: dict[str, Any]) -> None:
+    def restore_state(self, state: dict[str, Any]) -> None:
         # One that was fitted before spellings were matched goes on taking them as they stand.
         ColumnTransformer.__setstate__(self, {"spellings_": {}} | state)
 

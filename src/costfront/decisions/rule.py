@@ -31,14 +31,14 @@ class BaseRule(Stored):
         held = (value for name, value in vars(self).items() if name != "labels")
         return tuple(tuple(np.ravel(value).tolist()) for value in held)
 
-    def _state(self) -> dict[str, Any]:
+    def pickled_state(self) -> dict[str, Any]:
         state = dict(vars(self))
         if state.get("labels") is not None:
             state["labels"] = tuple(state["labels"])  # so that the pickle does not name Labels
         return state
 
-    def _restore(self, state: dict[str, Any]) -> None:
-        super()._restore(state)
+    def restore_state(self, state: dict[str, Any]) -> None:
+        super().restore_state(state)
         self.__post_init__()
 
 

@@ -21,14 +21,14 @@ from costfront.estimators.targets import count_rows, of_labeled, read_target
 class Classifier(Stored, ClassifierMixin, BaseEstimator):
     """A classifier whose pickles open in later releases, with new parameters at their defaults."""
 
-    def _state(self) -> dict[str, Any]:
+    def pickled_state(self) -> dict[str, Any]:
         return dict(vars(self))  # scikit-learn keeps a user's routing requests in a private name
 
-    def _restore(self, state: dict[str, Any]) -> None:
+    def restore_state(self, state: dict[str, Any]) -> None:
         for name, parameter in inspect.signature(type(self)).parameters.items():
             if parameter.default is not parameter.empty:
                 state.setdefault(name, parameter.default)
-        super()._restore(state)
+        super().restore_state(state)
 
     def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The accuracy of `predict`.
@@ -77,7 +77,7 @@ class BinaryClassifier(Classifier):
         upper = self.decision_function(X) > 0
         return self.classes_[upper.astype(np.intp)]
 
-    def _read_labels(self, target: NDArray[Any], pos_label: Any) -> tuple[BoolArray, Labels]:
+    def read_labels(self, target: NDArray[Any], pos_label: Any) -> tuple[BoolArray, Labels]:
         """Set `classes_`, and give the positive rows and the two labels."""
         positive, labels = encode_labels(target, len(target), pos_label)
         one_of_each = target[[positive.argmin(), positive.argmax()]]

@@ -1,6 +1,7 @@
 """A problem as an optimiser is shown it: in its own variables, or in a form with others."""
 
 import copy
+from collections.abc import Collection
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -14,6 +15,9 @@ from costfront.common.types import FloatArray, IntArray
 FORM_NAMES = ("ranks", "quantiles", "scrambled", "plain", "unconstrained")
 MAP_STREAM = (2**31 + 7,)  # keeps a map's random numbers apart from an algorithm's of that seed
 _PYMOOS_OWN = {"cache", "callback", "elementwise_func", "elementwise_runner"}
+
+
+Values = dict[str, Any]  # the results of an evaluation, under pymoo's names: "F", "G", "dF", ...
 
 
 class SharingCopies(Problem):
@@ -47,21 +51,26 @@ class View(SharingCopies):
     #: None on a problem that is in no form yet.
     form_name: str | None = None
     # Whether a pymoo algorithm is judged by its last population, and not by all that it tried.
-    _keeps_last_population = False
+    keeps_last_population = False
 
     @property
-    def _original(self) -> Any:
+    def original(self) -> Any:
         return self
 
-    def _decode(self, X: ArrayLike | None) -> FloatArray:
+    def values(self, X: FloatArray, asked: Collection[str]) -> Values:
+        """F and G for rows of points, and whatever else is asked for."""
+        wanted = sorted({"F", "G", *asked})
+        return self.evaluate(X, return_values_of=wanted, return_as_dictionary=True)
+
+    def decode(self, X: ArrayLike | None) -> FloatArray:
         """Each point in the problem's own variables."""
         return check_points(X, self.n_var)
 
-    def _encode(self, points: ArrayLike) -> FloatArray:
-        """The reverse of `_decode`."""
+    def encode(self, points: ArrayLike) -> FloatArray:
+        """The reverse of `decode`."""
         return check_points(points, self.n_var)
 
-    def _violation(self, X: FloatArray, G: FloatArray) -> FloatArray:
+    def violation(self, X: FloatArray, G: FloatArray) -> FloatArray:
         """Each point's total, whatever the form hides."""
         return G.clip(0).sum(axis=1)
 
@@ -74,13 +83,24 @@ class Form(Stored, View):
         self.problem = problem
 
     @property
-    def _original(self) -> Any:
+    def original(self) -> Any:
         return self.problem
 
-    def _state(self) -> dict[str, Any]:
-        return {name: value for name, value in super()._state().items() if name not in _PYMOOS_OWN}
+    def _evaluate(self, X: FloatArray, out: Values, *args: Any, **kwargs: Any) -> None:
+        # A population that notes its points' own variables can start a run in any other form.
+        out.update(self.values(X, [*out, self.problem.noted_as]))
 
-    def _restore(self, state: dict[str, Any]) -> None:
+    def values(self, X: FloatArray, asked: Collection[str]) -> Values:
+        raise NotImplementedError
+
+    def pickled_state(self) -> dict[str, Any]:
+        return {
+            name: value
+            for name, value in super().pickled_state().items()
+            if name not in _PYMOOS_OWN
+        }
+
+    def restore_state(self, state: dict[str, Any]) -> None:
         fresh = state["problem"].form(self.form_name, seed=state.get("seed"))
         self.__dict__.update(vars(fresh) | state)
 
@@ -93,7 +113,7 @@ class Form(Stored, View):
         points = self.problem.pareto_set()
         if points is None:
             return None
-        return self._encode(points)
+        return self.encode(points)
 
 
 class Scramble(NamedTuple):

@@ -1,5 +1,6 @@
 """How near a set of objective vectors comes to the exact front."""
 
+import zlib
 from typing import Any
 
 import moocore
@@ -44,6 +45,13 @@ class ReferenceFront:
         self.unit = np.where(width > 0, width, 1.0)
         self.exact = self._scaled(exact)
         self.volume = hypervolume(self.exact, _REFERENCE)
+
+    def checksum(self, *more: int) -> str:
+        """Tells this front and its scale, with any further numbers, from another."""
+        # Single precision hides the last digits, in which machines differ.
+        numbers = np.concatenate([np.unique(self.F, axis=0).ravel(), self.unit, more])
+        mantissas, exponents = np.frexp(numbers)
+        return f"{zlib.crc32(mantissas.astype('<f4').tobytes() + exponents.tobytes()):08x}"
 
     def hv_ratio(self, F: FloatArray) -> float:
         """The share of the exact front's hypervolume that F reaches, up to 1.1."""

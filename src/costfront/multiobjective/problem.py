@@ -23,60 +23,60 @@ class ProvenProblem(Stored, View):
     """A pymoo problem whose front is known, or bounded by a proof. It pickles as its arguments."""
 
     # Beside "plain". That named "scrambled" also takes a seed.
-    _forms: ClassVar[Mapping[str, Callable[..., Form]]]
+    forms: ClassVar[Mapping[str, Callable[..., Form]]]
     # What the constructor makes, and a pickle leaves out.
-    _derived: ClassVar[frozenset[str]] = frozenset()
+    derived: ClassVar[frozenset[str]] = frozenset()
     # The key under which a form notes each point's own variables, so that its population can
     # start a run in another.
-    _noted_as: ClassVar[str] = "variables"
-    _objective_names: tuple[str, ...]
+    noted_as: ClassVar[str] = "variables"
+    objective_names: tuple[str, ...]
 
     def outer_front(self) -> FloatArray:
         """Points of which some one is at least as good as any feasible point."""
         raise NotImplementedError
 
-    def _arguments(self) -> dict[str, Any]:
+    def arguments(self) -> dict[str, Any]:
         """The arguments for the `__init__` of the class that defines this method."""
         raise NotImplementedError
 
-    def _is_exact(self) -> bool:
+    def is_exact(self) -> bool:
         """Whether feasible points reach all of `outer_front`."""
         return self.pareto_front() is not None
 
-    def _default_algorithm(self) -> Any:
+    def default_algorithm(self) -> Any:
         return NSGA2()
 
-    def _resolution(self) -> Any:
+    def resolution(self) -> Any:
         """The least difference that matters in each objective."""
         return 0.0
 
-    def _ties(self, points: FloatArray) -> tuple[Any, ...]:
+    def tie_breakers(self, points: FloatArray) -> tuple[Any, ...]:
         """Keys by which the least of points with equal objectives is kept."""
         return ()
 
     def form(self, name: str, *, seed: int | None = None) -> Problem:
         """This problem as an optimiser is shown it."""
-        name = self._check_form(name)
+        name = self.check_form(name)
         if name == "scrambled":
-            return self._forms[name](self, check_count("seed", 0 if seed is None else seed, 0))
+            return self.forms[name](self, check_count("seed", 0 if seed is None else seed, 0))
         if seed is not None:
             raise ValueError(
                 f'Only the form "scrambled" is drawn from a seed, not {name!r}. Drop seed.'
             )
         if name != "plain":
-            return self._forms[name](self)
+            return self.forms[name](self)
         twin = copy.copy(self)
         twin.form_name = name  # so that a study does not put it in another
         return twin
 
-    def _check_form(self, name: str) -> str:
-        return check_choice("form", name, [*self._forms, "plain"])
+    def check_form(self, name: str) -> str:
+        return check_choice("form", name, [*self.forms, "plain"])
 
-    def _form_for_run(self, name: str, seed: int | None) -> Any:
+    def form_for_run(self, name: str, seed: int | None) -> Any:
         """Under one seed, all algorithms meet the same scrambled map."""
         return self.form(name, seed=seed) if name == "scrambled" else self.form(name)
 
-    def _search(
+    def search(
         self, algorithm: Any, termination: Any, form: str, **given: Any
     ) -> tuple[FloatArray, list[Any]]:
         """The best points that an algorithm finds, and pymoo's history."""
@@ -84,20 +84,20 @@ class ProvenProblem(Stored, View):
         options = {name: v for name, v in given.items() if v is not None}
         method = as_method(algorithm)
         if method.optimizer is None:
-            method = method._replace(optimizer=self._default_algorithm())
+            method = method._replace(optimizer=self.default_algorithm())
         seed = options.get("seed", method.own_seed)
-        view = self._form_for_run(form, seed)
+        view = self.form_for_run(form, seed)
         with seeding_globals(seed):
             return search(view, method, termination, options)
 
-    def _state(self) -> dict[str, Any]:
-        left_out = self._derived | _PYMOOS_OWN
+    def pickled_state(self) -> dict[str, Any]:
+        left_out = self.derived | _PYMOOS_OWN
         others = {name: value for name, value in vars(self).items() if name not in left_out}
-        return {"arguments": self._arguments(), "attributes": others}
+        return {"arguments": self.arguments(), "attributes": others}
 
-    def _restore(self, state: dict[str, Any]) -> None:
+    def restore_state(self, state: dict[str, Any]) -> None:
         # A user's subclass may have a constructor with other arguments.
-        owner: Any = next(base for base in type(self).__mro__ if "_arguments" in vars(base))
+        owner: Any = next(base for base in type(self).__mro__ if "arguments" in vars(base))
         with restoring_filters(BackwardsScoresWarning, SmallSampleWarning):  # given once already
             owner.__init__(self, **state["arguments"])
         self.__dict__.update(state["attributes"])

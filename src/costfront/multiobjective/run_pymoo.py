@@ -61,10 +61,10 @@ def convert_start(algorithm: Any, view: View) -> Any:
 def _in_variables(start: Any, view: View) -> Any:
     """A start is in the problem's own variables, or is a population that noted them beside X."""
     if not isinstance(start, Population):
-        return view._encode(start)
-    key = view._original._noted_as
+        return view.encode(start)
+    key = view.original.noted_as
     if any(member.get(key) is None for member in start):
-        return view._encode(start.get("X"))
-    if np.array_equal(view._decode(start.get("X")), start.get(key)):  # from this very form
+        return view.encode(start.get("X"))
+    if np.array_equal(view.decode(start.get("X")), start.get(key)):  # from this very form
         return start.get("X")
-    return view._encode(start.get(key))
+    return view.encode(start.get(key))

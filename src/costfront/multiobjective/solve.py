@@ -1,6 +1,7 @@
 """What `solve` does with an algorithm: search a form, and collect the best points."""
 
 import secrets
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,46 +13,57 @@ from costfront.common.checks import check_count, listing
 from costfront.common.method import Method
 from costfront.common.types import FloatArray
 from costfront.multiobjective.archive import Archive
-from costfront.multiobjective.budget import BudgetedProblem, is_function, spend_budget
-from costfront.multiobjective.forms import View
+from costfront.multiobjective.forms import Values, View
 from costfront.multiobjective.run_pymoo import check_termination, convert_start, run
+from costfront.multiobjective.task import Budget, Task, is_function, spend_budget
 
 DEFAULT_TERMINATION = ("n_gen", 100)
 _DEFAULT_EVALUATIONS = 2000  # of a function
+
+
+class _OpenTask(Task):
+    """Outside a study nothing is hidden, so a function may measure its own progress."""
+
+    def pareto_front(self, *args: Any, **kwargs: Any) -> FloatArray | None:
+        return self._attribute("pareto_front")()
+
+    def pareto_set(self, *args: Any, **kwargs: Any) -> FloatArray | None:
+        return self._attribute("pareto_set")()
 
 
 def search(
     view: View, method: Method, termination: Any, options: dict[str, Any]
 ) -> tuple[FloatArray, list[Any]]:
     """The points that were found, in the problem's own variables, and pymoo's history."""
-    archive = Archive(view.n_obj, view.n_var, lambda X: view._original._ties(view._decode(X)))
+    archive = Archive(view.n_obj, view.n_var, lambda X: view.original.tie_breakers(view.decode(X)))
 
-    def record(X: FloatArray, out: dict[str, Any]) -> None:
+    def record(X: FloatArray, out: Values, cost: int = 1) -> None:
         F = np.atleast_2d(out["F"])
         X = np.atleast_2d(X)
         if not len(F):
             return
         G = np.reshape(out.get("G", ()), (len(F), -1))
-        archive.add(F, X, view._violation(X, G))
+        archive.add(F, X, view.violation(X, G))
 
     if is_function(method.optimizer):
-        task = BudgetedProblem(view, _evaluations(termination), record)
+        budget = Budget(_evaluations(termination))
+        task = _OpenTask(view, budget, view.values, record, partial(getattr, view))
         spend_budget(task, method, _seed_of_function(method, **options))
-        return view._decode(archive.best()[1]), []
+        return view.decode(archive.best()[1]), []
 
     options = options | method.options
     if (own := options.pop("termination", None)) is not None:
         termination = _either(own, termination)
     algorithm = convert_start(method.optimizer, view)
     own_callback = view.callback
-    if not view._keeps_last_population:
+    if not view.keeps_last_population:
         view.callback = record
     result = run(view, algorithm, termination, **options)
     history = list(result.history or ())
     for held in [view, *(generation.problem for generation in history)]:
         held.callback = own_callback
-    found = _last_points(result.algorithm) if view._keeps_last_population else archive.best()[1]
-    return view._decode(found), history
+    found = _last_points(result.algorithm) if view.keeps_last_population else archive.best()[1]
+    return view.decode(found), history
 
 
 def _either(own: Any, given: Any) -> Any:

@@ -58,16 +58,16 @@ class ScreeningFront(BaseFront):
     def F(self):
         return rates(self.confusion)
 
-    def _rule(self, thresholds):
+    def make_rule(self, thresholds):
         return cf.Rule(-np.inf, thresholds[0])
 
-    def _threshold_names(self):
+    def threshold_names(self):
         return ["t"]
 
-    def _measures(self, confusion):
+    def measures(self, confusion):
         return tabulate(confusion)
 
-    def _describe(self):
+    def describe(self):
         return "screening"
 
 
@@ -76,13 +76,13 @@ class ScreeningProblem(AbstentionProblem):
         lines = Lines.sort(scores, y, n_classes=2)
         super().__init__(ScreeningSpace(lines, Caps.build([cap, 1], lines.class_sizes, None)))
 
-    def _arguments(self):
-        cuts, y = self._space.lines.rows()
-        cap = self._space.caps.class_shares[0]
-        return {"scores": self._space.lines.next_score[cuts], "y": y, "cap": cap}
+    def arguments(self):
+        cuts, y = self.space.lines.rows()
+        cap = self.space.caps.class_shares[0]
+        return {"scores": self.space.lines.next_score[cuts], "y": y, "cap": cap}
 
-    def _front(self, cuts):
-        return ScreeningFront(self._space.lines.thresholds(cuts), self._space.confusion(cuts))
+    def make_front(self, cuts):
+        return ScreeningFront(self.space.lines.thresholds(cuts), self.space.confusion(cuts))
 
 
 class MyScreening(ScreeningProblem):

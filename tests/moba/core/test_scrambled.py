@@ -66,12 +66,13 @@ def test_solve_and_studies_draw_the_map_from_the_runs_seed():
     seen = []
 
     def algorithm(task):
-        seen.append(task.thresholds(x))
-        task.evaluate(task.pareto_set())
+        seen.append(np.hstack(task.evaluate(x)))
+        task.evaluate(GROUPED.form("scrambled", seed=5).pareto_set())
 
     GROUPED.solve(algorithm, form="scrambled", seed=5)
     cf.studies.compare_algorithms(GROUPED, algorithm, form="scrambled", seeds=[5, 6])
-    assert_array_equal(seen, [GROUPED.form("scrambled", seed=s).thresholds(x) for s in (5, 5, 6)])
+    forms = [GROUPED.form("scrambled", seed=seed) for seed in (5, 5, 6)]
+    assert_array_equal(seen, [np.hstack(form.evaluate(x)) for form in forms])
     assert seen[1].tolist() != seen[2].tolist()
 
 

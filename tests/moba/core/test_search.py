@@ -22,13 +22,14 @@ PROBLEMS = {
 SINGLE = PROBLEMS["single"]
 
 
-def sampling(tried):
+def sampling(tried=None):
     def algorithm(task, seed, size=70):
         generator = np.random.default_rng(seed)
         X = np.empty((size, task.n_var))  # written to again, as an algorithm may
         while True:
             X[:] = generator.uniform(task.xl, task.xu, X.shape)
-            tried.append(task.thresholds(X))
+            if tried is not None:  # A study's task hides the thresholds.
+                tried.append(task.thresholds(X))
             task.evaluate(X)
 
     return algorithm
@@ -42,7 +43,7 @@ def test_a_function_gives_the_front_of_its_budget_as_in_a_study(problem, form, m
     front = problem.solve(sampling(tried), ("n_eval", 500), seed=3, form=form)
     assert_array_equal(front.F, problem.front(np.vstack(tried)[:500]).F)
     table = cf.studies.compare_algorithms(
-        problem, sampling([]), seeds=[3], n_evals=500, form=form, keep_fronts=True
+        problem, sampling(), seeds=[3], n_evals=500, form=form, keep_fronts=True
     )
     assert_array_equal(table["F"][0], front.F)
 

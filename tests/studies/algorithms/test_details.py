@@ -31,7 +31,7 @@ def test_past_the_exact_limit_a_run_is_measured_against_the_bound():
     inner = problem.solve("isotonic")
 
     def knowing(task):
-        task.evaluate(task.quantiles(inner.thresholds))
+        task.evaluate(problem.form("scrambled", seed=0).quantiles(inner.thresholds))
 
     table = compare_algorithms(
         {"p": problem}, knowing, seeds=[0], form="scrambled", keep_fronts=True

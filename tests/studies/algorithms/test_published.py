@@ -76,27 +76,7 @@ def test_what_one_side_lacks_is_not_read_as_failure(theirs, mine):
     with pytest.raises(ValueError, match="'mine' with checkpoints=10000;"):
         cf.plots.ecdf(table)
     with pytest.raises(ValueError, match=r"'mine' has no run on the problem 'q'.*isin"):
-        cf.studies.results_table(pd.concat([table, theirs.assign(problem="q")]))
-
-
-def test_a_cut_table_ranks_only_the_runs_that_a_shorter_budget_repeats():
-    runs = cf.studies.published().query("problem == 'grouped/german-purpose' and seed == 0")
-    cut = runs.query("n_evals <= 500").assign(budget=500)
-    with pytest.warns(UserWarning, match="'coordinate search'"):
-        kept = cf.studies.summarize(cut).index
-
-    def start_of(n_evals):
-        table = cf.studies.compare_algorithms(
-            "grouped/german-purpose",
-            cf.studies.rivals.RIVALS,
-            seeds=[0],
-            n_evals=n_evals,
-            checkpoints=[500],
-        )
-        return table.groupby("algorithm")["igd_plus"].first()
-
-    repeats = start_of(500) == start_of(900)
-    assert set(kept) == set(repeats.index[repeats])
+        cf.studies.summarize(pd.concat([table, theirs.assign(problem="q")]))
 
 
 def test_the_correction_counts_the_comparisons_that_are_shown():

@@ -203,15 +203,16 @@ def test_random_search_is_not_better_than_itself():
 def test_methods_that_draw_nothing_are_one_observation():
     solvers = {"two": ("newton", {"max_iter": 2}), "three": ("newton", {"max_iter": 3})}
     table = compare_solvers("coslap/pima", solvers, seeds=range(6))
-    assert summarize(table, metric="gap")["p_value"].tolist() == [1, 1]
-    assert results_table(table, "gap").iloc[-1].tolist() == ["", "0/0/1"]
+    assert summarize(table, metric="gap")["p_value"].isna().all()
+    assert results_table(table, "gap").iloc[-1].tolist() == ["", "1/0/0"]
 
     def grid(size):
         return lambda task: task.evaluate(list(product(np.linspace(0, 1, size), repeat=2)))
 
     grids = {"coarse": grid(5), "fine": grid(20)}
     table = compare_algorithms("moba/pima", grids, seeds=range(6), form="ranks", n_evals=400)
-    assert summarize(table)["p_value"].tolist() == [1, 1]
+    assert summarize(table)["p_value"].isna().all()
+    assert summarize(table)["problems_needed"].tolist() == [6, 6]
 
 
 def test_a_run_that_was_cut_short_says_so():

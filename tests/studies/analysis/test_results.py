@@ -27,7 +27,7 @@ def test_signs_are_those_of_scipy(n_seeds):
         expected.append("≈" if test.pvalue >= 0.05 else "-+"[int(test.statistic > n_seeds**2 / 2)])
     *cells, counts = results_table(table)["b"]
     assert [cell[-1] for cell in cells] == expected
-    assert counts == "/".join(str(expected.count(sign)) for sign in "+-≈")
+    assert counts == "/".join(str(expected.count(sign)) for sign in "+≈-")
     assert set(expected) == set("+-≈")
 
 
@@ -54,9 +54,9 @@ def test_the_sign_follows_the_ranks_and_not_the_mean():
 def test_runs_without_a_result_are_counted_and_do_not_win():
     table = runs("igd_plus", a=[5, 6, 7], b=[1, np.inf, np.nan], c=[np.inf] * 3)
     results = results_table(table, "igd_plus")
-    assert results.loc["p", "b"] == "1.00e+00 [1 failed, 1 infeasible] ≈"
+    assert results.loc["p", "b"] == "1.00e+00 [1 failed, 1 infeasible]"
     assert to_latex(results[["a", "c"]]).splitlines()[4] == (
-        r"p & \textbf{6.00e+00 (1.0e+00)} & $\infty$ {[}3 infeasible] $\approx$ \\"
+        r"p & \textbf{6.00e+00 (1.0e+00)} & $\infty$ {[}3 infeasible] \\"
     )
     assert r"\textbf{6.00" in to_latex(results)
     assert "textbf" not in to_latex(results[["c"]])
@@ -76,7 +76,7 @@ def test_the_best_of_what_is_left_is_bold_and_names_stay_text():
 def test_the_shifted_mean_counts_a_failure_at_the_limit():
     table = runs("solve_time", "solver", a=[1, 2, 3], b=[1, 2, 0.1])
     table["status"] = ["optimal"] * 5 + ["solver_error"]
-    assert results_table(table).loc["p", "b"] == "1.50e+00 (7.1e-01) [1 failed] ≈"
+    assert results_table(table).loc["p", "b"] == "1.50e+00 (7.1e-01) [1 failed]"
     means = summarize(table.assign(time_limit=60, max_passes=np.nan), shift=10)["shifted_mean"]
     expected = {"a": gmean([11, 12, 13]) - 10, "b": gmean([11, 12, 70]) - 10}
     assert means.to_dict() == pytest.approx(expected)

@@ -56,10 +56,12 @@ def test_small_tables_with_ties_and_zeros(metric, unit, seed):
     }
     summary = summarize(table_of(counts * unit, metric), metric=metric)
     best, *others = summary.index
+    named = summarize(table_of(counts * unit, metric), metric=metric, against=best)
     shown = {other: raw[min(best, other), max(best, other)] for other in others}
-    for other, own in shown.items():
-        holm = max((2 - k) * p for k, p in enumerate(sorted(shown.values())) if p <= own)
-        assert summary.loc[other, "p_value"] == pytest.approx(min(holm, 1))
+    for found, family in ((summary, sorted(raw.values())), (named, sorted(shown.values()))):
+        for other, own in shown.items():
+            holm = max((len(family) - k) * p for k, p in enumerate(family) if p <= own)
+            assert found.loc[other, "p_value"] == pytest.approx(min(holm, 1))
 
 
 def test_values_that_differ_by_rounding_alone_tie_in_rank_too():

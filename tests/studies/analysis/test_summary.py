@@ -21,8 +21,8 @@ def test_ranks_and_corrected_p_values_worked_by_hand():
     assert summary["mean_rank"].to_dict() == {"fast": 1, "slow": 2, "wrong": 3}
     assert summary["failed"].tolist() == [0, 0, 8]
     assert summary["solve_time"].tolist() == [1, 5.5, np.inf]
-    # Eight wins of eight have a two-sided chance of 2 / 2⁸, and two tests are shown.
-    assert summary["p_value"].tolist() == pytest.approx([1, 2 * 2 / 2**8, 2 * 2 / 2**8])
+    # Eight wins of eight have a two-sided chance of 2 / 2⁸, and there are three pairs.
+    assert summary["p_value"].tolist() == pytest.approx([1, 3 * 2 / 2**8, 3 * 2 / 2**8])
     assert summary[["wins", "ties", "losses"]].to_numpy().tolist() == [
         [0, 8, 0],
         [0, 0, 8],
@@ -43,7 +43,7 @@ def test_more_hypervolume_is_better_and_the_last_checkpoint_counts():
     )
     assert summary["mean_rank"].to_dict() == {"late": 1.5, "twin": 1.5, "early": 3}
     assert summary["hv_ratio"].tolist() == pytest.approx([0.95, 0.95, 0.9])
-    assert summary.loc["twin", "p_value"] == 1
+    assert summary.loc["twin", ["wins", "ties", "losses"]].tolist() == [0, 1, 0]
 
 
 def test_an_unpaired_table_is_refused():
@@ -81,10 +81,10 @@ def test_budgets_must_agree():
 def test_the_correction_is_holms_and_not_bonferronis():
     # b loses to a on all 8 problems, and c on all but the one with the least difference.
     step = np.arange(1, 9)
-    times = {"a": np.ones(8), "b": 100.0 + step, "c": np.r_[0.99, 1 + step[1:]]}
+    times = {"a": np.ones(8), "b": 100.0 + step, "c": np.r_[0.7, 1 + step[1:]]}
     table = pd.DataFrame(times).rename_axis("problem").reset_index()
     table = table.melt("problem", var_name="solver", value_name="solve_time")
-    p_values = summarize(table.assign(status="optimal"))["p_value"]
+    p_values = summarize(table.assign(status="optimal"), against="a")["p_value"]
     # The raw values are 2 and 4 in 256. The least is doubled, and the other is not.
     assert p_values.to_dict() == pytest.approx({"a": 1, "c": 4 / 256, "b": 4 / 256})
 

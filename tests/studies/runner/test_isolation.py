@@ -101,8 +101,10 @@ def test_nothing_of_a_run_outlives_it_and_nothing_late_is_scored(tmp_path):
 
 
 def test_an_algorithm_out_of_time_is_scored_where_it_stood():
+    best = cf.get_problem("moba/pima").form("scrambled", seed=0).pareto_set()
+
     def slow(task):
-        task.evaluate(task.pareto_set())
+        task.evaluate(best)
         while True:
             time.sleep(0.01)
             task.evaluate(np.zeros(2))

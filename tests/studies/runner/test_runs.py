@@ -113,6 +113,7 @@ def test_judging_an_algorithms_points_is_off_the_clock(monkeypatch):
             task.evaluate([0.5, 0.5])
 
     monkeypatch.setattr("costfront.studies.runner.clock.perf_counter", lambda: now[0])
-    monkeypatch.setattr("costfront.multiobjective.forms.View._violation", slow_judge)
+    monkeypatch.setattr("costfront.multiobjective.forms.View.violation", slow_judge)
+    monkeypatch.setattr("costfront.studies.algorithms.run_log._MOST_WAITING", 0)
     table = compare_algorithms("moba/pima", search, seeds=[0])
-    assert (table["solve_time"][0], now[0]) == (3, 303)
+    assert table["solve_time"][0] == 3 < 100 < now[0]

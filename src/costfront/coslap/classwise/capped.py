@@ -71,10 +71,10 @@ class CappedProblem(ConvexProblem):
     def __repr__(self) -> str:
         return f"CappedProblem({self.problem!r}, cap={self.cap:.4g})"
 
-    def _state(self) -> dict[str, Any]:
+    def pickled_state(self) -> dict[str, Any]:
         return {"problem": self.problem, "cap": self.cap}
 
-    def _restore(self, state: dict[str, Any]) -> None:
+    def restore_state(self, state: dict[str, Any]) -> None:
         CappedProblem.__init__(self, **state)
 
     def constraint(self, coef: ArrayLike, intercept: float = 0.0, *, rows: Any = None) -> float:

@@ -12,11 +12,10 @@ import numpy as np
 from scipy.special import expit
 
 from costfront.common.types import FloatArray, IntArray
+from costfront.coslap.classwise.front import COIN
 from costfront.coslap.classwise.losses import ClassLosses
 from costfront.coslap.classwise.path import Path, RootSearch, log_odds_of
 from costfront.multiobjective.dominance import efficient
-
-COIN = math.log(2)  # the loss of a model that always says one half
 
 # The shares of the front's area that are left to each cause. Together they are under 1e-4.
 _BETWEEN_CHORDS = 6e-5

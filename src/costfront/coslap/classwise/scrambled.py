@@ -1,12 +1,14 @@
 """The trade-off problem in the unit cube, behind an affine map, so that it stays convex."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from costfront.common.types import FloatArray
-from costfront.multiobjective.forms import Form, Scramble, check_points, shaped_like
+from costfront.coslap.classwise.front import tradeoff_values
+from costfront.multiobjective.forms import Form, Scramble, Values, check_points, shaped_like
 
 _WIDENING = 1.5  # of the box, which then still holds the old one after a shift of half its radius
 
@@ -28,30 +30,32 @@ class Scrambled(Form):
 
     def variables(self, X: ArrayLike | None) -> FloatArray:
         """Each point in the problem's own variables, as its `front` takes them."""
-        return shaped_like(X, self._decode(X))
+        return shaped_like(X, self.decode(X))
 
-    def _decode(self, X: ArrayLike | None) -> FloatArray:
+    def decode(self, X: ArrayLike | None) -> FloatArray:
         straight = self._scramble.undo(check_points(X, self.n_var))
         points = self._low + straight * self._width
         if self.problem._is_bounded:  # Rounding must not take a point of the cube past a bound.
             np.minimum(points, self._high, out=points, where=straight <= 1)
         return points
 
-    def _encode(self, points: ArrayLike) -> FloatArray:
+    def encode(self, points: ArrayLike) -> FloatArray:
         offsets = check_points(points, self.n_var) - self._low
         return self._scramble.apply(offsets / np.where(self._width > 0, self._width, 1))
 
-    def _violation(self, X: FloatArray, G: FloatArray) -> FloatArray:
+    def violation(self, X: FloatArray, G: FloatArray) -> FloatArray:
         if self.problem._is_bounded:
-            return self.problem._violation(self._decode(X), G)
-        return super()._violation(X, G)
+            return self.problem.violation(self.decode(X), G)
+        return super().violation(X, G)
 
-    def _evaluate(self, X: FloatArray, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
-        self.problem._fill(X, out, self._score)
-        out["variables"] = self._decode(X.real)
+    def values(self, X: FloatArray, asked: Collection[str]) -> Values:
+        values = tradeoff_values(X, asked, self._score)
+        if "variables" in asked:
+            values["variables"] = self.decode(X.real)
+        return values
 
     def _score(self, X: FloatArray, with_gradients: bool) -> tuple[FloatArray, Any]:
-        F, dF = self.problem._score(self._decode(X), with_gradients)
+        F, dF = self.problem._score(self.decode(X), with_gradients)
         if with_gradients:
             dF[..., self._scramble.source] = dF * (self._scramble.signs * self._width)
         return F, dF

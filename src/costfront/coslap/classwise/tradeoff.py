@@ -1,6 +1,5 @@
 """The trade-off between the two classes' losses, as a pymoo problem."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -11,9 +10,9 @@ from pymoo.core.problem import Problem
 from costfront.common.checks import check_choice, read_only
 from costfront.common.conditions import NoFeasiblePointWarning, warn
 from costfront.common.types import FloatArray
-from costfront.coslap.classwise.front import OBJECTIVES, TradeoffFront
+from costfront.coslap.classwise.front import COIN, OBJECTIVES, TradeoffFront, tradeoff_values
 from costfront.coslap.classwise.losses import ClassLosses
-from costfront.coslap.classwise.sandwich import COIN, Proof, prove, replay
+from costfront.coslap.classwise.sandwich import Proof, prove, replay
 from costfront.coslap.classwise.scrambled import Scrambled
 from costfront.coslap.inputs import MAX_MAGNITUDE
 from costfront.coslap.oracles import ConvexProblem
@@ -60,9 +59,9 @@ class TradeoffProblem(ProvenProblem):
     ([0.643, 0.643], True)
     """
 
-    _forms: ClassVar = {"scrambled": Scrambled}
-    _derived = frozenset({"problem", "_losses", "_proof", "_shared", "_is_bounded"})
-    _objective_names = OBJECTIVES
+    forms: ClassVar = {"scrambled": Scrambled}
+    derived = frozenset({"problem", "_losses", "_proof", "_shared", "_is_bounded"})
+    objective_names = OBJECTIVES
 
     def __init__(self, problem: ConvexProblem, proof: dict[str, Any] | None = None) -> None:
         self.problem = problem
@@ -126,7 +125,7 @@ class TradeoffProblem(ProvenProblem):
             fits = self.pareto_set()
             F, _ = self._score(fits, with_gradients=False)
             return TradeoffFront(read_only(fits), read_only(F))
-        points, history = self._search(
+        points, history = self.search(
             algorithm,
             termination,
             form,
@@ -186,7 +185,7 @@ class TradeoffProblem(ProvenProblem):
         """
         points = check_points(X, self.n_var)
         F, _ = self._score(points, with_gradients=False)
-        kept = np.flatnonzero(self._violation(points, F - COIN) == 0)
+        kept = np.flatnonzero(self.violation(points, F - COIN) == 0)
         if len(kept):
             kept = kept[efficient(F[kept])]
         else:
@@ -261,23 +260,7 @@ class TradeoffProblem(ProvenProblem):
         return self._shared["fits"][self._proof.on_front()]
 
     def _evaluate(self, X: FloatArray, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
-        self._fill(X, out, self._score)
-
-    @staticmethod
-    def _fill(X: Any, out: dict[str, Any], score: Callable[..., tuple[FloatArray, Any]]) -> None:
-        """Give pymoo what it asks for, from the `score` of this problem or of a form."""
-        if "ddF" in out or type(X).__module__.startswith(("autograd", "jax")):
-            raise ValueError(
-                "A trade-off problem has its own gradients, and no others. Ask for them with "
-                'evaluate(X, return_values_of=["dF"]).'
-            )
-        is_complex = np.iscomplexobj(X)
-        with_gradients = is_complex or "dF" in out or "dG" in out
-        F, dF = score(X.real if is_complex else X, with_gradients)
-        if is_complex:  # pymoo's complex-step wrapper reads a slope from the imaginary part.
-            F = F + 1j * np.einsum("pkj,pj->pk", dF, X.imag)
-        out.update(F=F, G=F - COIN)
-        out.update(dict.fromkeys(out.keys() & {"dF", "dG"}, dF))
+        out.update(tradeoff_values(X, out, self._score))
 
     def _score(self, X: ArrayLike, with_gradients: bool) -> tuple[FloatArray, Any]:
         points = check_points(X, self.n_var)
@@ -289,18 +272,18 @@ class TradeoffProblem(ProvenProblem):
     def _within_bounds(self, points: FloatArray) -> FloatArray:
         return self.problem._f.project(points)
 
-    def _violation(self, X: FloatArray, G: FloatArray) -> FloatArray:
-        violation = super()._violation(X, G)
+    def violation(self, X: FloatArray, G: FloatArray) -> FloatArray:
+        violation = super().violation(X, G)
         if self._is_bounded:  # A point outside the bounds could beat the front.
             points = check_points(X, self.n_var)
             violation += np.abs(points - self._within_bounds(points)).sum(axis=1)
         return violation
 
-    def _is_exact(self) -> bool:
+    def is_exact(self) -> bool:
         return False
 
-    def _resolution(self) -> float:
+    def resolution(self) -> float:
         return _LEAST_WIDTH
 
-    def _arguments(self) -> dict[str, Any]:
+    def arguments(self) -> dict[str, Any]:
         return {"problem": self.problem, "proof": self._proof._asdict()}

@@ -266,7 +266,7 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
         if pos_label is None:
             pos_label = declared_label(self.estimator)
         try:
-            positive, labels = self._read_labels(target, pos_label)
+            positive, labels = self.read_labels(target, pos_label)
         except NotBinaryError as error:
             remedy = "To keep all the classes, use MulticlassMOBAClassifier."
             raise NotBinaryError(f"{error} {remedy}") from error
@@ -300,7 +300,7 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
             self.pairs_ = share_pairs(self.problem_)
             self.front_ = grouped_front(self.problem_, self.pairs_, self.pooled_front_, search)
 
-    def _restore(self, state: dict[str, Any]) -> None:
+    def restore_state(self, state: dict[str, Any]) -> None:
         if "rule_" in state and "by_" not in state:  # fitted by release 0.1, with one pair
             state |= {f"pooled_{name}": state[name] for name in ("problem_", "front_", "rule_")}
             state |= {"by_": None, "error_limits_": {}}
@@ -308,4 +308,4 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
             state["pairs_"] = None
             if state["by_"] is not None:
                 state["pairs_"] = np.arange(len(state["rule_"].groups))
-        super()._restore(state)
+        super().restore_state(state)

@@ -102,14 +102,14 @@ class CosLapLR(LogisticClassifier):
         self.solver = solver
         self.solver_options = solver_options
 
-    def _restore(self, state: dict[str, Any]) -> None:
+    def restore_state(self, state: dict[str, Any]) -> None:
         if "coef_" in state and "pos_label_" not in state:  # as release 0.1 stored it
             state["pos_label_"] = state["pos_label"]
             if state["pos_label"] is None:
                 state["pos_label_"] = state["classes_"].tolist()[1]
         if "coef_" in state:
             state.setdefault("risk_offset_", class_weight_offset(state["phi_"]))
-        super()._restore(state)
+        super().restore_state(state)
 
     def _problem(self, training: Training) -> CosLapLRProblem:
         return CosLapLRProblem(

@@ -203,10 +203,10 @@ class LogisticClassifier(BinaryClassifier):
         if not labeled.all():
             unlabeled = stack_nodes(rows[~labeled], unlabeled)
             rows = rows[labeled]
-        positive, labels = self._read_labels(target, self.pos_label)
+        positive, labels = self.read_labels(target, self.pos_label)
         weights = check_weights(of_labeled(sample_weight, labeled, "sample_weight"), positive)
         if weights is not None and not weights.all():  # Rows of weight 0 make no class rare.
-            _, labels = self._read_labels(target[weights > 0], self.pos_label)
+            _, labels = self.read_labels(target[weights > 0], self.pos_label)
             positive = target == labels.positive
         self._check_phi_has_a_class(labels)
         return Training(rows, positive, weights, unlabeled, names), labels
@@ -225,10 +225,10 @@ class LogisticClassifier(BinaryClassifier):
                 f'pos_label="minority", which holds in both, or pos_label={common}.'
             )
 
-    def _restore(self, state: dict[str, Any]) -> None:
+    def restore_state(self, state: dict[str, Any]) -> None:
         if "coef_" in state:
             state.setdefault("lambda_h_", state["lambda_h"])
-        super()._restore(state)
+        super().restore_state(state)
 
     def _sign(self) -> int:
         """Turns a score for `classes_[1]` into one for the positive class, and back."""

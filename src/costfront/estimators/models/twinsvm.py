@@ -106,7 +106,7 @@ class TwinSVM(BinaryClassifier):
         check_aligned(X=X, y=y)
         target, labeled = read_target(y, len(rows), self)
         rows = rows[labeled]
-        self._read_labels(target, "minority")  # The model is the same whichever class is positive.
+        self.read_labels(target, "minority")  # The model is the same whichever class is positive.
         second = target == self.classes_[1]
 
         self.X_fit_: FloatArray | None = None

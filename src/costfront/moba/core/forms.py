@@ -1,5 +1,6 @@
 """The ways in which an optimiser can be shown a MOBA problem."""
 
+from collections.abc import Collection
 from typing import Any, ClassVar
 
 import numpy as np
@@ -7,16 +8,24 @@ from numpy.typing import ArrayLike
 
 from costfront.common.types import FloatArray, IntArray
 from costfront.moba.core.space import RuleSpace
-from costfront.multiobjective.forms import MAP_STREAM, Form, Scramble, check_points, shaped_like
+from costfront.multiobjective.forms import (
+    MAP_STREAM,
+    Form,
+    Scramble,
+    Values,
+    check_points,
+    shaped_like,
+)
+from costfront.multiobjective.task import GRADIENTS
 
 _BLOCK = 2**16  # numbers that stay in the cache while they are scored
 _GREATEST_POWER = 3.0  # of the scrambled form, whose least is the inverse
 
 
-def refuse_gradients(X: Any, out: dict[str, Any]) -> None:
+def refuse_gradients(X: Any, asked: Collection[str]) -> None:
     """pymoo would give infinities for them, and its wrappers that differentiate zeros."""
     is_traced = np.iscomplexobj(X) or type(X).__module__.startswith(("autograd", "jax"))
-    if is_traced or not out.keys().isdisjoint(("dF", "dG", "dH", "ddF")):
+    if is_traced or not GRADIENTS.isdisjoint(asked):
         raise ValueError(
             "A MOBA problem has no gradient, since its objectives are steps. Ask for F and G alone."
         )
@@ -27,31 +36,34 @@ class RuleForm(Form):
 
     def __init__(self, problem: Any, **shape: Any) -> None:
         super().__init__(problem, **shape)
-        self._space: RuleSpace = problem._space
         self.paired = problem.paired
+
+    @property
+    def space(self) -> RuleSpace:
+        return self.problem.space
 
     def thresholds(self, X: ArrayLike | None) -> FloatArray:
         """The thresholds of each point."""
-        return shaped_like(X, self._decode(X).copy())
+        return shaped_like(X, self.decode(X).copy())
 
 
 class Unconstrained(RuleForm):
     """The paper's form: the variables are thresholds, and an infeasible rule scores 1 in all."""
 
     form_name = "unconstrained"
-    _keeps_last_population = True
+    keeps_last_population = True
 
     def __init__(self, problem: Any) -> None:
         super().__init__(problem, xl=problem.xl, xu=problem.xu)
 
-    def _violation(self, X: FloatArray, G: FloatArray) -> FloatArray:
-        _, hidden = self._space.score(check_points(X, self.n_var))
-        return super()._violation(X, hidden)
+    def violation(self, X: FloatArray, G: FloatArray) -> FloatArray:
+        _, hidden = self.space.score(check_points(X, self.n_var))
+        return super().violation(X, hidden)
 
-    def _evaluate(self, X: FloatArray, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
-        refuse_gradients(X, out)
-        F, G = self._space.score(check_points(X, self.n_var))
-        out["F"] = np.where((G > 0).any(axis=1, keepdims=True), 1.0, F)
+    def values(self, X: FloatArray, asked: Collection[str]) -> Values:
+        refuse_gradients(X, asked)
+        F, G = self.space.score(check_points(X, self.n_var))
+        return {"F": np.where((G > 0).any(axis=1, keepdims=True), 1.0, F)}
 
 
 class Quantiles(RuleForm):
@@ -67,35 +79,37 @@ class Quantiles(RuleForm):
         n_caps = len(problem.allowed_rejections) if self.has_caps else 0
         super().__init__(problem, xl=0.0, xu=1.0, n_ieq_constr=n_caps)
 
-    def _decode(self, X: ArrayLike | None) -> FloatArray:
-        return self._space.lines.thresholds(self._cuts(X))
+    def decode(self, X: ArrayLike | None) -> FloatArray:
+        return self.space.lines.thresholds(self._cuts(X))
 
-    def _encode(self, points: ArrayLike) -> FloatArray:
+    def encode(self, points: ArrayLike) -> FloatArray:
         return self.quantiles(points)
 
     def quantiles(self, thresholds: ArrayLike) -> FloatArray:
         """The point for each row of thresholds."""
-        lines = self._space.lines
+        lines = self.space.lines
         return lines.quantiles(lines.locate(check_points(thresholds, self.n_var)))
 
     def _cuts(self, X: ArrayLike | None) -> IntArray:
-        return self._space.at_quantiles(check_points(X, self.n_var).clip(0, 1))
+        return self.space.at_quantiles(check_points(X, self.n_var).clip(0, 1))
 
-    def _evaluate(self, X: FloatArray, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
-        refuse_gradients(X, out)
+    def values(self, X: FloatArray, asked: Collection[str]) -> Values:
+        refuse_gradients(X, asked)
         points = check_points(X, self.n_var)
-        F = np.empty((len(points), self.n_obj))
-        G = np.empty((len(points), len(self._space.caps.counts)))
-        thresholds = np.empty(points.shape)
         step = max(_BLOCK // self.n_var, 1)
-        for start in range(0, len(points), step):
-            block = slice(start, start + step)
-            cuts = self._cuts(points[block])
-            F[block], G[block] = self._space.measure(cuts)
-            thresholds[block] = self._space.lines.thresholds(cuts)
-        out.update(F=F, thresholds=thresholds)
+        if len(points) > step:
+            starts = range(0, len(points), step)
+            blocks = [self.values(points[start : start + step], asked) for start in starts]
+            return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+
+        cuts = self._cuts(points)
+        F, G = self.space.measure(cuts)
+        values = {"F": F}
         if self.has_caps:
-            out["G"] = G
+            values["G"] = G
+        if "thresholds" in asked:
+            values["thresholds"] = self.space.lines.thresholds(cuts)
+        return values
 
 
 class Ranks(Quantiles):
@@ -105,7 +119,7 @@ class Ranks(Quantiles):
     has_caps = False
 
     def _cuts(self, X: ArrayLike | None) -> IntArray:
-        return self._space.narrow(super()._cuts(X))
+        return self.space.narrow(super()._cuts(X))
 
 
 class Scrambled(Quantiles):
@@ -127,7 +141,7 @@ class Scrambled(Quantiles):
     def quantiles(self, thresholds: ArrayLike) -> FloatArray:
         """The point for each row of thresholds."""
         # Aim at the middle of each cut's quantiles, since the way back through the map rounds.
-        lines = self._space.lines
+        lines = self.space.lines
         cuts = lines.locate(check_points(thresholds, self.n_var))
         is_first = cuts == lines.first[lines.line_of_cut[cuts]]
         least = np.where(is_first, 0, lines.quantiles(cuts - 1))
@@ -137,10 +151,10 @@ class Scrambled(Quantiles):
         straight = self._scramble.undo(check_points(X, self.n_var))
         straight.clip(0, 1, out=straight)
         straight **= self._power
-        return self._space.at_quantiles(straight)
+        return self.space.at_quantiles(straight)
 
-    def _restore(self, state: dict[str, Any]) -> None:
-        super()._restore(state)
+    def restore_state(self, state: dict[str, Any]) -> None:
+        super().restore_state(state)
         self._draw_map(state.get("stream", ()))  # Release 0.3 drew from the seed's own stream.
 
 

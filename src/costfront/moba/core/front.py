@@ -29,38 +29,38 @@ class BaseFront(Stored, Generic[RuleType]):
         for array in (self.thresholds, *vars(self.confusion).values()):
             read_only(array)
 
-    def _restore(self, state: dict[str, Any]) -> None:
-        super()._restore({"max_reject": None} | state)
+    def restore_state(self, state: dict[str, Any]) -> None:
+        super().restore_state({"max_reject": None} | state)
         self.__post_init__()
 
     @property
     def F(self) -> FloatArray:
         raise NotImplementedError
 
-    def _rule(self, thresholds: FloatArray) -> RuleType:
+    def make_rule(self, thresholds: FloatArray) -> RuleType:
         raise NotImplementedError
 
-    def _threshold_names(self) -> list[str]:
+    def threshold_names(self) -> list[str]:
         raise NotImplementedError
 
-    def _measures(self, confusion: Any) -> pd.DataFrame:
+    def measures(self, confusion: Any) -> pd.DataFrame:
         raise NotImplementedError
 
-    def _describe(self) -> str:
+    def describe(self) -> str:
         raise NotImplementedError
 
     def __len__(self) -> int:
         return len(self.thresholds)
 
     def __getitem__(self, index: int) -> RuleType:
-        return self._rule(self.thresholds[operator.index(index)])
+        return self.make_rule(self.thresholds[operator.index(index)])
 
     def __iter__(self) -> Iterator[RuleType]:
-        return map(self._rule, self.thresholds)
+        return map(self.make_rule, self.thresholds)
 
     def __repr__(self) -> str:
         rules = "1 rule" if len(self) == 1 else f"{len(self)} rules"
-        return f"{type(self).__name__}({rules}, {self._describe()})"
+        return f"{type(self).__name__}({rules}, {self.describe()})"
 
     def to_frame(self) -> pd.DataFrame:
         """The front as a table.
@@ -70,7 +70,7 @@ class BaseFront(Stored, Generic[RuleType]):
         DataFrame
             A row per rule, with its thresholds, rates and metrics on the problem's scores.
         """
-        return self._table(self.confusion)
+        return self.make_table(self.confusion)
 
     def best(self, metric: Metric | Costs = "gmean", *, max_reject: float = 1.0) -> RuleType:
         """The rule with the highest metric; of equal ones, that which rejects least.
@@ -97,9 +97,9 @@ class BaseFront(Stored, Generic[RuleType]):
         >>> front.best("balanced_accuracy").decide(scores).tolist()
         [0, -1, 1, 2]
         """
-        return self._best_of(self._rejecting_at_most(max_reject), metric)
+        return self.best_of(self.rejecting_at_most(max_reject), metric)
 
-    def _rejecting_at_most(self, max_reject: float) -> IntArray:
+    def rejecting_at_most(self, max_reject: float) -> IntArray:
         rejected = self.confusion.reject_rate
         allowed = np.flatnonzero(rejected <= check_share("max_reject", max_reject))
         if not allowed.size:
@@ -109,16 +109,16 @@ class BaseFront(Stored, Generic[RuleType]):
             )
         return allowed
 
-    def _best_of(self, allowed: IntArray, metric: Metric | Costs) -> RuleType:
+    def best_of(self, allowed: IntArray, metric: Metric | Costs) -> RuleType:
         values = merit(self.confusion, metric)[allowed]
         tied = allowed[np.isclose(values, values.max(), rtol=1e-15, atol=0)]
         return self[tied[self.confusion.reject_rate[tied].argmin()]]
 
-    def _table(self, confusion: Any) -> pd.DataFrame:
-        thresholds = pd.DataFrame(self.thresholds, columns=self._threshold_names(), copy=True)
-        return thresholds.join(self._measures(confusion))
+    def make_table(self, confusion: Any) -> pd.DataFrame:
+        thresholds = pd.DataFrame(self.thresholds, columns=self.threshold_names(), copy=True)
+        return thresholds.join(self.measures(confusion))
 
-    def _over_total(self, confusion: Any) -> Any:
+    def over_total(self, confusion: Any) -> Any:
         """Whether each rule breaks the cap on all rejections."""
         cap = 1 if self.max_reject is None else self.max_reject
         return confusion.reject_rate > cap

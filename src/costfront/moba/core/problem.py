@@ -28,20 +28,20 @@ FrontType = TypeVar("FrontType", bound=BaseFront)
 class AbstentionProblem(ProvenProblem, Generic[FrontType]):
     """A pymoo problem whose variables are the thresholds of a rule that may abstain.
 
-    Each kind of problem gives its `RuleSpace`, makes its kind of front in `_front`, and gives back
-    its constructor's arguments in `_arguments`, which are what a pickle holds.
+    Each kind of problem gives its `RuleSpace`, makes its kind of front in `make_front`, and
+    gives back its constructor's arguments in `arguments`, which are what a pickle holds.
     """
 
     #: Whether the variables are pairs (t1, t2).
     paired = False
 
-    _forms = FORMS
-    _derived = frozenset({"_space", "_labels", "_exact"})
-    _noted_as = "thresholds"
-    _keeps_last_population = True  # as in the paper
+    forms = FORMS
+    derived = frozenset({"space", "labels", "_exact"})
+    noted_as = "thresholds"
+    keeps_last_population = True  # as in the paper
 
     def __init__(self, space: RuleSpace) -> None:
-        self._space = space
+        self.space = space
         low, high = np.repeat(space.lines.bounds(), space.cuts_per_line, axis=0).T
         super().__init__(
             n_var=space.n_var,
@@ -52,33 +52,33 @@ class AbstentionProblem(ProvenProblem, Generic[FrontType]):
             vtype=float,
         )
 
-    def _front(self, cuts: IntArray) -> FrontType:
+    def make_front(self, cuts: IntArray) -> FrontType:
         raise NotImplementedError
 
-    def _isotonic_front(self) -> FrontType:
+    def isotonic_front(self) -> FrontType:
         raise ValueError(
             '"isotonic" is for a positive and a negative class. Use the exact front, or search '
             "with a pymoo algorithm."
         )
 
-    def _bound_on_front(self) -> FloatArray:
+    def bound_on_front(self) -> FloatArray:
         """What `outer_front` gives past the exact limit, where a kind of problem has a bound."""
         raise TooLargeError(self._exact)
 
     @property
     def max_reject(self) -> float | None:
         """The share of all examples that may be rejected, where there is such a cap."""
-        return self._space.caps.max_reject
+        return self.space.caps.max_reject
 
     @property
     def allowed_rejections(self) -> tuple[int, ...]:
         """How many of each class a rule may reject, and with `max_reject` how many in all."""
-        return tuple(self._space.caps.counts.tolist())
+        return tuple(self.space.caps.counts.tolist())
 
     @property
     def class_sizes(self) -> tuple[int, ...]:
         """The examples that each objective is a rate of."""
-        return tuple(self._space.caps.class_sizes.tolist())
+        return tuple(self.space.caps.class_sizes.tolist())
 
     def solve(
         self,
@@ -132,9 +132,9 @@ class AbstentionProblem(ProvenProblem, Generic[FrontType]):
             check_choice("algorithm", algorithm, ["isotonic"])
             if callback is not None or save_history or verbose:
                 warn('"isotonic" is no search, so callback, save_history and verbose do nothing.')
-            return self._isotonic_front()
+            return self.isotonic_front()
 
-        thresholds, history = self._search(
+        thresholds, history = self.search(
             algorithm,
             termination,
             form,
@@ -220,7 +220,7 @@ class AbstentionProblem(ProvenProblem, Generic[FrontType]):
         """
         if isinstance(self._exact, str):
             raise TooLargeError(self._exact)
-        return self._front(self._exact)
+        return self.make_front(self._exact)
 
     def outer_front(self) -> FloatArray:
         """A proven bound on the front: no feasible rule is better than all of these points.
@@ -251,7 +251,7 @@ class AbstentionProblem(ProvenProblem, Generic[FrontType]):
         """
         exact = self.pareto_front()
         if exact is None:
-            return self._bound_on_front()
+            return self.bound_on_front()
         return exact
 
     def front(self, X: ArrayLike | None) -> FrontType:
@@ -268,7 +268,7 @@ class AbstentionProblem(ProvenProblem, Generic[FrontType]):
             If no point is feasible (pymoo then gives None), it warns and holds only rules that
             reject nothing.
         """
-        space = self._space
+        space = self.space
         cuts = space.feasible(check_points(X, self.n_var))
         if not len(cuts):
             warn(
@@ -277,7 +277,7 @@ class AbstentionProblem(ProvenProblem, Generic[FrontType]):
                 NoFeasiblePointWarning,
             )
             cuts = space.without_rejection()
-        return self._front(space.efficient(cuts))
+        return self.make_front(space.efficient(cuts))
 
     def gap(self, front: FrontType) -> float:
         """The share of the exact front's hypervolume that a front lacks.
@@ -317,7 +317,7 @@ class AbstentionProblem(ProvenProblem, Generic[FrontType]):
         """
         if isinstance(self._exact, str):
             return None
-        return self._space.objectives(self._exact)
+        return self.space.objectives(self._exact)
 
     def pareto_set(self, *args: Any, **kwargs: Any) -> Any:
         """The exact front's thresholds, row for row with `pareto_front`.
@@ -334,30 +334,30 @@ class AbstentionProblem(ProvenProblem, Generic[FrontType]):
         """
         if isinstance(self._exact, str):
             return None
-        return self._space.lines.thresholds(self._exact)
+        return self.space.lines.thresholds(self._exact)
 
     def _evaluate(self, X: FloatArray, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
         refuse_gradients(X, out)
-        out["F"], out["G"] = self._space.score(check_points(X, self.n_var))
+        out["F"], out["G"] = self.space.score(check_points(X, self.n_var))
 
     @cached_property
     def _exact(self) -> IntArray | str:
         """The exact front's cuts, or why there are none."""
         try:
-            return self._space.exact()
+            return self.space.exact()
         except TooLargeError as error:
             return str(error)
 
-    def _default_algorithm(self) -> Any:
+    def default_algorithm(self) -> Any:
         return paper_nsga2()
 
-    def _resolution(self) -> FloatArray:
+    def resolution(self) -> FloatArray:
         return 1 / np.array(self.class_sizes)  # one error
 
-    def _ties(self, points: FloatArray) -> tuple[Any, ...]:
-        return self._space.ties(self._space.lines.locate(points))
+    def tie_breakers(self, points: FloatArray) -> tuple[Any, ...]:
+        return self.space.ties(self.space.lines.locate(points))
 
 
 def adopt_exact_front(problem: AbstentionProblem[Any], thresholds: FloatArray) -> None:
     """Give a problem an exact front that was computed earlier for the same scores and caps."""
-    problem.__dict__["_exact"] = problem._space.lines.locate(thresholds)
+    problem.__dict__["_exact"] = problem.space.lines.locate(thresholds)

@@ -65,13 +65,13 @@ class GroupedFront(TwoClassFront[GroupedRule]):
         positive, _ = encode_labels(y, len(values), pos_label, self.labels)
         codes = find_groups(groups, len(values), self.groups)
         lines = binary_lines(values, positive, codes, len(self.groups))
-        return self._checked_table(pooled_confusion(lines, lines.locate(self.thresholds)))
+        return self.checked_table(pooled_confusion(lines, lines.locate(self.thresholds)))
 
-    def _check_errors(self, errors: ErrorLimits) -> ErrorLimits:
+    def check_errors(self, errors: ErrorLimits) -> ErrorLimits:
         return errors.for_groups()
 
-    def _rule(self, thresholds: FloatArray) -> GroupedRule:
+    def make_rule(self, thresholds: FloatArray) -> GroupedRule:
         return GroupedRule(self.groups, thresholds.reshape(-1, 2), labels=self.labels)
 
-    def _threshold_names(self) -> list[str]:
+    def threshold_names(self) -> list[str]:
         return [f"{name}[{group}]" for group in self.groups for name in ("t1", "t2")]

@@ -83,7 +83,7 @@ class GroupedMOBAProblem(TwoClassProblem[GroupedFront, GroupedRule]):
     (Rule(t1=1.5, t2=1.5), Rule(t1=5.5, t2=5.5))
     """
 
-    _space: GroupedSpace
+    space: GroupedSpace
 
     def __init__(
         self,
@@ -97,57 +97,57 @@ class GroupedMOBAProblem(TwoClassProblem[GroupedFront, GroupedRule]):
         pos_label: Any = None,
     ) -> None:
         check_aligned(scores=scores, y=y, groups=groups)
-        values, positive, self._labels = labeled_scores(scores, y, pos_label)
+        values, positive, self.labels = labeled_scores(scores, y, pos_label)
         codes, names = sorted_groups(groups, len(values))
         lines = binary_lines(values, positive, codes, len(names))
         caps = binary_caps(lines, max_reject_pos, max_reject_neg, max_reject)
-        warn_if_backwards(Roc.of(binary_lines(values, positive)), self._labels)
+        warn_if_backwards(Roc.of(binary_lines(values, positive)), self.labels)
         super().__init__(GroupedSpace(lines, caps, names))
 
     @property
     def groups(self) -> NDArray[Any]:
         """The distinct groups, sorted."""
-        return self._space.names
+        return self.space.names
 
     @property
     def row_groups(self) -> NDArray[Any]:
         """The group of each of `scores`."""
-        lines = self._space.lines
+        lines = self.space.lines
         return np.repeat(self.groups, lines.below[lines.last].sum(axis=1))
 
     def __repr__(self) -> str:
         groups = "1 group" if len(self.groups) == 1 else f"{len(self.groups)} groups"
-        return f"GroupedMOBAProblem({groups}, {self._describe()})"
+        return f"GroupedMOBAProblem({groups}, {self.describe()})"
 
-    def _cheapest(self, costs: Costs, errors: ErrorLimits) -> GroupedRule:
-        space = self._space
+    def exact_cheapest(self, costs: Costs, errors: ErrorLimits) -> GroupedRule:
+        space = self.space
         if errors.for_groups().given:
             pairs = cheapest_pairs_within(space.rocs, space.caps, costs, errors)
         else:
             pairs = cheapest_pairs(space.rocs, space.caps, costs)
         if not len(pairs):
             raise errors.refusal("feasible rule", self.exact_front().confusion)
-        return self._front(self._space.numbered(pairs))[0]
+        return self.make_front(self.space.numbered(pairs))[0]
 
-    def _nearly_cheapest(self, costs: Costs, errors: ErrorLimits) -> GroupedRule:
-        return self._front(self._space.sandwich.cheapest(costs, errors.for_groups()))[0]
+    def nearly_cheapest(self, costs: Costs, errors: ErrorLimits) -> GroupedRule:
+        return self.make_front(self.space.sandwich.cheapest(costs, errors.for_groups()))[0]
 
-    def _cost_bound(self, costs: Costs, errors: ErrorLimits) -> float:
-        return self._space.sandwich.cost_bound(costs, errors.for_groups())
+    def bound_on_cost(self, costs: Costs, errors: ErrorLimits) -> float:
+        return self.space.sandwich.cost_bound(costs, errors.for_groups())
 
-    def _isotonic_front(self) -> GroupedFront:
-        return self._front(self._space.sandwich.inner_front())
+    def isotonic_front(self) -> GroupedFront:
+        return self.make_front(self.space.sandwich.inner_front())
 
-    def _bound_on_front(self) -> FloatArray:
-        return self._space.sandwich.outer_front.copy()
+    def bound_on_front(self) -> FloatArray:
+        return self.space.sandwich.outer_front.copy()
 
-    def _front(self, cuts: IntArray) -> GroupedFront:
-        return GroupedFront(**self._front_fields(cuts), groups=self.groups)
+    def make_front(self, cuts: IntArray) -> GroupedFront:
+        return GroupedFront(**self.front_fields(cuts), groups=self.groups)
 
-    def _arguments(self) -> dict[str, Any]:
-        return super()._arguments() | {"groups": self.row_groups}
+    def arguments(self) -> dict[str, Any]:
+        return super().arguments() | {"groups": self.row_groups}
 
-    def _restore(self, state: dict[str, Any]) -> None:
+    def restore_state(self, state: dict[str, Any]) -> None:
         # The stored groups are the problem's, however alike their names.
         arguments = state["arguments"] | {"groups": declare(state["arguments"]["groups"])}
-        super()._restore(state | {"arguments": arguments})
+        super().restore_state(state | {"arguments": arguments})

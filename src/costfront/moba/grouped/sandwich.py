@@ -28,7 +28,7 @@ class Sandwich:
     """The two sides, for one problem."""
 
     def __init__(self, space: PairSpace, groups: Sequence[Roc]) -> None:
-        self._space = space
+        self.space = space
         self._allowed = space.caps.counts.tolist()
         self._hulls = Hulls(space.lines)
         self._best_prefixes = None
@@ -37,7 +37,7 @@ class Sandwich:
 
     def inner_front(self) -> IntArray:
         """At most `MOST_RULES` feasible rules, as `RuleSpace.efficient` would order them."""
-        space = self._space
+        space = self.space
         others = np.empty((0, space.n_var), dtype=np.int64)
         if self._best_prefixes is not None:
             i, j, F = self._front_of(self._best_prefixes.roc)
@@ -65,7 +65,7 @@ class Sandwich:
 
     def cheapest(self, costs: Costs, errors: ErrorLimits) -> IntArray:
         """One row, with the cheapest feasible rule that some ranking gives."""
-        space = self._space
+        space = self.space
         # Ranking by the scores themselves makes it as cheap as one pair for all, at any costs.
         rankings: list[MergedRanking | BestPrefixes] = [
             self._isotonic,
@@ -107,7 +107,7 @@ class Sandwich:
 
     def _greatest_total(self, per_positive: float, per_negative: float) -> float:
         """The most that rejections within the caps can cost, at prices that are not negative."""
-        caps = self._space.caps
+        caps = self.space.caps
         total = 0.0
         room = caps.total
         by_class = zip((per_positive, per_negative), caps.per_class(), strict=True)

@@ -85,18 +85,18 @@ class MulticlassFront(BaseFront[MulticlassRule]):
         lines = class_lines(values, find_classes(y, len(values), self.classes))
         confusion = class_confusion(lines, lines.locate(self.thresholds))
         broken = (confusion.reject_rates > list(self.max_reject_class.values())).any(axis=1)
-        return self._table(confusion).assign(cap_broken=broken | self._over_total(confusion))
+        return self.make_table(confusion).assign(cap_broken=broken | self.over_total(confusion))
 
-    def _rule(self, thresholds: FloatArray) -> MulticlassRule:
+    def make_rule(self, thresholds: FloatArray) -> MulticlassRule:
         return MulticlassRule(self.classes, thresholds)
 
-    def _describe(self) -> str:
+    def describe(self) -> str:
         return f"{len(self.classes)} classes"
 
-    def _threshold_names(self) -> list[str]:
+    def threshold_names(self) -> list[str]:
         return [f"t[{label}]" for label in self.classes]
 
-    def _measures(self, confusion: MulticlassConfusion) -> pd.DataFrame:
+    def measures(self, confusion: MulticlassConfusion) -> pd.DataFrame:
         per_class = {"error": confusion.error_rates, "reject": confusion.reject_rates}
         columns = {
             f"{name}[{label}]": column

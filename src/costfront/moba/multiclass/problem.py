@@ -61,7 +61,7 @@ class MulticlassMOBAProblem(AbstentionProblem[MulticlassFront]):
     [0, -1, 1, 2]
     """
 
-    _space: ClassSpace
+    space: ClassSpace
 
     def __init__(
         self,
@@ -87,25 +87,25 @@ class MulticlassMOBAProblem(AbstentionProblem[MulticlassFront]):
     @property
     def classes(self) -> NDArray[Any]:
         """The sorted labels."""
-        return self._space.classes
+        return self.space.classes
 
     @property
     def scores(self) -> FloatArray:
         """The scores, with a column for each class."""
-        return self._space.scores
+        return self.space.scores
 
     @property
     def y(self) -> NDArray[Any]:
         """The label of each row of `scores`."""
-        return self._space.classes[self._space.true]
+        return self.space.classes[self.space.true]
 
     @property
     def max_reject_class(self) -> dict[Any, float]:
         """The share of each class that may be rejected, by label."""
-        return dict(zip(self.classes.tolist(), self._space.caps.class_shares, strict=True))
+        return dict(zip(self.classes.tolist(), self.space.caps.class_shares, strict=True))
 
     @property
-    def _objective_names(self) -> tuple[str, ...]:  # type: ignore[override]
+    def objective_names(self) -> tuple[str, ...]:  # type: ignore[override]
         return tuple(f"error rate of class {label}" for label in self.classes)
 
     def __repr__(self) -> str:
@@ -117,16 +117,16 @@ class MulticlassMOBAProblem(AbstentionProblem[MulticlassFront]):
             f"max_reject_class={shown}{total})"
         )
 
-    def _front(self, cuts: IntArray) -> MulticlassFront:
+    def make_front(self, cuts: IntArray) -> MulticlassFront:
         return MulticlassFront(
-            thresholds=self._space.lines.thresholds(cuts),
-            confusion=self._space.confusion(cuts),
+            thresholds=self.space.lines.thresholds(cuts),
+            confusion=self.space.confusion(cuts),
             classes=self.classes,
             max_reject_class=self.max_reject_class,
             max_reject=self.max_reject,
         )
 
-    def _arguments(self) -> dict[str, Any]:
+    def arguments(self) -> dict[str, Any]:
         return {
             name: getattr(self, name) for name in ("scores", "y", "max_reject_class", "max_reject")
         }

@@ -65,10 +65,10 @@ class Front(TwoClassFront[Rule]):
             `neg_cap_broken` and `cap_broken` (either of them, or `max_reject`).
         """
         line, _ = one_line(scores, y, pos_label, self.labels)
-        return self._checked_table(pooled_confusion(line, line.locate(self.thresholds)))
+        return self.checked_table(pooled_confusion(line, line.locate(self.thresholds)))
 
-    def _rule(self, thresholds: FloatArray) -> Rule:
+    def make_rule(self, thresholds: FloatArray) -> Rule:
         return Rule(*thresholds, labels=self.labels)
 
-    def _threshold_names(self) -> list[str]:
+    def threshold_names(self) -> list[str]:
         return ["t1", "t2"]

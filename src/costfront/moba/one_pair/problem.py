@@ -84,7 +84,7 @@ class MOBAProblem(TwoClassProblem[Front, Rule]):
     [[4.5, 6.5], [4.5, 4.5], [2.5, 4.5]]
     """
 
-    _space: OnePairSpace
+    space: OnePairSpace
 
     def __init__(
         self,
@@ -97,46 +97,46 @@ class MOBAProblem(TwoClassProblem[Front, Rule]):
         pos_label: Any = None,
         confidence: float | None = None,
     ) -> None:
-        line, self._labels = one_line(scores, y, pos_label)
+        line, self.labels = one_line(scores, y, pos_label)
         caps = binary_caps(line, max_reject_pos, max_reject_neg, max_reject, confidence)
         super().__init__(OnePairSpace(line, caps))
-        warn_if_backwards(self._space.roc, self._labels)
+        warn_if_backwards(self.space.roc, self.labels)
 
     @property
     def confidence(self) -> float | None:
         """The probability with which the caps hold on new data, if one was asked for."""
-        return self._space.caps.confidence
+        return self.space.caps.confidence
 
     def __repr__(self) -> str:
         confidence = "" if self.confidence is None else f", confidence={self.confidence:g}"
-        return f"MOBAProblem({self._describe()}{confidence})"
+        return f"MOBAProblem({self.describe()}{confidence})"
 
-    def _cheapest(self, costs: Costs, errors: ErrorLimits) -> Rule:
-        return rule_at(self._space.lines, self._cheapest_pair(costs, errors), self._labels)
+    def exact_cheapest(self, costs: Costs, errors: ErrorLimits) -> Rule:
+        return rule_at(self.space.lines, self._cheapest_pair(costs, errors), self.labels)
 
     # On one line the exact methods are quick at any size, so both sides of the sandwich are exact.
-    _nearly_cheapest = _cheapest
+    nearly_cheapest = exact_cheapest
 
-    def _cost_bound(self, costs: Costs, errors: ErrorLimits) -> float:
-        return self._space.roc.confusion(*self._cheapest_pair(costs, errors)).expected_cost(costs)
+    def bound_on_cost(self, costs: Costs, errors: ErrorLimits) -> float:
+        return self.space.roc.confusion(*self._cheapest_pair(costs, errors)).expected_cost(costs)
 
-    def _isotonic_front(self) -> Front:
+    def isotonic_front(self) -> Front:
         return self.exact_front()
 
     def _cheapest_pair(self, costs: Costs, errors: ErrorLimits) -> tuple[int, int]:
-        roc = self._space.roc
+        roc = self.space.roc
         pair = cheapest_pair(roc, self.allowed_rejections, costs, errors)
         if pair is None:
             raise errors.refusal("feasible rule", near_misses(roc, self.allowed_rejections, errors))
         return pair
 
-    def _front(self, cuts: IntArray) -> Front:
-        return Front(**self._front_fields(cuts))
+    def make_front(self, cuts: IntArray) -> Front:
+        return Front(**self.front_fields(cuts))
 
-    def _arguments(self) -> dict[str, Any]:
-        return super()._arguments() | {"confidence": self.confidence}
+    def arguments(self) -> dict[str, Any]:
+        return super().arguments() | {"confidence": self.confidence}
 
-    def _restore(self, state: dict[str, Any]) -> None:
+    def restore_state(self, state: dict[str, Any]) -> None:
         if "_cuts" in state:
             state = release_0_1.upgrade(state)
-        super()._restore(state)
+        super().restore_state(state)

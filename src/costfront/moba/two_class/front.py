@@ -28,11 +28,11 @@ class TwoClassFront(BaseFront[RuleType]):
     history: list[Any] = field(default_factory=list)
     max_reject: float | None = field(default=None, kw_only=True)
 
-    def _state(self) -> dict[str, Any]:
+    def pickled_state(self) -> dict[str, Any]:
         return vars(self) | {"labels": tuple(self.labels)}
 
-    def _restore(self, state: dict[str, Any]) -> None:
-        super()._restore(state | {"labels": Labels(*state["labels"])})
+    def restore_state(self, state: dict[str, Any]) -> None:
+        super().restore_state(state | {"labels": Labels(*state["labels"])})
 
     @property
     def F(self) -> FloatArray:
@@ -85,13 +85,13 @@ class TwoClassFront(BaseFront[RuleType]):
         >>> front.best(lambda confusion: -confusion.fpr)
         Rule(t1=4.5, t2=6.5)
         """
-        errors = self._check_errors(ErrorLimits.build(max_fnr, max_fpr, confidence))
-        allowed = self._rejecting_at_most(max_reject)
+        errors = self.check_errors(ErrorLimits.build(max_fnr, max_fpr, confidence))
+        allowed = self.rejecting_at_most(max_reject)
         candidates = Confusion(**{name: v[allowed] for name, v in vars(self.confusion).items()})
         within = errors.allows(candidates)
         if not within.any():
             raise errors.refusal("rule on this front", candidates)
-        return self._best_of(allowed[within], metric)
+        return self.best_of(allowed[within], metric)
 
     def cheapest(
         self,
@@ -133,20 +133,20 @@ class TwoClassFront(BaseFront[RuleType]):
             confidence=confidence,
         )
 
-    def _check_errors(self, errors: ErrorLimits) -> ErrorLimits:
+    def check_errors(self, errors: ErrorLimits) -> ErrorLimits:
         return errors
 
-    def _measures(self, confusion: Confusion) -> pd.DataFrame:
+    def measures(self, confusion: Confusion) -> pd.DataFrame:
         return tabulate(confusion)
 
-    def _describe(self) -> str:
+    def describe(self) -> str:
         return describe_caps(self)
 
-    def _checked_table(self, confusion: Confusion) -> pd.DataFrame:
+    def checked_table(self, confusion: Confusion) -> pd.DataFrame:
         pos = confusion.rpr > self.max_reject_pos
         neg = confusion.rnr > self.max_reject_neg
-        broken = pos | neg | self._over_total(confusion)
-        return self._table(confusion).assign(
+        broken = pos | neg | self.over_total(confusion)
+        return self.make_table(confusion).assign(
             pos_cap_broken=pos, neg_cap_broken=neg, cap_broken=broken
         )
 

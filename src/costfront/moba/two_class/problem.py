@@ -28,35 +28,35 @@ class TwoClassProblem(AbstentionProblem[FrontType], Generic[FrontType, RuleType]
     """A MOBA problem whose variables are pairs of thresholds."""
 
     paired = True
-    _objective_names = ("false positive rate", "false negative rate")
-    _space: PairSpace
-    _labels: Labels
+    objective_names = ("false positive rate", "false negative rate")
+    space: PairSpace
+    labels: Labels
 
     # The settings are read-only, since the exact front is cached.
     @property
     def max_reject_pos(self) -> float:
         """The share of the positives that may be rejected."""
-        return self._space.caps.class_shares[0]
+        return self.space.caps.class_shares[0]
 
     @property
     def max_reject_neg(self) -> float:
         """The share of the negatives that may be rejected."""
-        return self._space.caps.class_shares[1]
+        return self.space.caps.class_shares[1]
 
     @property
     def pos_label(self) -> Any:
         """The label of the positive class."""
-        return self._labels.positive
+        return self.labels.positive
 
     @property
     def n_pos(self) -> int:
         """The number of positives."""
-        return int(self._space.caps.class_sizes[0])
+        return int(self.space.caps.class_sizes[0])
 
     @property
     def n_neg(self) -> int:
         """The number of negatives."""
-        return int(self._space.caps.class_sizes[1])
+        return int(self.space.caps.class_sizes[1])
 
     @property
     def class_sizes(self) -> tuple[int, ...]:
@@ -66,14 +66,14 @@ class TwoClassProblem(AbstentionProblem[FrontType], Generic[FrontType, RuleType]
     @property
     def scores(self) -> FloatArray:
         """The scores in rising order; with groups, group by group."""
-        cuts, _ = self._space.lines.rows()
-        return self._space.lines.next_score[cuts]
+        cuts, _ = self.space.lines.rows()
+        return self.space.lines.next_score[cuts]
 
     @property
     def y(self) -> Any:
         """The label of each of `scores`."""
-        _, classes = self._space.lines.rows()
-        return np.array(self._labels[::-1])[classes]
+        _, classes = self.space.lines.rows()
+        return np.array(self.labels[::-1])[classes]
 
     def cheapest(
         self,
@@ -120,8 +120,8 @@ class TwoClassProblem(AbstentionProblem[FrontType], Generic[FrontType, RuleType]
         """
         errors = ErrorLimits.build(max_fnr, max_fpr, confidence)
         if check_flag("exact", exact):
-            return self._cheapest(check_costs(costs), errors)
-        return self._nearly_cheapest(check_costs(costs), errors)
+            return self.exact_cheapest(check_costs(costs), errors)
+        return self.nearly_cheapest(check_costs(costs), errors)
 
     def cost_bound(
         self,
@@ -160,7 +160,7 @@ class TwoClassProblem(AbstentionProblem[FrontType], Generic[FrontType, RuleType]
         (1.0, 1.0)
         """
         errors = ErrorLimits.build(max_fnr, max_fpr, confidence)
-        return self._cost_bound(check_costs(costs), errors)
+        return self.bound_on_cost(check_costs(costs), errors)
 
     def to_cvxpy(self, costs: Costs) -> cp.Problem:
         """The cheapest rule as a mixed-integer linear program, to solve or to extend.
@@ -190,7 +190,7 @@ class TwoClassProblem(AbstentionProblem[FrontType], Generic[FrontType, RuleType]
         """
         from costfront.moba.two_class.milp import formulate  # cvxpy is slow to import
 
-        return formulate(self._space, check_costs(costs))
+        return formulate(self.space, check_costs(costs))
 
     def from_cvxpy(self, model: cp.Problem) -> RuleType:
         """The rule that a solved model stands for.
@@ -226,32 +226,32 @@ class TwoClassProblem(AbstentionProblem[FrontType], Generic[FrontType, RuleType]
         """
         from costfront.moba.two_class.milp import solved_cuts
 
-        return self._front(solved_cuts(self._space, model))[0]
+        return self.make_front(solved_cuts(self.space, model))[0]
 
-    def _cheapest(self, costs: Costs, errors: ErrorLimits) -> RuleType:
+    def exact_cheapest(self, costs: Costs, errors: ErrorLimits) -> RuleType:
         raise NotImplementedError
 
-    def _nearly_cheapest(self, costs: Costs, errors: ErrorLimits) -> RuleType:
+    def nearly_cheapest(self, costs: Costs, errors: ErrorLimits) -> RuleType:
         raise NotImplementedError
 
-    def _cost_bound(self, costs: Costs, errors: ErrorLimits) -> float:
+    def bound_on_cost(self, costs: Costs, errors: ErrorLimits) -> float:
         raise NotImplementedError
 
-    def _arguments(self) -> dict[str, Any]:
+    def arguments(self) -> dict[str, Any]:
         names = "scores", "y", "max_reject_pos", "max_reject_neg", "max_reject", "pos_label"
         return {name: getattr(self, name) for name in names}
 
-    def _front_fields(self, cuts: IntArray) -> dict[str, Any]:
+    def front_fields(self, cuts: IntArray) -> dict[str, Any]:
         return {
-            "thresholds": self._space.lines.thresholds(cuts),
-            "confusion": self._space.confusion(cuts),
+            "thresholds": self.space.lines.thresholds(cuts),
+            "confusion": self.space.confusion(cuts),
             "max_reject_pos": self.max_reject_pos,
             "max_reject_neg": self.max_reject_neg,
             "max_reject": self.max_reject,
-            "labels": self._labels,
+            "labels": self.labels,
         }
 
-    def _describe(self) -> str:
+    def describe(self) -> str:
         return f"{self.n_pos} positives, {self.n_neg} negatives, {describe_caps(self)}"
 
 

@@ -1,6 +1,7 @@
 """What a comparison's figures share: their axes, and a legend of the methods."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -12,16 +13,16 @@ from costfront.common.tables import as_pandas
 from costfront.plots.style import VERBATIM, add_legend, staggered_style
 from costfront.studies.analysis.checked_table import Study
 from costfront.studies.analysis.measures import Measures, uncounted
-from costfront.studies.analysis.metrics import Metric
+from costfront.studies.analysis.metrics import StudyMetric
 
 # A run that finds the exact front is at distance 0, which no ratio or log axis can show.
 INDICATOR_FLOOR = 1e-6
 FEW_POINTS = 12  # A line with fewer has a marker on each.
 
 
-def distance_name(metric: Metric) -> str:
+def distance_name(metric: StudyMetric) -> str:
     """A metric in words, as a distance from the optimum."""
-    return f"1 - {metric.words}" if metric.name == "hv_ratio" else metric.words
+    return f"1 - {metric.words}" if metric.name in ("hv_ratio", "anytime") else metric.words
 
 
 def each_method(measures: Measures) -> Iterator[tuple[Any, pd.DataFrame, dict[str, Any]]]:
@@ -40,13 +41,13 @@ def one_problem(table: Any, problem: str) -> pd.DataFrame:
 
 def add_title(ax: Axes, table: pd.DataFrame, problem: str | None = None) -> None:
     """Where the table has several problems, say which one is drawn, or how many are."""
-    n_problems = len(set(as_pandas(table)["problem"]))
+    n_problems = as_pandas(table)["problem"].nunique()
     if n_problems > 1:
         title = f"over {n_problems} problems" if problem is None else str(problem)
         ax.set_title(title, fontsize="medium", **VERBATIM)
 
 
-def uncounted_notes(study: Study, cost: Metric) -> dict[Any, str]:
+def uncounted_notes(study: Study, cost: StudyMetric) -> dict[Any, str]:
     """A note for each solver whose cost is unknown."""
     return dict.fromkeys(uncounted(study, cost), "not counted")
 
@@ -82,18 +83,18 @@ def add_method_legend(
     add_legend(ax, lines, labels, "outside")
 
 
-def on_common_axis(study: Study, cost: Metric) -> tuple[Study, str]:
+def on_common_axis(study: Study, cost: StudyMetric) -> tuple[Study, str]:
     """The study with a cost that means the same on every problem, and the name of that axis."""
     if study.of_solvers:
         return study, "time (s)" if cost.spent_in == "time" else cost.words
     rows = study.rows
-    budgets = rows.groupby("problem")["n_evals"].transform("max")
-    if budgets.nunique() <= 1:
+    if rows.loc[rows["is_last"], "n_evals"].nunique() <= 1:
         return study, cost.words
+    budgets = rows.groupby("problem")["n_evals"].transform("max")
 
     suite = list_problems().query("kind == 'moba' or variables > 0")["variables"].fillna(2)
     n_var = rows["problem"].map(suite.to_dict() | rows.attrs.get("n_var", {})).astype(float)
     unit, name = n_var, "evaluations per variable"
     if n_var.isna().any():
         unit, name = budgets, "share of each problem's budget"
-    return study._replace(rows=rows.assign(n_evals=rows["n_evals"] / unit)), name
+    return replace(study, rows=rows.assign(n_evals=rows["n_evals"] / unit)), name

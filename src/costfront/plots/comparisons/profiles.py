@@ -1,7 +1,6 @@
 """The share of problems that each method solves, as it is allowed to spend more."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
+from costfront.common.types import FloatArray
 from costfront.plots.comparisons.labels import (
     FEW_POINTS,
     INDICATOR_FLOOR,
@@ -24,13 +24,17 @@ from costfront.studies.analysis.checked_table import Study, check_table
 from costfront.studies.analysis.measures import (
     ALGORITHM_TOL,
     Measures,
-    costs_to_reach,
+    accurate_rows,
+    first_costs,
     measure_runs,
 )
 from costfront.studies.analysis.metrics import find_cost, find_metric
+from costfront.studies.analysis.verdicts import Ranking, check_complete
 
 # The least that a measure counts as, so that no ratio divides by 0.
-_FLOORS = {"hv_ratio": INDICATOR_FLOOR, "igd_plus": INDICATOR_FLOOR, "n_iter": 1, "iteration": 1}
+_FLOORS = {"n_iter": 1, "iteration": 1} | dict.fromkeys(
+    ["hv_ratio", "anytime", "igd_plus"], INDICATOR_FLOOR
+)
 _DEFAULT_FLOOR = 1e-300
 _DIVERGED_RATIO = 1e12  # A larger one counts as unsolved, or it would squeeze the others.
 _LOW_SHARE = 0.6  # Lines that all stay below it would crowd at the foot of an axis up to 1.
@@ -76,13 +80,13 @@ def performance_profile(
     if metric != "gap":  # A gap is real whether or not the run ended as "optimal".
         rows = measures.rows
         unsolved = rows["failed"]
-        if metric == "hv_ratio":  # Else all would be the best where none found anything.
-            unsolved = unsolved | (rows["hv_ratio"] == 0)
-        measures = measures.assign(measure=rows["measure"].mask(unsolved, np.inf))
-    if metric != "hv_ratio" and (measures.rows["measure"] < 0).any():
+        if metric in ("hv_ratio", "anytime"):  # Else all would be best where none found anything.
+            unsolved = unsolved | (rows["value"] == 0)
+        measures = measures.ordered_by(rows["measure"].mask(unsolved, np.inf))
+    if metric not in ("hv_ratio", "anytime") and (measures.rows["measure"] < 0).any():
         raise ValueError(f"A profile needs a cost that is never negative, not {metric}.")
 
-    costs = measures.paired().clip(lower=_FLOORS.get(metric, _DEFAULT_FLOOR))
+    costs = Ranking(measures).medians().clip(lower=_FLOORS.get(metric, _DEFAULT_FLOOR))
     best = costs.min(axis=1)
     ratios = costs.div(best, axis=0).fillna(np.inf)  # NaN where every method failed
     diverged = np.isfinite(ratios) & (ratios > _DIVERGED_RATIO)
@@ -95,7 +99,8 @@ def performance_profile(
     ax = new_axes(
         ax, f"τ: {compared}, as a multiple of the best", f"share of {costs.index.name}s within τ"
     )
-    _draw_shares(ax, measures, dict(ratios.items()), (1.0, 2 * largest), notes, undrawn)
+    of_methods = {name: (own.to_numpy(), np.ones(len(own))) for name, own in ratios.items()}
+    _draw_shares(ax, measures, of_methods, (1.0, 2 * largest), notes, undrawn)
     ax.xaxis.set_major_formatter("{x:g}")
     return ax
 
@@ -181,14 +186,21 @@ def _draw_targets_reached(
 ) -> Axes:
     cost = find_cost(study, x)
     study, xlabel = on_common_axis(study, cost)
-    efforts = [costs_to_reach(study, cost, target) for target in targets]
-    efforts[0].check_complete("problem")
+    runs = study.rows[study.rows["is_last"]]
+    check_complete(runs, "problem", study.method)
+    study.check_same_checkpoints()
+    efforts = np.array([first_costs(study, cost, accurate_rows(study, tol)[0]) for tol in targets])
 
+    # Each problem weighs the same, however many seeds it has.
+    weights = 1 / runs.groupby(["problem", study.method])["run"].transform("size").to_numpy()
+    costs = {
+        name: (efforts[:, own].ravel(), np.tile(weights[own], len(targets)))
+        for name, own in runs.groupby(study.method).indices.items()
+    }
     # A target that is missed shows in the line. The legend counts the runs that crashed.
     distance = "gap" if study.of_solvers else "hv_ratio"
-    rows = pd.concat([each.rows for each in efforts])
-    pooled = replace(efforts[0], rows=rows.assign(failed=rows[distance].isna()))
-    costs = {name: rows.set_index("problem")["measure"] for name, rows, _ in each_method(pooled)}
+    pooled = Measures(runs.assign(failed=runs[distance].isna()), study.method, cost)
+
     spent = study.rows[cost.spent_in].astype(float)
     spent = spent[spent > 0]  # The axis is logarithmic.
     start = end = 1.0
@@ -207,26 +219,22 @@ def _draw_targets_reached(
 def _draw_shares(
     ax: Axes,
     measures: Measures,
-    costs: Mapping[Any, pd.Series],
+    costs: Mapping[Any, tuple[FloatArray, FloatArray]],
     span: tuple[float, float],
     notes: Mapping[Any, str],
     undrawn: Mapping[Any, str],
 ) -> None:
-    """Draw the share of each method's costs that are at most x, for x within the span.
-
-    The costs are indexed by problem, and each problem weighs the same, however many seeds it has.
-    """
+    """Draw the share of each method's costs, by their weights, that are at most x."""
     start, end = span
     lines = []
     for name, _, style in each_method(measures):
-        own = costs[name].to_numpy()
-        solved = np.sort(own[np.isfinite(own)])
-        x = np.unique(np.r_[start, solved.clip(start), end])
+        own, weights = costs[name]
+        is_solved = np.isfinite(own)
+        x = np.unique(np.r_[start, pd.unique(own[is_solved]).clip(start), end])
+        steps = np.bincount(x.searchsorted(own[is_solved]), weights[is_solved], len(x))
+        share = steps.cumsum() / weights.sum()
         if name in notes:  # a line at 0 would say that it solved nothing
-            x = np.empty(0)
-        by_problem = costs[name].groupby(level=0)
-        shares = [np.sort(of).searchsorted(x, side="right") / len(of) for _, of in by_problem]
-        share = np.mean(shares, axis=0)
+            x = share = np.empty(0)
         if len(x) < FEW_POINTS:
             style["markevery"] = 1
         lines += ax.step(x, share, where="post", **style)

@@ -1,37 +1,36 @@
 """The methods' mean ranks, and which of them the tests cannot tell apart."""
 
-from itertools import combinations
-
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 
 from costfront.common.checks import check_number
-from costfront.common.types import BoolArray
+from costfront.common.types import FloatArray, Table
 from costfront.plots.comparisons.labels import run_notes, with_notes
 from costfront.plots.style import FIGURE_WIDTH, VERBATIM, new_axes
 from costfront.studies.analysis.checked_table import check_table
 from costfront.studies.analysis.measures import measures_to_rank
-from costfront.studies.analysis.statistics import mean_ranks, p_values
+from costfront.studies.analysis.statistics import friedman_p_value, nemenyi_distance
+from costfront.studies.analysis.verdicts import ALPHA, Ranking
 
 # The vertical axis counts lines of text, downwards from the axis of ranks.
 _BAR_SPACING = 0.5
 _INCHES_PER_LINE = 0.26
-_INCHES_FOR_AXIS = 0.9
+_INCHES_FOR_AXIS = 1.1
 
 
 def critical_difference(
-    table: pd.DataFrame,
+    table: Table,
     *,
     metric: str | None = None,
     higher_is_better: bool | None = None,
     tol: float | None = None,
-    alpha: float = 0.05,
+    alpha: float = ALPHA,
     ax: Axes | None = None,
 ) -> Axes:
     """Demšar's diagram of mean ranks. A bar joins methods of which no two differ significantly.
 
-    The test is that of `studies.summarize`: Wilcoxon's, with Holm's correction over all pairs.
+    Two methods differ if Friedman's test finds that some do, and their mean ranks lie further apart
+    than Nemenyi's critical difference. The axis names both figures.
 
     Parameters
     ----------
@@ -54,15 +53,20 @@ def critical_difference(
     """
     alpha = check_number("alpha", alpha, 0, 1, strict=True)
     measures = measures_to_rank(check_table(table), metric, higher_is_better, tol)
-    ranks = mean_ranks(measures)
-    alike = np.ones((len(ranks), len(ranks)), dtype=bool)
-    better, worse = np.triu_indices(len(ranks), 1)  # in the order of `combinations`
-    alike[worse, better] = p_values(measures, list(combinations(ranks.index, 2))) >= alpha
-    bars = _alike_spans(alike)
+    ranking = Ranking(measures)
+    ranks = ranking.mean_ranks
+    plural = "s" if ranking.n_blocks > 1 else ""
+    blocks = f"{ranking.n_blocks} {ranking.block}{plural}"
+    xlabel = f"mean rank by {measures.words}, over {blocks} (1 is best)"
 
-    blocks = measures.paired().index
-    plural = "s" if len(blocks) > 1 else ""
-    xlabel = f"mean rank by {measures.words}, over {len(blocks)} {blocks.name}{plural} (1 is best)"
+    distance = np.inf
+    if len(ranks) > 1:
+        p_value = friedman_p_value(ranking.ranks.to_numpy())
+        xlabel += f"\nFriedman's p = {p_value:.2g}"
+        if p_value < alpha:
+            distance = nemenyi_distance(len(ranks), ranking.n_blocks, alpha)
+            xlabel += f", critical difference {distance:.2f}"
+    bars = _alike_spans(ranks.to_numpy(), distance)
 
     # The bars come first. Below them the better half is named on the left, the rest on the right.
     n_methods = len(ranks)
@@ -73,8 +77,9 @@ def critical_difference(
     size = FIGURE_WIDTH, _INCHES_FOR_AXIS + _INCHES_PER_LINE * n_lines
     ax = new_axes(ax, xlabel, "", size)
 
+    runs_of = measures.rows.groupby(measures.method)
     for place, (method, rank) in enumerate(ranks.items()):
-        name = with_notes(method, run_notes(measures.among([method]).rows, ("cut_short",)))
+        name = with_notes(method, run_notes(runs_of.get_group(method), ("cut_short",)))
         if place < n_left:
             x = 1 - margin
             y = first_line + place
@@ -99,14 +104,12 @@ def critical_difference(
     return ax
 
 
-def _alike_spans(alike: BoolArray) -> list[tuple[int, int]]:
-    """The first and last of each longest span of methods within which every pair is alike."""
+def _alike_spans(rising: FloatArray, distance: float) -> list[tuple[int, int]]:
+    """The first and last of each longest span of methods whose ranks lie within a distance."""
     spans = []
     covered_to = 0
-    for first in range(len(alike)):
-        last = first
-        while last + 1 < len(alike) and alike[last + 1, first : last + 1].all():
-            last += 1
+    for first, rank in enumerate(rising):
+        last = int(rising.searchsorted(rank + distance, "right")) - 1
         if last > max(first, covered_to):  # neither one method, nor part of the span before
             spans.append((first, last))
             covered_to = last

@@ -1,6 +1,5 @@
 """Multi-objective algorithms, measured against the known front."""
 
-import zlib
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -9,18 +8,16 @@ import pandas as pd
 from pymoo.core.problem import Problem
 
 from costfront.common.checks import check_choice, check_count, check_flag
-from costfront.multiobjective.benchmark import as_benchmark
-from costfront.multiobjective.dominance import efficient
 from costfront.multiobjective.forms import FORM_NAMES
-from costfront.multiobjective.indicators import ReferenceFront
 from costfront.studies.algorithms.drawn_fronts import attach_fronts
-from costfront.studies.algorithms.protocol import AlgorithmProtocol, StudyProblem
+from costfront.studies.algorithms.protocol import AlgorithmProtocol, Contest
+from costfront.studies.algorithms.study_problems import as_study_problem
+from costfront.studies.algorithms.unproven_fronts import KNOWN, reference_for
 from costfront.studies.runner.cache import CachePath
 from costfront.studies.runner.fingerprint import versions
 from costfront.studies.runner.inputs import build_problems, check_seeds, label_methods
-from costfront.studies.runner.runs import Row, run_study
+from costfront.studies.runner.runs import run_study
 
-KNOWN = "known front"
 _DETAILS = ["first_feasible", "versions"]
 
 
@@ -57,7 +54,7 @@ def compare_algorithms(
         pymoo algorithm objects, which are copied for each run, or functions
         `algorithm(task, seed)`. `task` is a pymoo problem that logs every point given to
         `task.evaluate`, and ends the run once `task.n_evals` of them are spent. A point with its
-        gradients costs two.
+        gradients costs two. The task has no front, and does not lead to the problem behind it.
     seeds : iterable of int
         Each algorithm runs once per seed.
     n_evals : int or callable
@@ -88,7 +85,7 @@ def compare_algorithms(
         and violation, the least total violation seen: a run with no feasible point has 0, inf and
         more than 0. Then solve_time, of the whole run, and error. Last comes the protocol: form,
         budget, n_evals_made, a checksum of the evaluations, which copies of one run share, and
-        reference: "known front", or "best found" with a checksum of those points.
+        reference: "known front" or "best found", with a checksum unless we proved that front.
 
     Examples
     --------
@@ -134,30 +131,29 @@ def run_protocol(
     checkpoints = _check_checkpoints(checkpoints)
     seeds = check_seeds(seeds)
     methods = label_methods("algorithms", algorithms)
-    problems = build_problems(problems, Problem)
-    benchmarks = {name: as_benchmark(problem) for name, problem in problems.items()}
-    forms = {name: benchmark.form_name(protocol.form) for name, benchmark in benchmarks.items()}
-    budgets = {name: _budgets(name, one, n_evals, checkpoints) for name, one in problems.items()}
-
-    references = {name: benchmark.reference() for name, benchmark in benchmarks.items()}
-
+    built = build_problems(problems, Problem)
+    studied = {name: as_study_problem(problem) for name, problem in built.items()}
+    forms = {name: problem.form_name(protocol.form) for name, problem in studied.items()}
+    budgets = {name: _budgets(name, one, n_evals, checkpoints) for name, one in built.items()}
+    references = {name: problem.proven_front() for name, problem in studied.items()}
     runs = run_study(
         protocol,
-        problems={
-            name: StudyProblem(benchmark, references[name], budgets[name])
-            for name, benchmark in benchmarks.items()
-        },
+        problems={name: Contest(studied[name], references[name], budgets[name]) for name in built},
         methods=methods,
         seeds=seeds,
         **running,
     )
 
-    scored_against = dict.fromkeys(problems, KNOWN)
+    scored_against = dict.fromkeys(built, KNOWN)
     for name in [name for name, reference in references.items() if reference is None]:
         own = [row for row in runs if row["problem"] == name and "F" in row]
-        best, scored_against[name] = _best_found(own)
+        sample = studied[name].sample_of_front()
+        front, label = reference_for(own, sample, built[name].n_var, budgets[name][-1])
+        scored_against[name] = label
+        if sample is not None:
+            references[name] = front
         for row in own:
-            row |= protocol.indicators(best, row["F"])
+            row |= protocol.indicators(front, row["F"])
 
     software = versions("pymoo", "numpy", "moocore")
     rows = []
@@ -172,20 +168,10 @@ def run_protocol(
 
     table = pd.DataFrame(rows, columns=_columns(protocol))
     if protocol.keep_fronts:
-        attach_fronts(table, benchmarks, references)
+        attach_fronts(table, studied, references)
     if callable(n_evals):  # for the figures' axis of evaluations per variable
-        table.attrs["n_var"] = {name: problem.n_var for name, problem in problems.items()}
+        table.attrs["n_var"] = {name: problem.n_var for name, problem in built.items()}
     return table
-
-
-def _best_found(rows: list[Row]) -> tuple[ReferenceFront | None, str]:
-    """The front of all runs together, and a label that tells it from another study's."""
-    fronts = [row["F"] for row in rows if len(row["F"])]
-    if not fronts:
-        return None, "best found (none)"
-    F = np.vstack(fronts)
-    F = F[efficient(F)]
-    return ReferenceFront(F, complete=True), f"best found ({zlib.crc32(F.tobytes()):08x})"
 
 
 def _check_checkpoints(checkpoints: Any) -> int | list[int] | None:

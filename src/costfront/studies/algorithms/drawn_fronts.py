@@ -8,9 +8,9 @@ import pandas as pd
 
 from costfront.catalog import get_problem, list_problems
 from costfront.common.types import FloatArray
-from costfront.multiobjective.benchmark import Benchmark, as_benchmark
 from costfront.multiobjective.dominance import thin
 from costfront.multiobjective.indicators import ReferenceFront
+from costfront.studies.algorithms.study_problems import StudyProblem, as_study_problem
 
 _MOST_DRAWN = 2000  # points of a bound, which can have one for each row
 
@@ -23,8 +23,8 @@ class DrawnFront(NamedTuple):
     objectives: tuple[str, ...] = ("f1", "f2")
 
     @classmethod
-    def of(cls, benchmark: Benchmark, reference: ReferenceFront | None) -> Self:
-        objectives = benchmark.objective_names()
+    def of(cls, problem: StudyProblem, reference: ReferenceFront | None) -> Self:
+        objectives = problem.objective_names()
         if reference is None:
             return cls(np.empty((0, 2)), "exact front", objectives)
         if reference.is_bound:
@@ -34,7 +34,7 @@ class DrawnFront(NamedTuple):
 
 def attach_fronts(
     table: pd.DataFrame,
-    problems: dict[str, Benchmark],
+    problems: dict[str, StudyProblem],
     references: dict[str, ReferenceFront | None],
 ) -> None:
     """Store the fronts as text, since pandas copies and compares attrs in most operations."""
@@ -60,6 +60,6 @@ def front_to_draw(table: pd.DataFrame, name: str) -> DrawnFront:
         label = "proven bound" if name in table.attrs.get("bounds", ()) else "exact front"
         return DrawnFront(np.transpose(list(columns.values())), label, (first, second))
     if name in list_problems().index:
-        benchmark = as_benchmark(get_problem(name))
-        return DrawnFront.of(benchmark, benchmark.reference())
+        problem = as_study_problem(get_problem(name))
+        return DrawnFront.of(problem, problem.proven_front())
     return DrawnFront(np.empty((0, 2)), "exact front")

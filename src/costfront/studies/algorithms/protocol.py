@@ -5,19 +5,20 @@ from typing import ClassVar, NamedTuple
 
 from costfront.common.method import Method
 from costfront.common.types import FloatArray
-from costfront.multiobjective.archive import Archive
-from costfront.multiobjective.benchmark import Benchmark
-from costfront.multiobjective.budget import spend_budget
 from costfront.multiobjective.indicators import ReferenceFront
-from costfront.studies.algorithms.task import Checkpoint, RunLog, StudyTask
+from costfront.multiobjective.task import Budget, Task, spend_budget
+from costfront.studies.algorithms.run_log import Checkpoint, RunLog
+from costfront.studies.algorithms.study_problems import StudyProblem
 from costfront.studies.runner.clock import Clock
 from costfront.studies.runner.runs import Row
 
+_WARM_UP_EVALUATIONS = 500  # a few generations of a usual population
 
-class StudyProblem(NamedTuple):
-    """A problem with its front, found once for all workers. A run gives a row per budget."""
 
-    benchmark: Benchmark
+class Contest(NamedTuple):
+    """A problem with any front that we have proven, and the evaluations that each give a row."""
+
+    problem: StudyProblem
     reference: ReferenceFront | None
     budgets: list[int]
 
@@ -33,32 +34,40 @@ class AlgorithmProtocol:
     keep_fronts: bool
     keep_points: bool
 
-    def run(self, given: StudyProblem, method: Method, seed: int, clock: Clock) -> list[Row]:
-        benchmark = given.benchmark
-        method = method.copy()
-        posed, algorithm = benchmark.pose(self.form, seed, method.optimizer)
+    def needs_warm_up(self, time_limit: float | None) -> bool:
+        """Evaluations may be dear, so extra ones are spent only where time decides the score."""
+        return time_limit is not None
 
-        # pymoo's problems of mixed variables hold each point as one dict.
-        width = 1 if hasattr(posed, "vars") else posed.n_var
-        archive = Archive(posed.n_obj, width if self.keep_points else 0, paused=clock.stopped)
-        log = RunLog(archive, given.budgets)
-        task = StudyTask(posed, benchmark.violation, log, clock)
-        with clock.running():
-            spend_budget(task, method._replace(optimizer=algorithm), seed)
-            seconds = clock.read()
-            checkpoints = log.checkpoints()
+    def warm_up(self, contest: Contest, method: Method, seed: int, clock: Clock) -> None:
+        budget = min(contest.budgets[-1], _WARM_UP_EVALUATIONS)
+        self._search(contest.problem, [budget], method, seed, clock)
 
+    def run(self, contest: Contest, method: Method, seed: int, clock: Clock) -> list[Row]:
+        posed, log, seconds = self._search(contest.problem, contest.budgets, method, seed, clock)
         rows = []
-        for budget, checkpoint in zip(given.budgets, checkpoints, strict=True):
+        for budget, checkpoint in zip(contest.budgets, log.checkpoints(), strict=True):
             row: Row = {"n_evals": budget, "solve_time": seconds, "checksum": log.checksum}
             row["first_feasible"] = log.first_feasible
             if self.keep_points:
-                row["X"] = benchmark.own_variables(posed, checkpoint.X)
-            rows.append(row | self._score(given.reference, checkpoint))
+                row["X"] = posed.own_variables(checkpoint.X)
+            rows.append(row | self._score(contest.reference, checkpoint))
         return rows
 
+    def _search(
+        self, problem: StudyProblem, budgets: list[int], method: Method, seed: int, clock: Clock
+    ) -> tuple[StudyProblem, RunLog, float]:
+        """The problem as this run saw it, what the run evaluated, and its seconds."""
+        method = method.copy()
+        posed, algorithm = problem.pose(self.form, seed, method.optimizer)
+        log = RunLog(posed, budgets, clock, self.keep_points)
+        budget = Budget(budgets[-1], clock.is_past_limit)
+        task = Task(posed.problem, budget, posed.values, log.add, posed.shown_attribute)
+        with clock.running():
+            spend_budget(task, method._replace(optimizer=algorithm), seed)
+            return posed, log, clock.read()
+
     def _score(self, reference: ReferenceFront | None, checkpoint: Checkpoint) -> Row:
-        """Without a reference, F waits for the study's other runs."""
+        """Without a proven front, the row keeps F, and is scored once all runs have ended."""
         row: Row = {"violation": checkpoint.violation, "n_evals_made": checkpoint.n_evals}
         if self.keep_fronts or reference is None:
             row |= {"F": checkpoint.F, "feasible_share": checkpoint.feasible_share}

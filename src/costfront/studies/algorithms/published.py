@@ -7,7 +7,7 @@ import pandas as pd
 
 from costfront.catalog import FOLDER
 from costfront.common.types import FloatArray
-from costfront.studies.algorithms.compare import KNOWN
+from costfront.studies.algorithms.unproven_fronts import KNOWN
 
 KINDS = ("grouped", "multiclass", "large", "tradeoff")
 # For each budget, the earlier evaluations at which its runs were scored too.

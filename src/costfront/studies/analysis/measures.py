@@ -1,15 +1,17 @@
 """How well each run did by a metric, and in what order that puts the runs."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from costfront.common.checks import check_number, listing
+from costfront.common.types import BoolArray, FloatArray
 from costfront.coslap.solution import proves_optimal
-from costfront.studies.analysis.checked_table import Study, check_same_checkpoints
-from costfront.studies.analysis.metrics import Metric, find_metric
+from costfront.studies.analysis.checked_table import Study
+from costfront.studies.analysis.metrics import StudyMetric, find_metric
 
 ALGORITHM_TOL = 0.1  # the 1 - hv_ratio at which an algorithm's cost is read by default
 _GAP_FLOOR = 1e-12  # Smaller gaps are rounding, and tie.
@@ -17,15 +19,20 @@ _GAP_FLOOR = 1e-12  # Smaller gaps are rounding, and tie.
 
 @dataclass(frozen=True)
 class Measures:
-    """A study's rows with three more columns.
+    """A study's rows with more columns.
 
     `value` is the metric, or the worst that there is for a run without one. `measure` orders the
     runs, the least first. `failed` marks a run that crashed, or did not reach the accuracy.
+
+    A cost `is_bracketed` if some iterates before it were not seen, as between reruns. Where either
+    of two runs is so, one is cheaper only if its `most` is below the other's `least`. `least` is
+    the cost of the last row before the first accurate one, if that is bracketed. `most` is the cost
+    from which the run stayed accurate, since a rerun may miss a brief dip below the tolerance.
     """
 
     rows: pd.DataFrame
     method: str
-    metric: Metric
+    metric: StudyMetric
     accuracy: str | None = None  # at which a cost was read
 
     @property
@@ -35,60 +42,18 @@ class Measures:
             return self.metric.words
         return f"{self.metric.words} to reach {self.accuracy}"
 
-    @property
+    @cached_property
     def methods(self) -> list[Any]:
         """In the table's order."""
         return list(self.rows[self.method].unique())
-
-    @property
-    def block(self) -> str:
-        """What pairs the methods: the problem or, where there is only one, the seed."""
-        return "problem" if self.rows["problem"].nunique() > 1 else "seed"
 
     def assign(self, **columns: Any) -> Self:
         """A copy with these columns set."""
         return replace(self, rows=self.rows.assign(**columns))
 
-    def among(self, methods: list[Any]) -> Self:
-        """The rows of some of the methods. On a single problem, those of the seeds that all have.
-
-        So a study with the default seeds pairs with the published runs, which have more.
-        """
-        rows = self.rows
-        is_shared = rows.groupby("seed")[self.method].transform("nunique") == len(self.methods)
-        if self.block == "seed" and is_shared.any():
-            rows = rows[is_shared]
-        return replace(self, rows=rows[rows[self.method].isin(methods)])
-
-    def check_complete(self, block: str) -> None:
-        """Refuse methods that were run on different problems, or seeds."""
-        sizes = self.rows.groupby([block, self.method]).size().unstack()
-        if sizes.isna().any(axis=None):
-            row, column = np.argwhere(sizes.isna())[0]
-            method = sizes.columns[column]
-            raise ValueError(
-                f"{method!r} has no run on the {block} {listing(sizes.index[[row]])}, so the "
-                f"methods cannot be paired. Keep only the {block}s on which it ran, with "
-                f"table[table[{block!r}].isin(...)], or drop it, with "
-                f"table[table[{self.method!r}] != {method!r}]."
-            )
-
-    def paired(self, column: str = "measure") -> pd.DataFrame:
-        """Medians: a column per method, and a row per block. Copies count once."""
-        block = self.block
-        shared = self.among(self.methods)
-        shared.check_complete(block)
-        runs = shared.rows.groupby([block, self.method, "checksum"], as_index=False)[
-            column
-        ].median()
-        by_cell = runs.groupby([block, self.method])
-        medians = by_cell[column].median().unstack()[self.methods]
-
-        # A block in which every method did just what it did in another is that block again.
-        outcomes = by_cell["checksum"].agg(tuple).groupby(block).agg(tuple)
-        first_of = {outcome: label for label, outcome in outcomes[::-1].items()}
-        originals = pd.Index([first_of[outcome] for outcome in outcomes], name=block)
-        return medians.groupby(originals).median()
+    def ordered_by(self, measure: pd.Series) -> Self:
+        """A copy with another `measure`, which is exact."""
+        return self.assign(measure=measure, least=measure, most=measure, is_bracketed=False)
 
 
 def measure_runs(
@@ -107,15 +72,29 @@ def measure_runs(
             f"tol is the accuracy at which a cost is read, and {found.name} is no cost. Drop one."
         )
     rows = study.rows[study.rows["is_last"]]
+    if found.name == "anytime":
+        rows = rows.assign(anytime=_anytime_scores(study))
     measures = _measure(rows, study.method, found)
     if found.name == "hv_ratio" and found.higher_is_better:
-        return measures.assign(measure=_standing(measures.rows))
+        return measures.ordered_by(_standing(measures.rows))
     return measures
 
 
-def measures_to_rank(study: Study, *by: Any) -> Measures:
+def _anytime_scores(study: Study) -> FloatArray:
+    """Each run's mean hv_ratio over its budget. A checkpoint's value holds until the next."""
+    study.check_same_checkpoints()
+    n_evals = study.numbers("n_evals")
+    is_last = study.rows["is_last"].to_numpy()
+    held_for = np.where(is_last, 0, np.diff(n_evals, append=0))
+    areas = np.add.reduceat(study.numbers("hv_ratio") * held_for, study.starts)
+    return areas / n_evals[is_last]
+
+
+def measures_to_rank(
+    study: Study, metric: str | None, higher_is_better: bool | None, tol: float | None
+) -> Measures:
     """As `measure_runs`, but refuse to rank a solver last because its cost is unknown."""
-    measures = measure_runs(study, *by)
+    measures = measure_runs(study, metric, higher_is_better, tol)
     unknown = uncounted(study, measures.metric)
     if unknown:
         raise ValueError(
@@ -125,7 +104,7 @@ def measures_to_rank(study: Study, *by: Any) -> Measures:
     return measures
 
 
-def uncounted(study: Study, metric: Metric) -> list[Any]:
+def uncounted(study: Study, metric: StudyMetric) -> list[Any]:
     """The solvers that gave answers but not this cost, as a cone solver gives no passes."""
     if not (study.of_solvers and metric.is_cost):
         return []
@@ -134,37 +113,63 @@ def uncounted(study: Study, metric: Metric) -> list[Any]:
     return list(rows.loc[has_answer & rows[metric.spent_in].isna(), "solver"].unique())
 
 
-def costs_to_reach(study: Study, cost: Metric, tol: float | None) -> Measures:
+def costs_to_reach(study: Study, cost: StudyMetric, tol: float | None) -> Measures:
     """What each run had spent when it first was accurate enough, or else infinity."""
-    check_same_checkpoints(study)
-    rows = study.rows
-    is_accurate, accuracy = _accurate_rows(study, tol)
+    study.check_same_checkpoints()
+    is_accurate, accuracy = accurate_rows(study, tol)
+    first = first_costs(study, cost, is_accurate)
+    rows = study.rows[study.rows["is_last"]].assign(value=first, failed=np.isinf(first))
+    measures = Measures(rows, study.method, cost, accuracy).ordered_by(rows["value"])
+    if not study.of_solvers:  # Algorithms are all seen at the same checkpoints.
+        return measures
+    return measures.assign(**_brackets(study, cost, is_accurate, first))
+
+
+def first_costs(study: Study, cost: StudyMetric, is_accurate: BoolArray) -> FloatArray:
+    """For each run, the cost of its first accurate row, or infinity."""
     if study.of_solvers:
-        _check_stopped_by_itself(rows[is_accurate & ~rows["is_traced"]], cost)
-
-    spent = rows[cost.spent_in].astype(float).where(is_accurate).fillna(np.inf)
-    least = spent.groupby(rows["run"]).transform("min")
-    rows = rows.assign(value=least, measure=least, failed=np.isinf(least))
-    return Measures(rows[rows["is_last"]], study.method, cost, accuracy)
+        _check_stopped_by_itself(study.rows[is_accurate & ~study.rows["is_traced"]], cost)
+    spent = study.numbers(str(cost.spent_in))
+    return np.minimum.reduceat(np.where(is_accurate & (spent >= 0), spent, np.inf), study.starts)
 
 
-def _accurate_rows(study: Study, tol: float | None) -> tuple[pd.Series, str]:
+def _brackets(
+    study: Study, cost: StudyMetric, is_accurate: BoolArray, first: FloatArray
+) -> dict[str, Any]:
+    """The columns `is_bracketed`, `least` and `most`, as `Measures` explains them."""
+    starts = study.starts
+    run = study.rows["run"].to_numpy()
+    spent = study.numbers(str(cost.spent_in))
+    row = np.arange(len(run))
+    ends = np.append(starts[1:], len(run))
+    first_accurate = np.minimum.reduceat(np.where(is_accurate, row, ends[run]), starts)
+    last_inaccurate = np.maximum.reduceat(np.where(is_accurate, starts[run] - 1, row), starts)
+
+    follows_a_gap = np.diff(study.numbers("iteration"), prepend=np.nan) > 1
+    follows_a_gap[starts] = False
+    is_bracketed = np.logical_or.reduceat(follows_a_gap & (row <= first_accurate[run]), starts)
+
+    least = np.where(is_bracketed & np.isfinite(first), spent[first_accurate - 1], first)
+    stays_from = last_inaccurate + 1
+    most = np.where(stays_from < ends, spent[np.minimum(stays_from, ends - 1)], np.inf)
+    return {"is_bracketed": is_bracketed, "least": least, "most": np.fmax(most, first)}
+
+
+def accurate_rows(study: Study, tol: float | None) -> tuple[BoolArray, str]:
     """Which rows are within the accuracy, and that accuracy in words."""
     rows = study.rows
     if tol is None and study.of_solvers:
-        is_optimal = rows["status"] == "optimal"
-        if rows["is_traced"].any():
-            of_iterate = proves_optimal(rows["gap"], rows["objective"])
-            is_optimal = is_optimal.mask(rows["is_traced"], of_iterate)
-        return is_optimal.astype(bool), "optimal"
+        of_iterate = proves_optimal(study.numbers("gap"), study.numbers("objective"))
+        return np.where(rows["is_traced"], of_iterate, rows["status"] == "optimal"), "optimal"
 
     tol = check_number("tol", ALGORITHM_TOL if tol is None else tol, 0, strict=True)
     if study.of_solvers:
-        return rows[find_metric(study, "gap").name] <= tol, f"a gap of {tol:g}"
-    return 1 - rows[find_metric(study, "hv_ratio").name] <= tol, f"an hv_ratio of {1 - tol:.10g}"
+        return study.numbers(find_metric(study, "gap").name) <= tol, f"a gap of {tol:g}"
+    lacking = 1 - study.numbers(find_metric(study, "hv_ratio").name)
+    return lacking <= tol, f"an hv_ratio of {1 - tol:.10g}"
 
 
-def _check_stopped_by_itself(answers: pd.DataFrame, cost: Metric) -> None:
+def _check_stopped_by_itself(answers: pd.DataFrame, cost: StudyMetric) -> None:
     """A run that went on to its limit may have been accurate long before, and no row says when."""
     spent = answers.reindex(columns=["passes", "max_passes", "time", "time_limit"]).astype(float)
     at_limit = (spent["passes"] >= spent["max_passes"]) | (spent["time"] >= spent["time_limit"])
@@ -179,13 +184,13 @@ def _check_stopped_by_itself(answers: pd.DataFrame, cost: Metric) -> None:
 def distances_from_optimum(study: Study, metric: str | None = None) -> Measures:
     """Every iterate or checkpoint of every run. Only a crash counts as failed."""
     name = metric or ("gap" if study.of_solvers else "hv_ratio")
-    if name in ("recall", "feasible_share"):
+    if name in ("recall", "feasible_share", "anytime"):
         raise ValueError(f"The metric must be a distance from the optimum, not {name}.")
     found = find_metric(study, name, higher_is_better=name == "hv_ratio")
     return _measure(study.rows, study.method, found).assign(failed=study.rows[name].isna())
 
 
-def _measure(rows: pd.DataFrame, method: str, metric: Metric) -> Measures:
+def _measure(rows: pd.DataFrame, method: str, metric: StudyMetric) -> Measures:
     values = rows[metric.name].astype(float)
     if metric.name == "first_feasible":  # The table may end before the runs did.
         values = values.mask(values > rows["n_evals"])
@@ -208,19 +213,20 @@ def _measure(rows: pd.DataFrame, method: str, metric: Metric) -> Measures:
         values = values.clip(lower=_GAP_FLOOR)
     if not metric.higher_is_better:
         values = measure = values.fillna(np.inf)
-    elif metric.name == "hv_ratio":
+    elif metric.name in ("hv_ratio", "anytime"):
         values = values.fillna(0)
         measure = 1 - values
     else:
         values = values.fillna(-np.inf)
         measure = -values
-    return Measures(rows.assign(value=values, measure=measure, failed=failed), method, metric)
+    return Measures(rows.assign(value=values, failed=failed), method, metric).ordered_by(measure)
 
 
 def _standing(rows: pd.DataFrame) -> pd.Series:
     """Runs by hv_ratio; where that is 0 by igd_plus; where infeasible by violation; then crashes.
 
-    Each of the four takes a stretch of one scale, so that medians and differences keep the order.
+    These four kinds of run get values in [0, 1), [1, 2), [2, 3] and 4. On that one scale, medians
+    and differences keep the order.
     """
     others = rows.reindex(columns=["igd_plus", "violation"]).astype(float)
     is_infeasible = np.isinf(others["igd_plus"])

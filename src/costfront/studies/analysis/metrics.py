@@ -6,7 +6,7 @@ from costfront.common.checks import check_choice, check_flag
 from costfront.studies.analysis.checked_table import Study
 
 
-class Metric(NamedTuple):
+class StudyMetric(NamedTuple):
     """A column, and how runs are compared by it."""
 
     name: str
@@ -14,6 +14,7 @@ class Metric(NamedTuple):
     higher_is_better: bool = False
     spent_in: str | None = None  # for a cost: the column with what a run had spent by each row
     as_ratio: bool = False  # whether 2 against 4 ties with 10 against 20
+    is_share: bool = False  # of which 1 is the best, and 0 is no result at all
     needs: str = ""  # what makes a study record it
 
     @property
@@ -21,9 +22,18 @@ class Metric(NamedTuple):
         """Whether it is read where a run first reaches an accuracy, and not at the run's end."""
         return self.spent_in is not None
 
+    @property
+    def is_time(self) -> bool:
+        """Whether it is read from a clock, and so differs between copies of one run."""
+        return self.name in ("solve_time", "time", "setup_time")
 
-def _cost(name: str, words: str, spent_in: str, needs: str = "") -> Metric:
-    return Metric(name, words, spent_in=spent_in, as_ratio=True, needs=needs)
+
+def _cost(name: str, words: str, spent_in: str, needs: str = "") -> StudyMetric:
+    return StudyMetric(name, words, spent_in=spent_in, as_ratio=True, needs=needs)
+
+
+def _share(name: str, words: str, needs: str = "") -> StudyMetric:
+    return StudyMetric(name, words, higher_is_better=True, is_share=True, needs=needs)
 
 
 _OF_SOLVERS = [
@@ -32,20 +42,21 @@ _OF_SOLVERS = [
     _cost("n_iter", "iterations", "iteration"),
     _cost("iteration", "iterations", "iteration"),
     _cost("passes", "passes over the data", "passes", needs="trace=True"),
-    Metric("gap", "gap", as_ratio=True),
-    Metric("objective", "objective"),
-    Metric("violation", "violation"),
-    Metric("setup_time", "time to compile", as_ratio=True, needs="details=True"),
+    StudyMetric("gap", "gap", as_ratio=True),
+    StudyMetric("objective", "objective"),
+    StudyMetric("violation", "violation"),
+    StudyMetric("setup_time", "time to compile", as_ratio=True, needs="details=True"),
 ]
 _OF_ALGORITHMS = [
-    Metric("hv_ratio", "hypervolume ratio", higher_is_better=True),
-    Metric("igd_plus", "IGD+"),
-    Metric("violation", "violation"),
-    Metric("n_evals", "evaluations", spent_in="n_evals"),
-    Metric("solve_time", "time", as_ratio=True),
-    Metric("first_feasible", "evaluations to a feasible point", needs="details=True"),
-    Metric("recall", "recall", higher_is_better=True, needs="keep_fronts=True"),
-    Metric("feasible_share", "feasible share", higher_is_better=True, needs="keep_fronts=True"),
+    _share("hv_ratio", "hypervolume ratio"),
+    _share("anytime", "anytime hypervolume ratio", needs="checkpoints=20"),
+    StudyMetric("igd_plus", "IGD+"),
+    StudyMetric("violation", "violation"),
+    StudyMetric("n_evals", "evaluations", spent_in="n_evals"),
+    StudyMetric("solve_time", "time", as_ratio=True),
+    StudyMetric("first_feasible", "evaluations to a feasible point", needs="details=True"),
+    _share("recall", "recall", needs="keep_fronts=True"),
+    _share("feasible_share", "feasible share", needs="keep_fronts=True"),
 ]
 _METRICS = {
     "solver": {metric.name: metric for metric in _OF_SOLVERS},
@@ -53,7 +64,7 @@ _METRICS = {
 }
 
 
-def find_metric(study: Study, name: str, higher_is_better: bool | None = None) -> Metric:
+def find_metric(study: Study, name: str, higher_is_better: bool | None = None) -> StudyMetric:
     """One of our metrics, or a column of the user's, whose direction only the user knows."""
     if higher_is_better is not None:
         higher_is_better = check_flag("higher_is_better", higher_is_better)
@@ -66,9 +77,12 @@ def find_metric(study: Study, name: str, higher_is_better: bool | None = None) -
                 f"{name!r} is no metric of costfront's, so its direction is unknown. Pass "
                 "higher_is_better=True or False."
             )
-        return Metric(name, name, higher_is_better)
+        return StudyMetric(name, name, higher_is_better)
 
-    if (ours.spent_in or name) not in study.rows:
+    is_recorded = (ours.spent_in or name) in study.rows
+    if name == "anytime":  # which is worked out from each run's checkpoints
+        is_recorded = "hv_ratio" in study.rows and not study.rows["is_last"].all()
+    if not is_recorded:
         remedy = f"Run compare_{study.method}s(..., {ours.needs})" if ours.needs else "Use another"
         raise ValueError(f"The table has no {name}. {remedy}.")
     if higher_is_better in (None, ours.higher_is_better):
@@ -78,7 +92,7 @@ def find_metric(study: Study, name: str, higher_is_better: bool | None = None) -
     return ours._replace(higher_is_better=bool(higher_is_better))
 
 
-def find_cost(study: Study, name: str | None) -> Metric:
+def find_cost(study: Study, name: str | None) -> StudyMetric:
     """A cost along which to draw: by default evaluations, or passes where all solvers have them."""
     costs = [each.name for each in _METRICS[study.method].values() if each.is_cost]
     rows = study.rows

@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 
 from costfront.common.checks import check_number
+from costfront.common.types import FloatArray, Table
 from costfront.studies.analysis.checked_table import check_table
 from costfront.studies.analysis.measures import Measures, measures_to_rank
-from costfront.studies.analysis.statistics import rank_sum_test
-from costfront.studies.analysis.summary import check_against
+from costfront.studies.analysis.verdicts import ALPHA, SIGNS, Cells, check_against
 
-_SIGNS = ("+", "-", "≈")
-_SHARES = ("hv_ratio", "recall", "feasible_share")
+_NOTES = ["failed", "infeasible", "cut short"]
 _TIE_DIGITS = 12  # Means that agree to so many digits are equally good.
 
 
@@ -28,19 +27,20 @@ class Cell(str):
 
 
 def results_table(
-    table: pd.DataFrame,
+    table: Table,
     metric: str | None = None,
     against: Any = None,
-    alpha: float = 0.05,
+    alpha: float = ALPHA,
     higher_is_better: bool | None = None,
     tol: float | None = None,
 ) -> pd.DataFrame:
     """A row per problem and a column per method, with cells such as `8.56e-01 (1.2e-02) +`.
 
-    A cell has the mean and the sample standard deviation over the seeds. Then
-    comes +, - or ≈ for better than, worse than or not told apart from the method `against`, by
-    the two-sided rank-sum test, with no correction for the number of tests. Copies of one run count
-    as one.
+    A cell has the mean and the sample standard deviation over the seeds, and is empty where the
+    method did not run. Then comes +, ≈ or - for better than, not told apart from or worse than the
+    method `against`. That is the two-sided rank-sum test, with no correction for the number of
+    tests. Two methods that draw nothing are compared by their values. Where there are too few
+    seeds for any test to tell two methods apart, there is no sign.
 
     Runs that failed, found no feasible point or left evaluations unused are counted in the cell,
     as in `[2 infeasible]`. Where a run's metric is infinite, as IGD+ and time can be, it ranks last
@@ -58,7 +58,7 @@ def results_table(
     Returns
     -------
     DataFrame
-        Of text. The last row counts each method's signs, and for a cost the name of the index
+        Of text. The last row counts each method's +, ≈ and -, and for a cost the name of the index
         gives the accuracy. `to_latex` sets each problem's best in bold: the best mean among
         the methods with the least share of infinite runs. An hv_ratio or other share of 0 is
         never bold.
@@ -74,72 +74,74 @@ def results_table(
     """
     alpha = check_number("alpha", alpha, 0, 1, strict=True)
     measures = measures_to_rank(check_table(table), metric, higher_is_better, tol)
-    measures.check_complete("problem")
-    method = measures.method
     methods = measures.methods
     against = check_against(against, methods)
+    cells = Cells(measures)
+    counts = _count_runs(measures)
 
-    lines = {}
-    signs: dict[Any, list[str]] = {name: [] for name in methods if name != against}
-    for problem, rows in measures.rows.groupby("problem", sort=False):
-        runs = {name: rows[rows[method] == name] for name in methods}
-        sign = {name: _sign(measures, runs[name], runs[against], alpha) for name in signs}
-        lines[problem] = [_cell(measures, runs[name], sign.get(name)) for name in methods]
-        for name in signs:
-            signs[name].append(sign[name])
+    problems = list(measures.rows["problem"].unique())
+    columns = {}
+    for method in methods:
+        column: list[str] = []
+        signs = []
+        for problem in problems:
+            if (problem, method) not in counts:
+                column.append("")
+                continue
+            sign = "" if method == against else cells.sign(problem, method, against, alpha)
+            values = cells.values(problem, method)
+            column.append(_cell(measures, problem, values, counts[problem, method], sign))
+            signs.append(sign)
+        tally = "/".join(str(signs.count(sign)) for sign in SIGNS)
+        columns[method] = [*column, "" if method == against else tally]
 
     heading = "problem" if measures.accuracy is None else f"problem ({measures.words})"
-    counts = {name: "/".join(str(own.count(s)) for s in _SIGNS) for name, own in signs.items()}
     return pd.DataFrame(
-        [*lines.values(), [counts.get(name, "") for name in methods]],
-        index=pd.Index([*lines, "/".join(_SIGNS)], name=heading),
-        columns=pd.Index(methods, name=method),
+        list(zip(*columns.values(), strict=True)),
+        index=pd.Index([*problems, "/".join(SIGNS)], name=heading),
+        columns=pd.Index(methods, name=measures.method),
         dtype=object,  # pandas' own type for text would keep only the characters of a Cell
     )
 
 
-def _observations(runs: pd.DataFrame, column: str) -> pd.Series:
-    """A value for each run that is no copy of another."""
-    return runs.groupby("checksum")[column].median()
+def _count_runs(measures: Measures) -> dict[Any, dict[Any, int]]:
+    """For each problem and method, how many of its runs are of each kind."""
+    rows = measures.rows
+    is_finite = np.isfinite(rows["value"])
+    is_infeasible = rows.get("igd_plus", pd.Series(0, rows.index)) == np.inf
+    has_result = is_finite & (~is_infeasible | (measures.metric.name == "violation"))
+    if measures.metric.is_share:  # A share of 0 wins nothing.
+        has_result &= rows["value"] > 0
+    kinds = {
+        "all": True,
+        "failed": (rows["failed"] | ~is_finite) & ~is_infeasible,
+        "infeasible": is_infeasible,
+        "cut short": rows["cut_short"],
+        "infinite": ~is_finite,
+        "with a result": has_result,
+    }
+    by_cell = pd.DataFrame(kinds).groupby([rows["problem"], rows[measures.method]], sort=False)
+    return by_cell.sum().to_dict("index")
 
 
-def _sign(measures: Measures, runs: pd.DataFrame, rival: pd.DataFrame, alpha: float) -> str:
-    own = _observations(runs, "measure")
-    p_value, ranks_lower = rank_sum_test(own, _observations(rival, "measure"), measures)
-    if p_value >= alpha:
-        return "≈"
-    return "+" if ranks_lower else "-"
-
-
-def _cell(measures: Measures, runs: pd.DataFrame, sign: str | None) -> Cell:
-    metric = measures.metric
-    values = _observations(runs, "value")
+def _cell(
+    measures: Measures, problem: Any, values: FloatArray, counts: dict[Any, int], sign: str
+) -> Cell:
     finite = np.sort(values[np.isfinite(values)])  # so that no order of the rows moves a digit
-    mean = finite.mean() if len(finite) else values.iloc[0]
+    mean = finite.mean() if len(finite) else values[0]
     parts = [f"{mean:.2e}"]
     if len(finite) > 1:
         parts.append(f"({finite.std(ddof=1):.1e})")
-
-    is_finite = np.isfinite(runs["value"])
-    infeasible = runs.get("igd_plus", pd.Series(0, runs.index)) == np.inf
-    counts = {
-        "failed": ((runs["failed"] | ~is_finite) & ~infeasible).sum(),
-        "infeasible": infeasible.sum(),
-        "cut short": runs["cut_short"].sum(),
-    }
-    notes = [f"{count} {what}" for what, count in counts.items() if count]
+    notes = [f"{counts[note]} {note}" for note in _NOTES if counts[note]]
     if notes:
         parts.append(f"[{', '.join(notes)}]")
     if sign:
         parts.append(sign)
 
     cell = Cell(" ".join(parts))
-    cell.contest = runs["problem"].iloc[0], measures.words
+    cell.contest = problem, measures.words
     cell.standing = None
-    has_result = is_finite & (~infeasible | (metric.name == "violation"))
-    if metric.name in _SHARES:  # A share of 0 wins nothing.
-        has_result &= runs["value"] > 0
-    if has_result.any():
-        signed_mean = -mean if metric.higher_is_better else mean
-        cell.standing = (~is_finite).mean(), float(f"{signed_mean:.{_TIE_DIGITS}g}")
+    if counts["with a result"]:
+        signed_mean = -mean if measures.metric.higher_is_better else mean
+        cell.standing = counts["infinite"] / counts["all"], float(f"{signed_mean:.{_TIE_DIGITS}g}")
     return cell

@@ -7,9 +7,10 @@ import pandas as pd
 
 from costfront.common.checks import check_number, listing
 from costfront.common.conditions import warn
+from costfront.common.types import Table
 from costfront.studies.analysis.checked_table import check_table
 from costfront.studies.analysis.measures import Measures, measures_to_rank
-from costfront.studies.analysis.statistics import mean_ranks, p_values, wins_ties_losses
+from costfront.studies.analysis.verdicts import ALPHA, SIGNS, Cells, Ranking, check_against
 
 # For each metric, the column whose greatest value on a problem is all that a run could spend.
 _LIMITS = {
@@ -22,7 +23,7 @@ _LIMITS = {
 
 
 def summarize(
-    table: pd.DataFrame,
+    table: Table,
     *,
     metric: str | None = None,
     against: Any = None,
@@ -41,7 +42,8 @@ def summarize(
     table : DataFrame
         From `compare_solvers` or `compare_algorithms`, or read back from their CSV.
     metric : str, optional
-        Any numeric column. By default time for solvers, and "hv_ratio" for algorithms. A cost
+        Any numeric column. By default time for solvers, and "hv_ratio" for algorithms.
+        "anytime" is an algorithm's mean hv_ratio over its budget, from its checkpoints. A cost
         ("time", "passes", "iteration" or "n_evals") is what a run had spent when it first reached
         the accuracy `tol`, and a run that never did has failed. Gaps below 10⁻¹² tie.
     against : str, optional
@@ -60,10 +62,11 @@ def summarize(
     -------
     DataFrame
         runs, failed, the median of the metric, mean_rank, and p_value: Wilcoxon's signed-rank
-        test against `against`, with Holm's correction over the tests shown. Times, iterations,
-        passes and gaps are compared as ratios. Then come wins, ties and losses: the problems on
-        which a method's median is better than, level with and worse than that of `against`.
-        A cost adds its accuracy, and cut_short counts any runs that left evaluations unused.
+        test against `against`. Holm's correction covers the tests shown if you named `against`,
+        and otherwise all pairs. Where no outcome could reach 5%, p_value is missing, and
+        problems_needed (or seeds_needed) says how many it would take. wins, ties and losses count
+        the signs +, ≈ and - of `results_table`. A cost adds its accuracy, and cut_short counts any
+        runs that left evaluations unused.
 
     Examples
     --------
@@ -73,24 +76,31 @@ def summarize(
     >>> cf.studies.summarize(table, metric="gap")["mean_rank"].to_dict()
     {'all steps': 1.0, 'one step': 2.0}
     """
-    study = check_table(table)
-    measures = measures_to_rank(study, metric, higher_is_better, tol)
-    ranks = mean_ranks(measures)
-    methods = ranks.index.tolist()
-    against = check_against(against, methods)
-    others = [name for name in methods if name != against]
-    tested = pd.Series(p_values(measures, [(name, against) for name in others]), others)
-    scores = {name: wins_ties_losses(measures, name, against) for name in methods}
+    measures = measures_to_rank(check_table(table), metric, higher_is_better, tol)
+    ranking = Ranking(measures)
+    methods = ranking.mean_ranks.index.tolist()
+    rival = check_against(against, methods)
+    p_values, n_needed = ranking.p_values(rival, was_named=against is not None)
+
+    cells = Cells(measures)
+    problems = measures.rows["problem"].unique()
+    tallies = {}
+    for method in methods:
+        signs = [cells.sign(problem, method, rival, ALPHA) for problem in problems]
+        tallies[method] = [signs.count(sign) for sign in SIGNS]
 
     by_method = measures.rows.groupby(measures.method)
     columns = {
         "runs": by_method.size(),
         "failed": by_method["failed"].sum(),
-        measures.metric.name: measures.paired("value").median(),
-        "mean_rank": ranks,
-        "p_value": tested.reindex(methods, fill_value=1.0),
-        **pd.DataFrame(scores, ["wins", "ties", "losses"]).T,
+        measures.metric.name: ranking.medians("value").median(),
+        "mean_rank": ranking.mean_ranks,
+        "p_value": p_values,
+        **pd.DataFrame(tallies, ["wins", "ties", "losses"]).T,
     }
+    if ranking.n_blocks < n_needed:
+        block = "problem" if ranking.all_draw_nothing else ranking.block  # Seeds would add nothing.
+        columns[f"{block}s_needed"] = pd.Series(n_needed, methods)
     if measures.rows["cut_short"].any():
         columns["cut_short"] = by_method["cut_short"].sum()
     if measures.accuracy is not None:
@@ -98,15 +108,6 @@ def summarize(
     if shift is not None:
         columns["shifted_mean"] = _shifted_means(measures, check_number("shift", shift, 0))
     return pd.DataFrame(columns).loc[methods].rename_axis(measures.method)
-
-
-def check_against(against: Any, methods: list[Any]) -> Any:
-    """The method that the others are set against: by default the first."""
-    if against is None:
-        return methods[0]
-    if against not in methods:
-        raise ValueError(f"against must be one of {listing(methods)}, got {against!r}.")
-    return against
 
 
 def _shifted_means(measures: Measures, shift: float) -> pd.Series:

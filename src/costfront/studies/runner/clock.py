@@ -1,16 +1,20 @@
-"""A run's own time, and the signal that ends it."""
+"""The time that a method has used, and the alarm that kills a run which does not stop."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import perf_counter
 
-# Ends the whole process after so many seconds. None calls that off.
+# alarm(seconds) kills the whole process after that time, and alarm(None) cancels that.
 Alarm = Callable[[float | None], None]
 
-# The alarm comes this late, so that a method can finish its step and be scored.
+# The alarm goes off at this multiple of the time limit, plus some seconds. A method that is past
+# its limit thus has time to finish its step, and to be scored.
 _ALARM_FACTOR = 1.5
 _ALARM_SPARE_SECONDS = 1
-_ALARM_LAG_SECONDS = 0.1  # that may be left out before the alarm is put off for them
+
+# Time that is left out of a run should postpone its alarm too. Setting an alarm is slow, so that
+# is done only once this many seconds have added up.
+_ALARM_LAG_SECONDS = 0.1
 
 
 def no_alarm(seconds: float | None) -> None:
@@ -29,6 +33,9 @@ class Clock:
 
     def read(self) -> float:
         return perf_counter() - self._started - self.left_out
+
+    def is_past_limit(self) -> bool:
+        return self.read() >= self.limit
 
     def rewind(self, reading: float) -> None:
         """Leave out the time since an earlier reading."""
@@ -49,7 +56,7 @@ class Clock:
 
     @contextmanager
     def stopped(self) -> Iterator[None]:
-        """Leave out work that can take long, from the alarm too."""
+        """Stop the clock and suspend the alarm, for work of the study's own that may be long."""
         reading = self.read()
         self._alarm(None)
         try:

@@ -10,7 +10,8 @@ import joblib
 import pandas as pd
 from pymoo.core.problem import Problem
 
-from costfront.catalog import get_problem
+from costfront.catalog import get_problem, list_problems
+from costfront.catalog.kinds import KINDS
 from costfront.common.checks import check_count
 from costfront.common.method import Method, as_method, has_options
 from costfront.coslap.solvers.solve import solver_name
@@ -28,6 +29,8 @@ def build_problems(problems: Any, kind: type) -> dict[str, Any]:
     """Each problem as an object, under its label."""
     if isinstance(problems, pd.DataFrame):
         problems = problems.index
+    if not isinstance(problems, Mapping):
+        problems = [name for item in _as_list(problems) for name in _instances(item)]
     built = _labelled("problems", problems, _problem_name)
     with joblib.parallel_config(backend="sequential"):  # or the preprocessor would use a cluster
         for label, problem in built.items():
@@ -53,6 +56,19 @@ def check_seeds(seeds: Iterable[int]) -> list[int]:
     return list(dict.fromkeys(checked))
 
 
+def _instances(problem: Any) -> list[Any]:
+    """The name of a kind stands for all its instances."""
+    if isinstance(problem, str) and problem.strip().lower() in KINDS:
+        return list(list_problems(problem.strip().lower()).index)
+    return [problem]
+
+
+def _as_list(items: Any) -> list[Any]:
+    if isinstance(items, str) or not isinstance(items, Iterable):
+        return [items]
+    return list(items)
+
+
 def _problem_name(problem: Any) -> str:
     if type(problem).__str__ is Problem.__str__:  # pymoo's has several lines
         return problem.name()
@@ -64,11 +80,9 @@ def _labelled(what: str, items: Any, name_of: Callable[[Any], str]) -> dict[str,
     if isinstance(items, Mapping):
         labelled = dict(items)
     else:
-        if isinstance(items, str) or not isinstance(items, Iterable):
-            items = [items]
         labelled = {}
         seen = Counter[str]()
-        for item in items:
+        for item in _as_list(items):
             name = name_of(item)
             seen[name] += 1
             if seen[name] > 1:

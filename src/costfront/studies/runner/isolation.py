@@ -22,6 +22,9 @@ from costfront.studies.runner.pickling import PickledOnce
 _IDLE_SECONDS = 10  # after which a process that no study closed ends by itself
 _WATCH_SECONDS = 0.25  # between looks at what a run has started
 _LONGEST_ALARM = 1e6  # seconds that every system's timer can hold
+# threadpoolctl reaches neither Rust's pool of threads, which Clarabel uses, nor numba's.
+_ONE_THREAD = {"RAYON_NUM_THREADS": "1", "NUMBA_NUM_THREADS": "1"}
+
 _processes: dict[int, "_IsolatedProcess"] = {}  # by thread
 _starting = threading.Lock()
 _fault_stream: IO[str]  # set within an isolated process
@@ -49,7 +52,9 @@ def call_isolated(
     except BaseException:
         process.close()
         raise
-    if process.left_programs:  # It may count on them, as on a pool of workers, so it ends too.
+    # The run's subprocesses were killed, and the process may hold handles to them, as to a pool of
+    # workers. So it cannot be used again.
+    if process.left_programs:
         process.close()
     else:
         _processes[threading.get_ident()] = process
@@ -75,6 +80,7 @@ class _IsolatedProcess:
             timeout=_IDLE_SECONDS,
             initializer=_prepare,
             initargs=(self._fault_file, self._pid_file),
+            env=_ONE_THREAD,
         )
 
     def call(self, *arguments: Any) -> Any:

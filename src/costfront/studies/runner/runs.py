@@ -1,4 +1,13 @@
-"""Run every method on every problem, so that no run can change or end another."""
+"""Run every method on every problem, so that no run can change or end another.
+
+A *run* is one method on one problem with one seed. `run_study` reads finished runs from the cache,
+and hands the others to joblib's workers. There each goes through these steps:
+
+1. `_run_and_store` moves it to a separate process if it has a time limit, and caches its rows.
+2. `_run_in_this_process` sees that the process has the user's code as it now is.
+3. `_rows_of_run` warms the method up, seeds it, limits it to one thread, and has the study's
+   protocol run and score it. An exception becomes a row.
+"""
 
 import os
 import platform
@@ -7,6 +16,7 @@ import threading
 import traceback
 import uuid
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, suppress
 from functools import lru_cache
 from itertools import product
 from pathlib import Path
@@ -26,7 +36,10 @@ from costfront.studies.runner.isolation import RunDiedError, call_isolated, clos
 from costfront.studies.runner.pickling import PickledOnce
 from costfront.studies.runner.user_code import loaded_files, start_afresh, user_folders
 
-Row = dict[str, Any]
+Row = dict[str, Any]  # of a study's table
+
+# A method may have to be compiled at its first call, so a warm-up is killed this much later.
+WARM_UP_SPARE_SECONDS = 10.0
 
 # Runs share the global random generators and the limit on threads, so a process has one at a time.
 _one_run = threading.RLock()
@@ -38,21 +51,30 @@ class StudyProtocol(Protocol):
     method_column: ClassVar[str]
     failed_row: ClassVar[Row]  # of a run that gave nothing
 
+    def needs_warm_up(self, time_limit: float | None) -> bool:
+        """Whether the cost of a first call could decide a result."""
+
+    def warm_up(self, problem: Any, method: Method, seed: Any, clock: Clock, /) -> None:
+        """Take a method's first few steps, so that it imports and compiles what it needs."""
+
     def run(self, problem: Any, method: Method, seed: Any, clock: Clock, /) -> list[Row]:
         """The rows of one run. Those of a run that failed on the way hold its `error`."""
 
 
-class _Shared(NamedTuple):
-    token: str
+class _StudySettings(NamedTuple):
+    """What every run of one study is sent."""
+
+    token: str  # tells this study from any other that a worker serves
     protocol: StudyProtocol
     time_limit: float | None
-    home: tuple[str, int]  # the machine and the process that began it
-    folders: list[str]  # of the user's modules
+    warm_up_spare_seconds: float
+    home: tuple[str, int]  # the machine and the process that began the study
+    folders: list[str]  # in which the user's modules are found
 
 
 class _Outcome(NamedTuple):
     rows: list[Row]
-    user_files: dict[str, str]  # as from `loaded_files`
+    user_files: dict[str, str]  # the digest of each module of the user's that the run had loaded
     cache_error: OSError | None = None
 
 
@@ -70,7 +92,14 @@ def run_study(
     """The labelled rows of all runs: by problem, then method, then seed."""
     if time_limit is not None:
         time_limit = check_number("time_limit", time_limit, 0, strict=True, hint="It is seconds.")
-    study = _Shared(uuid.uuid4().hex, protocol, time_limit, _this_process(), user_folders())
+    study = _StudySettings(
+        uuid.uuid4().hex,
+        protocol,
+        time_limit,
+        WARM_UP_SPARE_SECONDS,
+        _this_process(),
+        user_folders(),
+    )
     runs = list(product(problems, methods, seeds))
 
     files = {}
@@ -93,7 +122,9 @@ def run_study(
             problem, method, seed = run
             tasks[run] = study, sent_problems[problem], sent_methods[method], seed, files.get(run)
     try:
-        new = run_tasks(_run, list(tasks.values()), n_jobs=n_jobs, progress=progress, label="runs")
+        new = run_tasks(
+            _run_and_store, list(tasks.values()), n_jobs=n_jobs, progress=progress, label="runs"
+        )
     finally:
         close_processes(study.token)
     rows_of.update(zip(tasks, (outcome.rows for outcome in new), strict=True))
@@ -111,15 +142,21 @@ def run_study(
     return labelled
 
 
-def _run(
-    study: _Shared, problem: PickledOnce, method: PickledOnce, seed: int | None, file: Path | None
+def _run_and_store(
+    study: _StudySettings,
+    problem: PickledOnce,
+    method: PickledOnce,
+    seed: int | None,
+    file: Path | None,
 ) -> _Outcome:
     """Failures are not stored, so a study that is resumed tries them again."""
     if study.time_limit is None:
-        outcome = _run_here(no_alarm, problem, method, study, seed)
+        outcome = _run_in_this_process(no_alarm, problem, method, study, seed)
     else:
         try:
-            outcome = call_isolated(study.token, _run_here, [problem, method], study, seed)
+            outcome = call_isolated(
+                study.token, _run_in_this_process, [problem, method], study, seed
+            )
         except RunDiedError as error:
             return _Outcome(_failure(study.protocol, str(error)), {})
     if file is None or outcome.rows[0]["error"] is not None:
@@ -127,13 +164,13 @@ def _run(
     return outcome._replace(cache_error=write_rows(file, outcome.rows, outcome.user_files))
 
 
-def _run_here(
-    alarm: Alarm, problem: PickledOnce, method: PickledOnce, study: _Shared, seed: int | None
+def _run_in_this_process(
+    alarm: Alarm, problem: PickledOnce, method: PickledOnce, study: _StudySettings, seed: int | None
 ) -> _Outcome:
     with _one_run:
         if study.home != _this_process():
-            _join(study.token, tuple(study.folders))
-        rows = _attempt(alarm, problem, method, study, seed)
+            _prepare_worker(study.token, tuple(study.folders))
+        rows = _rows_of_run(alarm, problem, method, study, seed)
         return _Outcome(rows, _loaded_files(study.token, len(sys.modules)))
 
 
@@ -142,26 +179,27 @@ def _this_process() -> tuple[str, int]:
 
 
 @lru_cache(maxsize=1)
-def _join(study: str, folders: tuple[str, ...]) -> None:
-    """What a worker does before its first run of a study."""
+def _prepare_worker(study: str, folders: tuple[str, ...]) -> None:
+    """Forget the user's modules of earlier studies. The cache makes this happen once a study."""
     start_afresh(list(folders))
 
 
 @lru_cache(maxsize=1)
 def _loaded_files(study: str, n_modules: int) -> dict[str, str]:
-    """Listing them takes longer than a short run, and within a study only an import adds one."""
+    """`loaded_files()`, which is slow, and so is repeated only for a new study or a new import."""
     return loaded_files()
 
 
-def _attempt(
-    alarm: Alarm, problem: PickledOnce, method: PickledOnce, study: _Shared, seed: int | None
+def _rows_of_run(
+    alarm: Alarm, problem: PickledOnce, method: PickledOnce, study: _StudySettings, seed: int | None
 ) -> list[Row]:
     try:
         # Loading comes first, since it may import a library that has a thread pool.
         loaded_problem = problem.load()
         loaded_method = method.load()
+        _warm_up(alarm, problem, method, study, seed)
         clock = Clock(study.time_limit, alarm)
-        with _thread_pools(len(sys.modules)).limit(limits=1), seeding_globals(seed):
+        with _one_thread(), seeding_globals(seed):
             rows = study.protocol.run(loaded_problem, loaded_method, seed, clock)
     except KeyboardInterrupt:
         raise
@@ -170,12 +208,41 @@ def _attempt(
     return [{"error": None} | row for row in rows]
 
 
+def _warm_up(
+    alarm: Alarm, problem: PickledOnce, method: PickledOnce, study: _StudySettings, seed: int | None
+) -> None:
+    """Make an untimed start, if this process has not yet run this method on this problem."""
+    warm = _warm_pairs(study.token)
+    pair = problem.token, method.token
+    if pair in warm or not study.protocol.needs_warm_up(study.time_limit):
+        return
+    warm.add(pair)
+
+    def later_alarm(seconds: float | None) -> None:
+        alarm(None if seconds is None else seconds + study.warm_up_spare_seconds)
+
+    clock = Clock(study.time_limit, later_alarm)
+    # If the method fails here it will fail in the timed run too, which reports the error.
+    with _one_thread(), seeding_globals(seed), suppress(Exception):
+        study.protocol.warm_up(problem.load(), method.load(), seed, clock)
+
+
+@lru_cache(maxsize=1)
+def _warm_pairs(study: str) -> set[tuple[str, str]]:
+    """The problems and methods that this process has warmed up. A new study starts with none."""
+    return set()
+
+
+def _one_thread() -> AbstractContextManager[object]:
+    return _thread_pools(len(sys.modules)).limit(limits=1)
+
+
 def describe_error(error: BaseException) -> str:
     """What the column `error` says of an exception."""
     frames = traceback.extract_tb(error.__traceback__)
-    frame = [each for each in frames if each.name != "__getattr__"][
-        -1
-    ]  # A wrapper is not at fault.
+    # An attribute that a task hides is the fault of the line that asked for it.
+    hiding = ("__getattr__", "shown_attribute")
+    frame = [each for each in frames if each.name not in hiding][-1]
     return f"{type(error).__name__}: {error} ({Path(frame.filename).name}, line {frame.lineno})"
 
 
@@ -185,5 +252,5 @@ def _failure(protocol: StudyProtocol, message: str) -> list[Row]:
 
 @lru_cache(maxsize=1)
 def _thread_pools(n_modules: int) -> ThreadpoolController:
-    """Finding the pools takes longer than a short run, and only an import can add one."""
+    """The libraries' thread pools. Finding them is slow, so that is repeated only on an import."""
     return ThreadpoolController()

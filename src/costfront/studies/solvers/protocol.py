@@ -29,6 +29,11 @@ class SolverProtocol:
     max_passes: float | None
     trace: bool
 
+    def needs_warm_up(self, time_limit: float | None) -> bool:
+        return False
+
+    def warm_up(self, *a: Any) -> None: ...
+
     def run(
         self, problem: ConvexProblem, method: Method, seed: int | None, clock: Clock
     ) -> list[Row]:

@@ -1,4 +1,4 @@
-"""A search with a budget of evaluations, for studies and for `solve` alike."""
+"""The problem as an algorithm is handed it, with a budget of evaluations that ends the run."""
 
 import copy
 import threading
@@ -7,28 +7,26 @@ from contextlib import suppress
 from typing import Any, NoReturn
 
 import numpy as np
+from numpy.typing import NDArray
 from pymoo.core.algorithm import Algorithm
 from pymoo.core.problem import Problem
 from pymoo.termination.max_gen import MaximumGenerationTermination
 
 from costfront.common.global_state import restoring_filters
 from costfront.common.method import BudgetSpent, BudgetSpentInThread, Method
-from costfront.multiobjective.forms import SharingCopies
+from costfront.multiobjective.forms import SharingCopies, Values
 from costfront.multiobjective.run_pymoo import run
 
-Record = Callable[[Any, dict[str, Any]], None]
-
-
-def cost_of(out: dict[str, Any]) -> int:
-    """The evaluations that a point costs: two with its gradients, and one without."""
-    return 1 if out.keys().isdisjoint(("dF", "dG", "dH")) else 2
+GRADIENTS = frozenset({"dF", "dG", "dH", "ddF", "ddG", "ddH"})  # as pymoo names them
+_SIZES = ("n_var", "n_obj", "n_ieq_constr", "n_eq_constr", "vtype", "requires_kwargs")
 
 
 class Budget:
     """The evaluations that a run may make. All copies of its task, and all threads, draw on it."""
 
-    def __init__(self, n_evals: int) -> None:
+    def __init__(self, n_evals: int, is_out_of_time: Callable[[], bool] = lambda: False) -> None:
         self.remaining = n_evals
+        self.is_out_of_time = is_out_of_time
         self.lock = threading.RLock()
         self._owner = threading.get_ident()
 
@@ -39,52 +37,57 @@ class Budget:
         raise BudgetSpentInThread
 
 
-class BudgetedProblem(SharingCopies):
-    """A pymoo problem with a budget of `n_evals` evaluations. It is otherwise the one it wraps.
+class Task(SharingCopies):
+    """A pymoo problem with another's sizes and bounds, no known front, and `n_evals` evaluations.
 
-    It hands each batch of points, with their values, to `record`.
+    `values(X, asked, ...)` evaluates points. `record(X, values, cost)` is then told of them, and of
+    the evaluations that each cost. `attribute(name)` gives any further attribute of the task.
     """
 
-    def __init__(self, inner: Problem, n_evals: int, record: Record) -> None:
-        self._inner = inner
+    def __init__(
+        self,
+        inner: Problem,
+        budget: Budget,
+        values: Callable[..., Values],
+        record: Callable[[NDArray[Any], Values, int], None],
+        attribute: Callable[[str], Any],
+    ) -> None:
+        self._name = inner.name()
+        self._budget = budget
+        self._values = values
         self._record = record
-        self._budget = Budget(n_evals)
-        shape = ("n_var", "n_obj", "n_ieq_constr", "n_eq_constr", "vtype", "requires_kwargs")
-        super().__init__(**{name: getattr(inner, name) for name in shape})
+        self._attribute = attribute
+        super().__init__(**{name: getattr(inner, name) for name in _SIZES})
         # Copies, so that an algorithm cannot move the bounds that it is judged by.
         self.xl = copy.copy(inner.xl)
         self.xu = copy.copy(inner.xu)
-        self.n_evals = n_evals
+        self.n_evals = budget.remaining
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or name == "cache":
+        if name.startswith("_") or name == "cache":  # where pymoo keeps a problem's front
             raise AttributeError(name)
-        return getattr(self._inner, name)
+        return self._attribute(name)
 
     def __getstate__(self) -> Any:
         raise TypeError("Evaluations in another process cannot be counted. Use the study's n_jobs.")
 
     def name(self) -> str:
-        return self._inner.name()
+        return self._name
 
-    def pareto_front(self, *args: Any, **kwargs: Any) -> Any:
-        return self._inner.pareto_front(*args, **kwargs)
-
-    def pareto_set(self, *args: Any, **kwargs: Any) -> Any:
-        return self._inner.pareto_set(*args, **kwargs)
-
-    def _evaluate(self, X: Any, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
+    def _evaluate(self, X: NDArray[Any], out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
+        if np.iscomplexobj(X):  # pymoo's complex-step wrapper, whose gradients would go unpaid
+            raise ValueError('Points must be real. For gradients, ask return_values_of=["F", "dF"]')
+        cost = 1 if GRADIENTS.isdisjoint(out) else 2
         budget = self._budget
         with budget.lock:
-            cost = cost_of(out)
+            if budget.is_out_of_time():
+                budget.end()
             counted = X[: budget.remaining // cost]
             if len(counted):
-                asked = sorted({"F", "G", "H", *out})
-                out |= self._inner.evaluate(
-                    counted, *args, return_values_of=asked, return_as_dictionary=True, **kwargs
-                )
+                values = self._values(counted, list(out), *args, **kwargs)
                 budget.remaining -= cost * len(counted)
-                self._record(counted, out)
+                self._record(counted, values, cost)
+                out |= values
             if len(counted) < len(X):
                 budget.end()
 
@@ -94,7 +97,7 @@ def is_function(algorithm: Any) -> bool:
     return callable(algorithm) and not isinstance(algorithm, type)
 
 
-def spend_budget(task: BudgetedProblem, method: Method, seed: int | None) -> None:
+def spend_budget(task: Task, method: Method, seed: int | None) -> None:
     """Run a function or a pymoo algorithm until it ends or has used all of its evaluations."""
     with suppress(BudgetSpent), restoring_filters():
         if is_function(method.optimizer):
@@ -105,7 +108,7 @@ def spend_budget(task: BudgetedProblem, method: Method, seed: int | None) -> Non
         task._budget.remaining = 0
 
 
-def _call_function(task: BudgetedProblem, method: Method, seed: int | None) -> None:
+def _call_function(task: Task, method: Method, seed: int | None) -> None:
     returned = method.optimizer(task, **method.options_with(seed=seed))
     if task._budget.remaining < task.n_evals:
         return
@@ -121,7 +124,7 @@ def _call_function(task: BudgetedProblem, method: Method, seed: int | None) -> N
         )
 
 
-def _run_algorithm(task: BudgetedProblem, algorithm: Any, options: dict[str, Any]) -> None:
+def _run_algorithm(task: Task, algorithm: Any, options: dict[str, Any]) -> None:
     termination = options.pop("termination", None)
     if termination is not None:  # the task still ends the run, if its budget is spent first
         run(task, algorithm, termination, **options)
