@@ -17,42 +17,34 @@ from costfront.common.types import FloatArray
 from costfront.multiobjective.dominance import efficient, thin
 from costfront.studies.algorithms.compare import run_protocol
 from costfront.studies.algorithms.protocol import AlgorithmProtocol
-from costfront.studies.algorithms.published import CHECKPOINTS, GRID, KINDS, folder_of, read_runs
-from costfront.studies.algorithms.rivals import GRADIENT_RIVALS, RIVALS
+from costfront.studies.algorithms.published import (
+    BUDGETS,
+    GRID,
+    KINDS,
+    SHORT,
+    checkpoints_to,
+    folder_of,
+    read_runs,
+)
+from costfront.studies.rivals import GRADIENT_RIVALS, RIVALS
 
 # The variables of the largest instances' fronts would take gigabytes.
 PROTOCOL = AlgorithmProtocol("scrambled", keep_fronts=True, keep_points=False)
-SHORT = 10_000  # evaluations
-# Numbers of variables.
-MANY = 500
-SLOW_FOR_PYMOO = 2000
-MOST = 10_000
+MANY_VARIABLES = 500
+MOST_VARIABLES = 10_000
 MOST_POINTS = 50  # of a stored front
 
 
 def instances(n_evals: int) -> pd.DataFrame:
     suite = cf.list_problems()
-    least = 0 if n_evals == SHORT else MANY
-    return suite[suite["kind"].isin(KINDS) & suite["variables"].between(least, MOST)]
+    least = 0 if n_evals == SHORT else MANY_VARIABLES
+    return suite[suite["kind"].isin(KINDS) & suite["variables"].between(least, MOST_VARIABLES)]
 
 
 def seeds_for(n_var: int, n_evals: int) -> range:
     if n_evals != SHORT:
         return range(5)
-    return range(30 if n_var <= MANY else 10)
-
-
-def rivals_for(kind: str, n_var: int, n_evals: int) -> dict[str, Any]:
-    """pymoo's operators take most of the time on the largest instances, so fewer run there."""
-    left_out = set()
-    if n_var > SLOW_FOR_PYMOO or n_evals != SHORT:
-        left_out |= {"GDE3", "C-TAEA"}
-    if n_evals != SHORT:
-        left_out |= {"random search", "gradient search"}  # The second needs no longer run.
-    if n_var > SLOW_FOR_PYMOO and n_evals != SHORT:
-        left_out |= {"NSGA-II"}
-    rivals = RIVALS | GRADIENT_RIVALS if kind == "tradeoff" else RIVALS
-    return {label: rival for label, rival in rivals.items() if label not in left_out}
+    return range(30 if n_var <= MANY_VARIABLES else 10)
 
 
 def as_stored(table: pd.DataFrame) -> pd.DataFrame:
@@ -72,10 +64,10 @@ def front_as_text(F: FloatArray) -> str | None:
 
 def publish(name: str, kind: str, n_var: int, n_evals: int, **running: Any) -> None:
     """Add the missing rivals to an instance's file. The same runs give the same bytes."""
-    file = folder_of(n_evals) / f"{name}.csv.gz"
+    file = folder_of(n_evals) / f"{name}.csv.xz"
     tables = [read_runs(file)] if file.exists() else []
     stored = {label for table in tables for label in table["algorithm"]}
-    wanted = rivals_for(kind, n_var, n_evals)
+    wanted = RIVALS | GRADIENT_RIVALS if kind == "tradeoff" else RIVALS
     missing = {label: rival for label, rival in wanted.items() if label not in stored}
     if not missing:
         return
@@ -85,7 +77,7 @@ def publish(name: str, kind: str, n_var: int, n_evals: int, **running: Any) -> N
         missing,
         seeds=seeds_for(n_var, n_evals),
         n_evals=n_evals,
-        checkpoints=CHECKPOINTS[n_evals],
+        checkpoints=checkpoints_to(n_evals),
         time_limit=None,
         progress=False,
         **running,
@@ -97,10 +89,7 @@ def publish(name: str, kind: str, n_var: int, n_evals: int, **running: Any) -> N
     table = pd.concat([*tables, as_stored(runs)])
     table = table.sort_values("algorithm", key=lambda each: each.map(order.index), kind="stable")
     file.parent.mkdir(parents=True, exist_ok=True)
-    compression: Any = {"method": "gzip", "mtime": 0}
-    table.to_csv(
-        file, index=False, float_format="%.6g", lineterminator="\n", compression=compression
-    )
+    table.to_csv(file, index=False, float_format="%.6g", lineterminator="\n")
     final = runs.query("n_evals == budget").groupby("algorithm", sort=False)["hv_ratio"].median()
     seconds = runs.query("n_evals == budget")["solve_time"].sum()
     print(name, f"{seconds:.0f} s", final.round(3).to_dict(), flush=True)
@@ -109,7 +98,7 @@ def publish(name: str, kind: str, n_var: int, n_evals: int, **running: Any) -> N
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="such as grouped/cmc-age; by default all")
-    parser.add_argument("--n-evals", type=int, choices=list(CHECKPOINTS), default=SHORT)
+    parser.add_argument("--n-evals", type=int, choices=list(BUDGETS), default=SHORT)
     parser.add_argument("--n-jobs", type=int, default=1)
     parser.add_argument("--cache", help="a folder for the study's cache")
     args = parser.parse_args()

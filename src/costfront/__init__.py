@@ -11,7 +11,7 @@ import lazy_loader as _lazy
 from costfront.common import aliases as _aliases
 from costfront.coslap.cvxpy_newton import proximal_newton as _proximal
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 __getattr__, __dir__, __all__ = _lazy.attach_stub(__name__, __file__)
 

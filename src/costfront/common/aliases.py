@@ -37,6 +37,7 @@ MOVED = {
     "plots.progress": ["plots.comparisons.convergence"],
     "plots.ranks": ["plots.comparisons.ranks"],
     "plots.surfaces": ["plots.comparisons.attainment"],
+    "studies.algorithms.rivals": ["studies.rivals", "studies.rivals.release_0_4"],
     "studies.latex": ["studies.analysis.latex"],
     "studies.summary": ["studies.analysis.summary"],
 }

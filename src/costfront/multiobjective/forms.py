@@ -136,7 +136,7 @@ class Scramble(NamedTuple):
         """Variable k is X's `source[k]`, or 1 less that where it is flipped."""
         straight = X.take(self.source, axis=1)
         straight *= self.signs
-        straight += (1 - self.signs) / 2
+        straight += self.signs < 0
         return straight
 
     def apply(self, straight: FloatArray) -> FloatArray:
@@ -147,6 +147,8 @@ class Scramble(NamedTuple):
 
 def check_points(X: ArrayLike | None, n_var: int) -> FloatArray:
     """A row per point. pymoo gives None where no point is feasible."""
+    if type(X) is np.ndarray and X.dtype == np.float64 and X.shape[1:] == (n_var,):
+        return X  # as in a search, where the checks would take longer than scoring one point
     check_numbers(X, "X")
     if X is None:
         return np.empty((0, n_var))

@@ -1,6 +1,6 @@
 """Comparisons of solvers and of algorithms, and the two papers' experiments."""
 
-from costfront.studies.algorithms import rivals
+from costfront.studies import rivals
 from costfront.studies.algorithms.compare import compare_algorithms
 from costfront.studies.algorithms.published import published
 from costfront.studies.analysis.latex import to_latex

@@ -159,12 +159,16 @@ def test_sampling_about_the_centre_finds_nothing_and_gradients_find_the_front():
             spread = 10 ** random.uniform(-3, -1, (100, 1))
             task.evaluate(0.5 + spread * random.normal(size=(100, task.n_var)))
 
+    def pays_double(task):
+        task.evaluate(np.zeros((2000, task.n_var)), return_values_of=["F", "dF"])
+
     algorithms = {"centre": centre, "gradients": cf.studies.rivals.gradient_search}
+    algorithms["double"] = pays_double
     table = cf.studies.compare_algorithms("tradeoff/german", algorithms, seeds=[0, 1], n_evals=3001)
     by_algorithm = table.groupby("algorithm")
     assert by_algorithm["hv_ratio"].max()["centre"] == 0
     assert by_algorithm["hv_ratio"].min()["gradients"] > 0.9
-    assert by_algorithm["n_evals_made"].max().to_dict() == {"centre": 3001, "gradients": 3000}
+    assert by_algorithm["n_evals_made"].max()[["centre", "double"]].tolist() == [3001, 3000]
 
 
 def test_a_point_with_gradients_costs_two_evaluations():

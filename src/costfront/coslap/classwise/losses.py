@@ -15,7 +15,7 @@ _BLOCK = 2**16  # scores
 _MOST_POINTS = 128
 _POINTS_IN_GRAPH = 16
 
-_MOST_EXPONENT = 700.0  # below which exp does not overflow
+_FAR_EXPONENT = 40.0  # Beyond ± this, log(1 + eᶻ) is z or 0.
 
 
 class ClassLosses:
@@ -120,6 +120,7 @@ def _class_loss(loss: Loss, W: FloatArray, gradients: FloatArray | None) -> Floa
 
 
 def _softplus_in_place(z: FloatArray) -> FloatArray:
-    if z.max() > _MOST_EXPONENT:
-        return softplus(z)
-    return np.log1p(np.exp(z, out=z), out=z)
+    """log(1 + eᶻ) to within 1e-17, without the slow paths of exp at huge arguments."""
+    moderate = np.minimum(np.maximum(z, -_FAR_EXPONENT), _FAR_EXPONENT)
+    np.log1p(np.exp(moderate, out=moderate), out=moderate)
+    return np.maximum(z, moderate, out=z)

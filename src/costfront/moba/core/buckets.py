@@ -31,7 +31,7 @@ class Buckets:
         bucket = (quantiles * self._sizes.repeat(per_line)).astype(np.int64)
         bucket += self._offsets.repeat(per_line)
         cuts = self.make_table.take(bucket)
-        crowded = np.flatnonzero(cuts < 0)
+        crowded = (cuts.ravel() < 0).nonzero()[0]
         cuts += self._next_rank.take(cuts) < quantiles
         if len(crowded):
             np.put(cuts, crowded, self._bisect(quantiles.take(crowded), bucket.take(crowded)))

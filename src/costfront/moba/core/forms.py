@@ -149,7 +149,7 @@ class Scrambled(Quantiles):
 
     def _cuts(self, X: ArrayLike | None) -> IntArray:
         straight = self._scramble.undo(check_points(X, self.n_var))
-        straight.clip(0, 1, out=straight)
+        np.minimum(np.maximum(straight, 0, out=straight), 1, out=straight)  # quicker than clip
         straight **= self._power
         return self.space.at_quantiles(straight)
 

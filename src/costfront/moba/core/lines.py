@@ -21,7 +21,9 @@ from costfront.moba.core.buckets import Buckets
 # different floats. Comparing error rates as floats is then the same as comparing the counts.
 MAX_CLASS_SIZE = 2**26
 
-_PACKING = 2**32  # so that two classes are counted in the halves of one number
+# Two classes are counted at once, in the high and the low half of one 64-bit number.
+_SHIFTS = np.array([32, 0])
+_LOW_HALF = 2**32 - 1
 
 BOUND = 1e300  # pymoo's operators add and subtract the bounds of a variable
 _LARGEST = np.finfo(np.float64).max
@@ -119,7 +121,7 @@ class Lines:
         if self.below.shape[1] != 2:
             return self.below.take(cuts.T, axis=0).sum(axis=0)
         totals = self._packed_counts.take(cuts).sum(axis=-1)
-        return np.stack(np.divmod(totals, _PACKING), axis=-1)
+        return (totals[..., None] >> _SHIFTS) & _LOW_HALF
 
     def locate(self, thresholds: FloatArray) -> IntArray:
         """The cut that each threshold makes."""
@@ -170,7 +172,7 @@ class Lines:
 
     @cached_property
     def _packed_counts(self) -> IntArray:
-        return self.below @ np.array([_PACKING, 1])
+        return (self.below << _SHIFTS).sum(axis=1)
 
     @cached_property
     def _ends(self) -> FloatArray:

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -77,14 +78,18 @@ class Caps:
 
     def excess(self, rejected: IntArray) -> FloatArray:
         """Each reject rate less its cap, which is at most 0 exactly where `allows`."""
+        sizes, shares = self._sizes_and_shares
+        return self.usage(rejected) / sizes - shares
+
+    @cached_property
+    def _sizes_and_shares(self) -> tuple[IntArray, FloatArray]:
+        """For each cap, the examples that it covers and the share of them that it allows."""
         sizes = self.usage(self.class_sizes)
         if self.confidence is not None:
-            shares = self.counts / sizes
-        elif self.max_reject is None:
-            shares = np.array(self.class_shares)
-        else:
-            shares = np.array([*self.class_shares, self.max_reject])
-        return self.usage(rejected) / sizes - shares
+            return sizes, self.counts / sizes
+        if self.max_reject is None:
+            return sizes, np.array(self.class_shares)
+        return sizes, np.array([*self.class_shares, self.max_reject])
 
 
 def allowed_count(cap: float, size: int) -> int:

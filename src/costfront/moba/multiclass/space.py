@@ -55,6 +55,10 @@ class ClassSpace(RuleSpace):
     def objectives(self, cuts: IntArray) -> FloatArray:
         return self._error_rates(self._right_above[cuts], self.lines.count_below(cuts))
 
+    def measure(self, cuts: IntArray) -> tuple[FloatArray, FloatArray]:
+        rejected = self.lines.count_below(cuts)
+        return self._error_rates(self._right_above[cuts], rejected), self.caps.excess(rejected)
+
     def without_rejection(self) -> IntArray:
         return np.array([self.lines.first])
 

@@ -72,9 +72,10 @@ class PairSpace(RuleSpace):
         lower, upper = _bands(cuts)
         called_negative = self.lines.count_below(lower)
         not_positive = self.lines.count_below(upper)
+        called_positive = self.lines.class_sizes - not_positive
         fn, tn = called_negative.T
-        tp, fp = (self.lines.class_sizes - not_positive).T
-        F = np.column_stack([error_rate(fp, tn), error_rate(fn, tp)])
+        tp, fp = called_positive.T
+        F = error_rate(np.array([fp, fn]), np.array([tn, tp])).T.copy()
         return F, not_positive - called_negative
 
     def at_quantiles(self, quantiles: FloatArray) -> IntArray:

@@ -155,7 +155,7 @@ def run_protocol(
         for row in own:
             row |= protocol.indicators(front, row["F"])
 
-    software = versions("pymoo", "numpy", "moocore")
+    software = versions("pymoo", "numpy", "moocore", "cma")
     rows = []
     for row in runs:
         name = row["problem"]

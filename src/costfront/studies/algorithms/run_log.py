@@ -62,7 +62,7 @@ class RunLog:
         self._n_waiting_numbers += X.size
         # Objects are judged at once, since a copy of their array would not stop them changing.
         if self._n_waiting_numbers < _MOST_WAITING and X.dtype != object:
-            self._waiting.append(tuple(array.copy() for array in batch))
+            self._waiting.append(tuple(map(np.ndarray.copy, batch)))
         else:
             self._waiting.append(batch)
             self._judge_waiting()
