@@ -131,3 +131,9 @@ def feasible_grouped_rules(scores, y, groups, pos, neg, total):
         within = c["rp"] / sum(y) <= pos and c["rn"] / (len(y) - sum(y)) <= neg
         if within and (total is None or rejected(c) / len(y) <= total):
             yield c
+
+
+def point_of(problem, x):
+    """A vector of variables as the certificate takes it."""
+    f = problem.program.f
+    return f.point(f.rows.centred(np.asarray(x, dtype=float)))

@@ -16,6 +16,7 @@ from sklearn.linear_model import LogisticRegression
 import costfront as cf
 from costfront.coslap.objective.certificate import duality_gap
 
+import oracles
 from oracles import dense_laplacian, equation_14, table
 
 X, y, U = table()
@@ -67,7 +68,10 @@ def test_the_gap_is_never_below_the_true_distance(seed, fit_intercept, power, ph
     distance = problem.objective(x) - best.fun
     assert distance <= problem.gap(x) <= 1.001 * distance + 1e-11
     # The dual bound at the point itself, without the help of a solve.
-    assert duality_gap(problem._f, problem._point(x)) >= distance * (1 - 1e-9) - 1e-15
+    assert (
+        duality_gap(problem.program.f, oracles.point_of(problem, x))
+        >= distance * (1 - 1e-9) - 1e-15
+    )
 
 
 def test_balanced_and_scale_are_resolved():
@@ -156,7 +160,9 @@ def test_bad_input_is_named(change, message):
 def test_the_dual_bound_is_tight_where_the_ridge_dominates():
     problem, x = build(lambda_h=100, lambda_g=0), np.ones(4)
     distance = problem.objective(x) - problem.solve("newton").objective
-    assert distance <= duality_gap(problem._f, problem._point(x)) <= 1.01 * distance
+    assert (
+        distance <= duality_gap(problem.program.f, oracles.point_of(problem, x)) <= 1.01 * distance
+    )
 
 
 @pytest.mark.parametrize("length", [-30, -2, 2, 30])

@@ -17,6 +17,7 @@ from sklearn.linear_model import LogisticRegression
 import costfront as cf
 from costfront.coslap.objective.certificate import duality_gap
 
+import oracles
 from oracles import dense_laplacian, table
 
 X, y, U = table(60, 5)
@@ -81,7 +82,10 @@ def test_the_gap_is_never_below_the_true_distance_and_is_tight(drawn, power, see
     distance = problem.objective(point) - found.objective
     assert distance <= problem.gap(point) <= distance + 1e-10
     # The dual bound at the point itself, without the help of a solve.
-    assert duality_gap(problem._f, problem._point(point)) >= distance * (1 - 1e-9) - 1e-14
+    assert (
+        duality_gap(problem.program.f, oracles.point_of(problem, point))
+        >= distance * (1 - 1e-9) - 1e-14
+    )
 
 
 @settings(max_examples=40)
@@ -220,7 +224,7 @@ def test_a_bound_missed_by_rounding_is_forgiven_and_a_real_miss_is_not():
     ("extra", "solver", "message"),
     [
         ({"l1": 0.1}, "scipy:L-BFGS-B", "an L1 term. Solvers that can: newton, .*CLARABEL"),
-        ({"bounds": (0, 1)}, "scipy:BFGS", "bounds. Solvers that can: newton, .*scipy:L-BFGS-B"),
+        ({"bounds": (0, 1)}, "scipy:BFGS", "bounds.*Solvers that can: newton, .*scipy:L-BFGS-B"),
     ],
 )
 def test_a_solver_that_cannot_names_those_that_can(extra, solver, message):

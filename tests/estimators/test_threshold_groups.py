@@ -147,7 +147,7 @@ def refuse(self, costs, errors):
 @pytest.mark.parametrize("select", ["gmean", COSTS, "costs past the exact limit"])
 def test_limits_on_errors_that_only_a_pair_per_group_can_meet(select, monkeypatch, recwarn):
     if select == "costs past the exact limit":
-        monkeypatch.setattr(cf.GroupedMOBAProblem, "_cheapest", refuse)
+        monkeypatch.setattr(cf.GroupedMOBAProblem, "exact_cheapest", refuse)
         select = cf.Costs(fp=1, fn=1, rp=9, rn=9)  # the pooled rule is then the cheaper
     shifted = X.assign(x=X["x"] + 0.5 * codes)
     limits = {"max_fnr": 0.15, "max_fpr": 0.15, "max_reject_pos": 0.3, "max_reject_neg": 0.3}

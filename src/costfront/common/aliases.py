@@ -13,6 +13,7 @@ from typing import Any
 # Each old module, and the modules in which its names are now found.
 MOVED = {
     "_conditions": ["common.conditions"],
+    "coslap.classwise.scrambled": ["coslap.classwise.scrambled_form"],
     "coslap.graph": ["coslap.graph.edges"],
     "coslap.search": ["coslap.grid.cross_validation"],
     "coslap.search.cross_validation": ["coslap.grid.cross_validation"],
@@ -25,9 +26,10 @@ MOVED = {
     "estimators.twinsvm": ["estimators.models.twinsvm"],
     "moba.algorithms": ["moba.core.nsga2", "moba.one_pair.release_0_1"],
     "moba.core.algorithms": ["moba.core.nsga2"],
+    "moba.core.forms": ["moba.core.rule_forms"],
     "moba.cuts": ["moba.one_pair.release_0_1"],
     "moba.errors": ["common.conditions"],
-    "moba.forms": ["moba.core.forms"],
+    "moba.forms": ["moba.core.rule_forms"],
     "moba.front": ["moba.one_pair.front"],
     "moba.problem": ["moba.one_pair.problem", "moba.one_pair.release_0_1"],
     "moba.single.front": ["moba.one_pair.front"],
@@ -42,6 +44,11 @@ MOVED = {
     "studies.summary": ["studies.analysis.summary"],
 }
 
+# The names that changed as they moved, by their new module.
+RENAMED = {
+    "coslap.classwise.scrambled_form": {"Scrambled": "ScrambledTradeoff"},
+    "moba.core.rule_forms": {"Scrambled": "ScrambledQuantiles"},
+}
 # Old modules whose names now belong to packages. Their `__init__` must import nothing.
 _PACKAGES = ("coslap.graph",)
 
@@ -61,7 +68,8 @@ def _find(old: str, name: str) -> Any:
     # Tools that look through sys.modules ask each module for names such as __file__.
     if not name.startswith("__"):
         for new in MOVED[old]:
-            found = vars(import_module(f"costfront.{new}")).get(name)
+            new_name = RENAMED.get(new, {}).get(name, name)
+            found = vars(import_module(f"costfront.{new}")).get(new_name)
             if callable(found):
                 return found
     raise AttributeError(f"module 'costfront.{old}' has no attribute {name!r}")

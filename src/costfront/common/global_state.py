@@ -1,5 +1,6 @@
 """Putting back what all threads share: warning filters, random generators and BLAS's limit."""
 
+import pickle
 import random
 import threading
 import warnings
@@ -79,6 +80,11 @@ def restoring_generators() -> Iterator[None]:
     finally:
         random.setstate(pythons)
         np.random.set_state(numpys)  # noqa: NPY002
+
+
+def numpys_generator_state() -> bytes:
+    """A value that changes whenever `np.random` is drawn from."""
+    return pickle.dumps(np.random.get_state(legacy=False))  # noqa: NPY002
 
 
 _GENERATORS = _SharedRestore(restoring_generators)

@@ -19,7 +19,8 @@ class Method(NamedTuple):
 
     optimizer: Any  # a solver's name, a function or a pymoo algorithm
     options: dict[str, Any]  # the user's
-    accepted: frozenset[str]  # the parameters that its signature names
+    parameters: frozenset[str]  # that its signature names
+    accepted: frozenset[str]  # those of them that no `functools.partial` has set
     required: frozenset[str]  # those of them without a default
 
     @property
@@ -62,6 +63,7 @@ def as_method(item: Any) -> Method:
     return Method(
         optimizer,
         options,
+        parameters=frozenset(parameter.name for parameter in parameters),
         accepted=frozenset(parameter.name for parameter in free),
         required=frozenset(
             parameter.name for parameter in free if parameter.default is parameter.empty

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 FloatArray = NDArray[np.float64]
 IntArray = NDArray[np.int64]
 BoolArray = NDArray[np.bool_]
+Features = Any  # rows as users hold them: an array, a list, a sparse matrix or a table
+Batch = Any
 Table = Any  # a DataFrame of pandas or polars, or an Arrow table
 Matrix = Any  # a FloatArray, or a scipy sparse array of floats
 

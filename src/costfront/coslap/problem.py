@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from os import PathLike
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import cvxpy as cp
 import numpy as np
@@ -12,35 +13,28 @@ from scipy import sparse
 from scipy.sparse.linalg import LinearOperator
 
 from costfront.common.checks import check_choice, check_flag, read_only
-from costfront.common.tables import as_pandas, check_aligned
-from costfront.common.types import FloatArray
+from costfront.common.types import Features, FloatArray
+from costfront.coslap.base import ConvexProblem
 from costfront.coslap.classwise.capped import CappedProblem
 from costfront.coslap.classwise.tradeoff import TradeoffProblem
-from costfront.coslap.cvxpy_model import formulate_with_parameters
-from costfront.coslap.export import write_mat
 from costfront.coslap.graph.lazy_graph import LazyGraph
-from costfront.coslap.inputs import (
-    check_matrix,
-    check_setting,
-    column_names,
-)
-from costfront.coslap.matrices import MAX_DENSE_FEATURES, own_copy
-from costfront.coslap.objective.rows import Rows
-from costfront.coslap.oracles import ConvexProblem
-from costfront.coslap.program import Program
-from costfront.coslap.settings import (
-    Bounds,
+from costfront.coslap.inputs.settings import (
     Settings,
     automatic_ridge,
     check_bounds,
     check_penalties,
-    check_weights,
     is_word,
-    pose,
     resolve_phi,
 )
-from costfront.coslap.unlabeled import SameScale, check_same_scale, check_unlabeled
-from costfront.decisions.labels import encode_labels
+from costfront.coslap.inputs.training import Training, check_training
+from costfront.coslap.matrices import MAX_DENSE_FEATURES, own_copy
+from costfront.coslap.objective.function import Meter, Objective
+from costfront.coslap.objective.loss import Loss
+from costfront.coslap.objective.penalty import Quadratic, Separable
+from costfront.coslap.objective.rows import Rows
+from costfront.coslap.posing.cvxpy_model import formulate_with_parameters
+from costfront.coslap.posing.export import write_plain
+from costfront.coslap.solvers.program import Program
 
 
 class CosLapLRProblem(ConvexProblem):
@@ -114,21 +108,16 @@ class CosLapLRProblem(ConvexProblem):
     """
 
     sample_weight: FloatArray | None
-    phi: float
-    lambda_h: float
-    lambda_g: float
-    l1: float
-    bounds: Bounds | None
     pos_label: Any
-    feature_names: tuple[Any, ...] | None
+    feature_names: tuple[Hashable, ...] | None
     _graph: LazyGraph
 
     def __init__(
         self,
-        X: ArrayLike,
+        X: Features,
         y: ArrayLike,
         *,
-        X_unlabeled: Any = None,
+        X_unlabeled: Features | None = None,
         sample_weight: ArrayLike | None = None,
         phi: float | str = "balanced",
         lambda_h: float | str = 2**-9,
@@ -142,67 +131,88 @@ class CosLapLRProblem(ConvexProblem):
         pos_label: Any = None,
         laplacian: Any = None,
     ) -> None:
-        n_neighbors = check_setting("n_neighbors", n_neighbors)
-        gamma = check_setting("gamma", gamma)
+        training = check_training(X, y, X_unlabeled, sample_weight, pos_label, lambda_g != 0)
+        graph = LazyGraph.plan(training, laplacian, n_neighbors, gamma, neighbors)
+        self._build(training, graph, fit_intercept, phi, lambda_h, lambda_g, l1, bounds)
+
+    @classmethod
+    def of_checked_rows(
+        cls, training: Training, graph: LazyGraph, fit_intercept: bool, **settings: Any
+    ) -> Self:
+        """For the estimators, which have checked their rows already. The rows are not copied."""
+        problem = object.__new__(cls)
+        problem._build(training, graph, fit_intercept, **settings)
+        return problem
+
+    def _build(
+        self,
+        training: Training,
+        graph: LazyGraph,
+        fit_intercept: bool,
+        phi: Any,
+        lambda_h: Any,
+        lambda_g: Any,
+        l1: Any = 0.0,
+        bounds: Any = None,
+    ) -> None:
         fit_intercept = check_flag("fit_intercept", fit_intercept)
-
-        X = as_pandas(X)
-        labeled = own_copy(check_matrix(X))
-        n, d = labeled.shape
-        names = column_names(X)
-        if isinstance(X_unlabeled, SameScale):
-            unlabeled = X_unlabeled.rows
-        else:
-            unlabeled = check_unlabeled(X_unlabeled, d, names, check_matrix)
-            if lambda_g != 0:
-                check_same_scale(labeled, unlabeled)
-        check_aligned(X=X, y=y, sample_weight=sample_weight)
-        positive, labels = encode_labels(y, n, pos_label)
-        weights = check_weights(sample_weight, positive)
-        graph = LazyGraph.plan(
-            labeled, unlabeled, laplacian, n_neighbors=n_neighbors, gamma=gamma, neighbors=neighbors
-        )
-
+        n_features = training.X.shape[1]
         vars(self).update(
-            X=labeled,
-            y=read_only(2.0 * positive - 1),
-            sample_weight=weights,
+            y=read_only(2.0 * training.positive - 1),
+            sample_weight=training.weights,
             fit_intercept=fit_intercept,
-            pos_label=labels.positive,
-            n_features=d,
-            n_variables=d + fit_intercept,
-            feature_names=names,
+            pos_label=training.pos_label,
+            n_features=n_features,
+            n_variables=n_features + fit_intercept,
+            feature_names=training.names,
             _graph=graph,
         )
-        self._pose(Rows.build(labeled, fit_intercept), phi, lambda_h, lambda_g, l1, bounds)
+        self._pose(
+            Rows.build(training.X, fit_intercept), Meter(), phi, lambda_h, lambda_g, l1, bounds
+        )
 
     def _pose(
-        self, rows: Rows, phi: Any, lambda_h: Any, lambda_g: Any, l1: Any, bounds: Any
+        self, rows: Rows, meter: Meter, phi: Any, lambda_h: Any, lambda_g: Any, l1: Any, bounds: Any
     ) -> None:
-        """Check the settings, resolve their words to numbers, and take on their objective."""
-        phi = resolve_phi(phi, self.y > 0, self.sample_weight)
+        """Check the settings, resolve their words to numbers, and build eq. 14 from them."""
+        positive = self.y > 0
+        phi = resolve_phi(phi, positive, self.sample_weight)
         if is_word(lambda_h, "auto"):
-            lambda_h = automatic_ridge(phi, self.y > 0, self.sample_weight)
+            lambda_h = automatic_ridge(phi, positive, self.sample_weight)
         lambda_h, lambda_g, l1 = check_penalties(lambda_h, lambda_g, l1)
         bounds = check_bounds(bounds, self.n_features, self.feature_names)
         if is_word(lambda_g, "scale"):
             lambda_g = self._graph.scale() * lambda_h if lambda_h else 0.0
+
+        weights = np.where(positive, phi / rows.n, (1 - phi) / rows.n)
+        if self.sample_weight is not None:
+            weights *= self.sample_weight / self.sample_weight.mean()
+        quadratic = Quadratic(lambda_h, lambda_g, self._graph.build() if lambda_g else None)
+        separable = Separable.build(rows.d, rows.n_variables, l1, bounds)
+        f = Objective(Loss(rows, self.y, weights), quadratic, separable, meter)
+
         settings = Settings(phi, lambda_h, lambda_g, l1, bounds)
-        f = pose(rows, self.y, self.sample_weight, self._graph, settings)
-        vars(self).update(settings._asdict(), _program=Program(f, self.X))
+        vars(self).update(settings._asdict(), program=Program(f, self._graph.rows))
 
     def _settings(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in Settings._fields}
 
     def pickled_state(self) -> dict[str, Any]:
-        return super().pickled_state() | {"graph": self._graph.arrays()}
+        state = super().pickled_state() | {"X": self.X, "graph": self._graph.arrays()}
+        del state["program"]
+        return state
 
     def restore_state(self, state: dict[str, Any]) -> None:
-        vars(self).update(_restored_attributes(state))
-        self._pose(Rows.build(self.X, self.fit_intercept), **self._settings())
+        if "graph_matrix" in state:
+            state = _from_release_0_1(state)
+        X = own_copy(state.pop("X"))
+        vars(self)["_graph"] = LazyGraph.from_arrays(X, **state.pop("graph"))
+        for name, value in state.items():
+            vars(self)[name] = read_only(value) if isinstance(value, np.ndarray) else value
+        self._pose(Rows.build(X, self.fit_intercept), Meter(), **self._settings())
 
     def __repr__(self) -> str:
-        kind = " sparse" if sparse.issparse(self.X) else ""
+        kind = " sparse" if sparse.issparse(self.program.X) else ""
         extras = f", l1={self.l1:.4g}" if self.l1 else ""
         if self.bounds is not None:
             extras += ", bounded"
@@ -251,8 +261,8 @@ class CosLapLRProblem(ConvexProblem):
             check_choice("setting to replace", name, Settings._fields)
         twin = object.__new__(type(self))
         vars(twin).update(vars(self))
-        twin._pose(self._f.rows, **(self._settings() | changes))
-        twin._f.meter = self._f.meter
+        f = self.program.f
+        twin._pose(f.rows, f.meter, **(self._settings() | changes))
         return twin
 
     def tradeoff(self) -> TradeoffProblem:
@@ -296,9 +306,11 @@ class CosLapLRProblem(ConvexProblem):
         path : path
             Such as "instance.mat". A file of that name is replaced.
         """
-        write_mat(path, self._f, self.X)
+        write_plain(path, self.program.f, self.X)
 
-    def to_cvxpy(self, *, reduction: str = "mean", parameters: bool = False) -> cp.Problem:
+    def to_cvxpy(
+        self, *, reduction: Literal["mean", "sum"] = "mean", parameters: bool = False
+    ) -> cp.Problem:
         """The same problem in cvxpy, to solve or to extend.
 
         Parameters
@@ -329,7 +341,7 @@ class CosLapLRProblem(ConvexProblem):
         >>> round(float(posed.solve("CLARABEL")), 3)  # log 2, at β = 0
         0.693
         """
-        reduction = check_choice("reduction", reduction, ("mean", "sum"))
+        check_choice("reduction", reduction, ("mean", "sum"))
         if reduction == "mean":
             scale = 1.0
         elif self.sample_weight is None:
@@ -338,22 +350,11 @@ class CosLapLRProblem(ConvexProblem):
             scale = float(self.sample_weight.sum())
 
         if not check_flag("parameters", parameters):
-            return self._program.formulate(scale)
+            return self.program.formulate(scale)
         with_graph = self if self.lambda_g else self.replace(lambda_g=1.0)
-        graph = with_graph._f.quadratic.graph
+        graph = with_graph.program.f.quadratic.graph
         assert graph is not None
-        return formulate_with_parameters(self._f, self.X, scale, graph)
-
-
-def _restored_attributes(state: dict[str, Any]) -> dict[str, Any]:
-    """The public attributes, with their arrays read-only again, and the graph."""
-    if "graph_matrix" in state:
-        state = _from_release_0_1(state)
-    X = own_copy(state.pop("X"))
-    attributes = {"X": X, "_graph": LazyGraph.from_arrays(X, **state.pop("graph"))}
-    for name, value in state.items():
-        attributes[name] = read_only(value) if isinstance(value, np.ndarray) else value
-    return attributes
+        return formulate_with_parameters(self.program.f, self.X, scale, graph)
 
 
 def _from_release_0_1(state: dict[str, Any]) -> dict[str, Any]:

@@ -60,7 +60,11 @@ class Solution(Stored):
         Whether the vector ends with b.
     violation : float
         On a `CappedProblem`, by how much the solver's own point broke the cap. Its intercept was
-        lowered until the cap held, and all else here describes the point after that. Otherwise 0.
+        lowered until the cap held, and `coef`, `intercept` and `objective` describe the point after
+        that. The gap is at least the violation, unless that is within a solver's tolerance.
+    multiplier : float or None
+        The cap's Lagrange multiplier, from the proof of the gap: how fast the optimum falls as the
+        cap rises. None without a cap.
 
     Examples
     --------
@@ -83,6 +87,7 @@ class Solution(Stored):
     setup_time: float | None = None
     has_intercept: bool = False
     violation: float = 0.0
+    multiplier: float | None = None
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> FloatArray:
         has_intercept = self.has_intercept or self.intercept != 0  # An old pickle does not say.

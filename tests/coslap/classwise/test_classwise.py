@@ -269,7 +269,10 @@ def test_the_capped_gap_is_never_below_the_truth(seed, cap):
         assert loss == pytest.approx(cap) or not scored.violation
         assert scored.objective == pytest.approx(objective)
         assert objective - best.objective - 1e-12 * objective <= scored.gap
-        assert scored.gap <= objective - optimum + 1e-5 * objective + 1e-7
+        of_repaired = objective - optimum + 1e-5 * objective + 1e-7
+        assert (
+            scored.violation - 1e-6 * (1 + cap) <= scored.gap <= max(of_repaired, scored.violation)
+        )
         np.testing.assert_array_equal(scored.coef, x[:-1])
 
 

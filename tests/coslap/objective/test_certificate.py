@@ -9,6 +9,8 @@ from scipy.optimize import minimize
 import costfront as cf
 from costfront.coslap.objective.certificate import rounding
 
+import oracles
+
 R = np.random.default_rng(0)
 X = R.normal(size=(100, 3))
 y = X[:, 0] + 0.5 * R.normal(size=100) > 0
@@ -42,4 +44,6 @@ def test_the_objective_is_within_its_allowance_where_columns_cancel():
     scores = [float((Fraction(a) - Fraction(b)) * Fraction(1.1)) for a, b in problem.X]
     weights = np.where(y, problem.phi, 1 - problem.phi)
     true = np.mean(weights * np.logaddexp(0, -problem.y * scores)) + problem.lambda_h * x @ x
-    assert abs(problem.objective(x) - true) <= rounding(problem._f, problem._point(x))
+    assert abs(problem.objective(x) - true) <= rounding(
+        problem.program.f, oracles.point_of(problem, x)
+    )

@@ -39,7 +39,7 @@ def test_a_baseline_reaches_clarabels_optimum(solver, form, is_sparse):
 def test_a_study_counts_their_passes_and_seeds_saga():
     problem = make("plain", is_sparse=False)
     table = cf.studies.compare_solvers(problem, ["fista", "saga"], seeds=[0, 1], max_passes=5)
-    assert table["passes"].tolist() == [5, 5, 5, 5]
+    assert table["passes"].tolist() == [6, 6, 5, 5]  # A step of FISTA takes two.
     assert (table["pass_count"] == "counted").all()
     assert table.groupby("solver")["gap"].nunique().to_dict() == {"fista": 1, "saga": 2}
     assert table["objective"][3] == problem.solve("saga", seed=1, max_iter=4).objective
@@ -73,7 +73,7 @@ def test_a_solver_without_a_callback_is_run_again_with_more_iterations():
     assert late["iteration"].tolist() == [3, 5, 6]
 
     within = cf.studies.compare_solvers(problem, descent, trace=True, max_passes=9)
-    assert within["iteration"].tolist() == [1, 2, 3, 5, 8]
+    assert within["iteration"].tolist() == [1, 2, 3, 5, 8, 9]
     assert (within["status"] == "user_limit").all()
 
 

@@ -114,7 +114,7 @@ def test_centring_keeps_the_rows_sparse_and_the_derivatives_as_they_were():
     one_hot, z, y = categories(0)
     X = np.c_[one_hot, 2000 + z]
     problem = cf.CosLapLRProblem(sparse.csr_array(X), y, phi=0.5, lambda_g=0, fit_intercept=True)
-    assert problem._f.rows.X.nnz <= problem.X.nnz
+    assert problem.program.f.rows.X.nnz <= problem.X.nnz
 
     A = np.c_[X, np.ones(len(y))]
     hessian = A.T @ A / (8 * len(y)) + np.diag([2 * problem.lambda_h] * X.shape[1] + [0])

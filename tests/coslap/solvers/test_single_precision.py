@@ -3,8 +3,8 @@ import pytest
 from scipy import sparse
 
 import costfront as cf
-from costfront.coslap.newton import single_precision
-from costfront.coslap.newton.single_precision import SinglePrecision
+from costfront.coslap.solvers.newton import single_precision
+from costfront.coslap.solvers.newton.single_precision import SinglePrecision
 
 import oracles
 
@@ -20,7 +20,7 @@ def _at_any_size(monkeypatch):
 @pytest.mark.parametrize("storage", [np.array, sparse.csr_array])
 def test_products_have_six_digits_and_the_optimum_has_all(storage, fit_intercept):
     problem = cf.CosLapLRProblem(storage(X), Y, X_unlabeled=U, fit_intercept=fit_intercept)
-    f = problem._f
+    f = problem.program.f
     assert SinglePrecision.suits(f)
     x, v = np.random.default_rng(0).normal(0, 0.1, (2, problem.n_variables))
     product = SinglePrecision(f).product(f.hessian(f.point(x)))
@@ -34,14 +34,14 @@ def test_products_have_six_digits_and_the_optimum_has_all(storage, fit_intercept
 @pytest.mark.parametrize(("scale", "lambda_h"), [(1, 1e-9), (1e40, 1e80), (1e-40, 1e-80)])
 def test_hard_problems_stay_in_double_precision(scale, lambda_h):
     problem = cf.CosLapLRProblem(scale * X, Y, lambda_h=lambda_h, lambda_g=0)
-    assert not SinglePrecision.suits(problem._f)
+    assert not SinglePrecision.suits(problem.program.f)
 
 
 @pytest.mark.parametrize("unit", [1e-50, 1e40])
 def test_the_units_of_a_laplacian_do_not_matter(unit):
     L = cf.knn_laplacian(X, gamma=1e-3)
     plain = cf.CosLapLRProblem(X, Y, laplacian=L, lambda_g=1e-5)
-    f = cf.CosLapLRProblem(X, Y, laplacian=unit * L, lambda_g=1e-5 / unit)._f
+    f = cf.CosLapLRProblem(X, Y, laplacian=unit * L, lambda_g=1e-5 / unit).program.f
     assert SinglePrecision.suits(f)
     x, v = np.random.default_rng(0).normal(0, 0.1, (2, plain.n_variables))
     product = SinglePrecision(f).product(f.hessian(f.point(x)))

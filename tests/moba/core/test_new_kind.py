@@ -9,10 +9,10 @@ from numpy.testing import assert_array_equal
 
 import costfront as cf
 from costfront.decisions.confusion import tabulate
-from costfront.moba.core.forms import FORMS
 from costfront.moba.core.front import BaseFront
 from costfront.moba.core.lines import Lines
 from costfront.moba.core.problem import AbstentionProblem
+from costfront.moba.core.rule_forms import FORMS
 from costfront.moba.core.space import RuleSpace
 from costfront.moba.limits.caps import Caps
 

@@ -9,7 +9,7 @@ from pymoo.algorithms.moo.nsga2 import NSGA2
 from sklearn.linear_model import LogisticRegression
 
 import costfront as cf
-from costfront.moba.core.forms import FORMS
+from costfront.moba.core.rule_forms import FORMS
 
 import oracles
 

@@ -9,7 +9,7 @@ from pymoo.indicators.hv import HV
 from pymoo.problems import get_problem
 
 import costfront as cf
-from costfront.moba.core.forms import FORMS
+from costfront.moba.core.rule_forms import FORMS
 from costfront.studies import compare_algorithms
 
 import oracles

@@ -76,7 +76,7 @@ def test_an_interrupted_study_resumes(tmp_path):
 
     def solver(problem):
         log.write_text(log.read_text() + f"{problem.n_features} ")
-        if log.read_text() == "8 3 ":
+        if log.read_text() == "8 8 3 ":  # The first call on each problem is its warm-up.
             raise KeyboardInterrupt
         return np.zeros(problem.n_variables)
 
@@ -84,7 +84,7 @@ def test_an_interrupted_study_resumes(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         compare_solvers(*study, cache=tmp_path)
     assert len(compare_solvers(*study, cache=tmp_path)) == 2
-    assert log.read_text() == "8 3 3 "
+    assert log.read_text() == "8 8 3 3 3 "
 
 
 def test_the_cache_tells_changed_solvers_and_algorithms_apart(tmp_path):

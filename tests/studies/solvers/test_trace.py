@@ -44,7 +44,7 @@ def test_passes_equal_a_count_by_hand():
         return x
 
     table = compare_solvers(P, solver, trace=True)
-    assert table["passes"].tolist() == [1, 3, 3.25, 4.25, 5.25, 5.25, 6.25]
+    assert table["passes"].tolist() == [1, 3, 3.25, 4.25, 5.25, 6.25, 7.25]
     assert table["iteration"].tolist() == [1, 2, 3, 4, 5, 6, 7]
 
 
@@ -157,13 +157,12 @@ def test_a_table_depends_on_neither_order_nor_earlier_runs():
     assert not x0.any()
 
 
-def test_no_solver_pays_for_the_gaps_dual_point():
-    def needs_no_solve(problem):
-        assert "floor" in vars(problem._program)
-        assert "lipschitz" not in vars(problem._program)
+def test_no_run_profits_from_an_earlier_one():
+    def finds_nothing_ready(problem):
+        assert vars(problem.program).keys() == {"f", "X"}
         return np.zeros(4) * problem.lipschitz
 
-    table = compare_solvers(cf.CosLapLRProblem(X, Y, fit_intercept=True), [needs_no_solve] * 2)
+    table = compare_solvers(cf.CosLapLRProblem(X, Y, fit_intercept=True), [finds_nothing_ready] * 2)
     assert table["error"].isna().all()
 
 
@@ -221,3 +220,8 @@ def test_storing_an_iterate_is_off_the_clock(monkeypatch):
 
     table = compare_solvers(P, solver, trace=True)
     assert (table["time"].tolist(), table["solve_time"][0]) == ([1, 2, 3], 3)
+
+
+def test_fista_adapts_its_step():
+    table = compare_solvers("l1/breast-cancer", "fista", trace=True, max_passes=150)
+    assert table["gap"].min() <= 1e-6

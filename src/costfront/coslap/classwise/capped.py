@@ -1,16 +1,19 @@
 """Neyman-Pearson classification: the least loss on positives, under a cap on the negatives'."""
 
-from typing import Any
+from os import PathLike
+from typing import Any, Literal, Self
 
 import cvxpy as cp
-import numpy as np
 from numpy.typing import ArrayLike
 
 from costfront.common.checks import check_choice, check_number
-from costfront.common.types import FloatArray
+from costfront.common.types import Batch, FloatArray
+from costfront.coslap.base import ConvexProblem
 from costfront.coslap.classwise.capped_program import CappedProgram
-from costfront.coslap.inputs import check_batch
-from costfront.coslap.oracles import ConvexProblem
+from costfront.coslap.inputs.points import check_batch
+from costfront.coslap.inputs.settings import Settings
+from costfront.coslap.objective.function import Meter
+from costfront.coslap.posing.export import write_capped
 
 _LEAST_CAP = 1e-12
 _MOST_CAP = 1e6
@@ -26,7 +29,7 @@ class CappedProblem(ConvexProblem):
 
     `solve` takes "newton", a cone solver, a function, and scipy's SLSQP, trust-constr, COBYLA and
     COBYQA. There and in `gap`, a point that breaks the cap has its intercept lowered until the cap
-    holds, and is then scored. So the gap is proven for any point.
+    holds, and is then scored. Its gap is the larger of that point's gap and its own violation.
 
     Parameters
     ----------
@@ -39,8 +42,12 @@ class CappedProblem(ConvexProblem):
     ----------
     problem, cap
         As given.
-    X, y, n_features, n_variables, fit_intercept
+    X, y, sample_weight, n_features, n_variables, fit_intercept
         As in `problem`.
+    phi, lambda_h, lambda_g, l1, bounds
+        The settings of `problem`.
+    mean_cost : float
+        What P divides the penalties by. So the L1 term here is `l1 / mean_cost` times ‖β‖₁.
 
     Examples
     --------
@@ -54,7 +61,9 @@ class CappedProblem(ConvexProblem):
 
     problem: ConvexProblem
     cap: float
-    _program: CappedProgram
+    mean_cost: float
+    sample_weight: FloatArray | None
+    program: CappedProgram
 
     def __init__(self, problem: ConvexProblem, cap: float) -> None:
         hint = "It bounds the negatives' mean logistic loss, which no model brings down to 0."
@@ -64,9 +73,20 @@ class CappedProblem(ConvexProblem):
                 f"A cap needs an intercept: without one, no model may be able to meet {cap:g}. "
                 "Build the problem with fit_intercept=True."
             )
-        shared = ("X", "y", "n_features", "n_variables", "fit_intercept")
-        vars(self).update({name: getattr(problem, name) for name in shared})
-        vars(self).update(problem=problem, cap=cap, _program=CappedProgram(problem._program, cap))
+        shared = ["y", "sample_weight", "n_features", "n_variables", "fit_intercept"]
+        vars(self).update(
+            {name: getattr(problem, name) for name in [*shared, *Settings._fields]},
+            problem=problem,
+            cap=cap,
+            mean_cost=problem.program.f.loss.total,
+            program=CappedProgram(problem.program, cap),
+        )
+
+    def metered(self, meter: Meter) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        CappedProblem.__init__(twin, self.problem.metered(meter), self.cap)
+        return twin
 
     def __repr__(self) -> str:
         return f"CappedProblem({self.problem!r}, cap={self.cap:.4g})"
@@ -77,7 +97,9 @@ class CappedProblem(ConvexProblem):
     def restore_state(self, state: dict[str, Any]) -> None:
         CappedProblem.__init__(self, **state)
 
-    def constraint(self, coef: ArrayLike, intercept: float = 0.0, *, rows: Any = None) -> float:
+    def constraint(
+        self, coef: ArrayLike, intercept: float = 0.0, *, rows: Batch | None = None
+    ) -> float:
         """L₋ - cap, which is at most 0 where the cap holds.
 
         Parameters
@@ -92,15 +114,13 @@ class CappedProblem(ConvexProblem):
         -------
         float
         """
-        program = self._program
+        program = self.program
         w = program.f.rows.centred(program.vector(coef, intercept))
         if rows is None:
             return program.cap.loss.at(w).value - self.cap
-        batch = np.atleast_1d(check_batch(rows, len(self.y)))
-        program.f.meter.read(len(batch))
-        return program.cap_on_all.loss.take(batch, len(self.y) / len(batch)).at(w).value - self.cap
+        return program.cap_on_all.on_batch(check_batch(rows, len(self.y))).at(w).value - self.cap
 
-    def constraint_gradient(self, x: ArrayLike, rows: Any = None) -> FloatArray:
+    def constraint_gradient(self, x: ArrayLike, rows: Batch | None = None) -> FloatArray:
         """The gradient of `constraint`.
 
         Parameters
@@ -114,13 +134,27 @@ class CappedProblem(ConvexProblem):
         -------
         ndarray of shape (n_variables,)
         """
-        program = self._program
+        program = self.program
         point = program.vector(x)
         if rows is None:
             return program.cap.loss.user_gradient(point)
         return program.cap_on_all.batch_gradient(point, check_batch(rows, len(self.y)))
 
-    def to_cvxpy(self, *, reduction: str = "mean") -> cp.Problem:
+    def export(self, path: str | PathLike[str]) -> None:
+        """Write all that defines the problem to a MAT-file, for Matlab, Julia and R.
+
+        It has the fields of `CosLapLRProblem.export`, with the penalties already divided by the
+        mean cost, and `cap` and `cap_costs`. `formula` spells out the problem in those names.
+
+        Parameters
+        ----------
+        path : path
+            Such as "instance.mat". A file of that name is replaced.
+        """
+        f, _ = self.program.on_all_rows
+        write_capped(path, f, self.X, self.program.cap_on_all, self.cap)
+
+    def to_cvxpy(self, *, reduction: Literal["mean", "sum"] = "mean") -> cp.Problem:
         """The same problem in cvxpy, with logistic atoms in the objective and in the constraint.
 
         Parameters
@@ -133,5 +167,5 @@ class CappedProblem(ConvexProblem):
         cvxpy.Problem
             Its variables are `var_dict["coef"]` and `["intercept"]`. The cap is `constraints[0]`.
         """
-        reduction = check_choice("reduction", reduction, ("mean", "sum"))
-        return self._program.formulate(1.0 if reduction == "mean" else len(self.y))
+        check_choice("reduction", reduction, ("mean", "sum"))
+        return self.program.formulate(1.0 if reduction == "mean" else len(self.y))

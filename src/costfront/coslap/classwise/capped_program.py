@@ -5,31 +5,38 @@ so each fit's proven floor, less μ × cap, is a floor here.
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple
 
 import cvxpy as cp
 import numpy as np
 
-from costfront.common.types import FloatArray, IntArray
+from costfront.common.types import FloatArray, Matrix
 from costfront.coslap.classwise.losses import ClassLosses
 from costfront.coslap.classwise.path import Path, RootSearch, log_odds_of
-from costfront.coslap.cvxpy_model import loss_expression
-from costfront.coslap.newton.iteration import MAX_ITER, TOL
 from costfront.coslap.objective.certificate import lower_bound, rounding
-from costfront.coslap.objective.function import Meter, Objective
+from costfront.coslap.objective.function import Objective
 from costfront.coslap.objective.loss import slope, softplus
 from costfront.coslap.objective.penalty import Quadratic
-from costfront.coslap.program import TIGHT, Cap, Program, Score
+from costfront.coslap.posing.cvxpy_model import loss_expression
 from costfront.coslap.solution import Proposal
+from costfront.coslap.solvers.newton.iteration import MAX_ITER, TOL
+from costfront.coslap.solvers.program import SLACK, TIGHT, Callback, Cap, Program, Score
 
 _EPS = float(np.finfo(np.float64).eps)
 _MOST_T = 60.0  # |log μ|
 _ROUGHEST = 1e-3  # the tolerance of the first fit
-_MOST_FITS = 60
+_MOST_ROUGH_FITS = 12
+_MOST_FITS = 100
 _MOST_SHIFTS = 100
+
+
+class Floor(NamedTuple):
+    """A value that the optimum is proven not to be below, and the μ of that proof."""
+
+    value: float
+    multiplier: float
 
 
 class CappedProgram(Program):
@@ -46,25 +53,24 @@ class CappedProgram(Program):
         self.cap = Cap(Objective(negatives, Quadratic(0.0), None, meter), level)
         self.X = self._rows_of(0)
 
-    def _rows_of(self, k: int) -> Any:
+    def _rows_of(self, k: int) -> Matrix:
         """One class's rows, before any centring."""
         if self._losses.rows.centre is None:
             return self._losses.parts[k].rows.X
         return self._plain.X[self._losses.members[k]]
 
-    def start(self) -> FloatArray:
-        """β = 0 with the intercept that just meets the cap, or the nearest within the bounds."""
+    def start(self, x0: Any = None) -> FloatArray:
+        """Our own is β = 0, moved within the bounds, with the intercept that just meets the cap."""
+        if x0 is not None:
+            return super().start(x0)
         x = np.zeros(self.f.rows.n_variables)
         x[-1] = log_odds_of(self.cap.level)
         return self.f.project(x)
 
     # A mini-batch is drawn from all rows. Those of the other class add nothing to its loss.
-    def batch_gradient(self, x: FloatArray, batch: IntArray | int) -> FloatArray:
-        return self._objective_on_all.batch_gradient(x, batch)
-
     @cached_property
-    def _objective_on_all(self) -> Objective:
-        return self._losses.weighted(np.array([1.0, 0.0]))
+    def on_all_rows(self) -> tuple[Objective, Matrix]:
+        return self._losses.weighted(np.array([1.0, 0.0])), self._plain.X
 
     @cached_property
     def cap_on_all(self) -> Objective:
@@ -79,29 +85,23 @@ class CappedProgram(Program):
         loss = loss_expression(self.cap.loss, self._rows_of(1), coef, intercept, scale)
         return cp.Problem(free.objective, [loss <= scale * self.cap.level, *free.constraints])
 
-    def metered(self, meter: Meter) -> Self:
-        twin = type(self)(self._plain.metered(meter), self.cap.level)
-        if "floor" in vars(self):
-            twin.floor = self.floor
-        return twin
-
-    def newton(
-        self, w0: FloatArray | None, tol: float, max_iter: int, callback: Callable[..., Any]
+    def minimise(
+        self, w0: FloatArray | None, tol: float, max_iter: int, callback: Callback
     ) -> Proposal:
         """Weighted fits, with secant steps in log μ towards the one that just meets the cap."""
         proposal, floor = self._follow_path(w0, tol, max_iter, callback)
         if w0 is None and tol == TOL and not proposal.hit_limit:
-            vars(self).setdefault("floor", floor)  # which would repeat these very steps
+            vars(self).setdefault("best_floor", floor)  # which would repeat these very steps
         return proposal
 
     @cached_property
-    def floor(self) -> float:
-        unmetered = type(self)(self._plain.metered(Meter()), self.cap.level)
-        return unmetered._follow_path(None, TOL, MAX_ITER, lambda w: None)[1]
+    def best_floor(self) -> Floor:
+        _, floor = self._follow_path(None, TOL, MAX_ITER, lambda w: None)
+        return floor
 
     def _follow_path(
-        self, w0: FloatArray | None, tol: float, max_iter: int, callback: Callable[..., Any]
-    ) -> tuple[Proposal, float]:
+        self, w0: FloatArray | None, tol: float, max_iter: int, callback: Callback
+    ) -> tuple[Proposal, Floor]:
         level = self.cap.level
         path = Path(self._losses, lambda t: np.array([1.0, math.exp(-t)]))
         search = RootSearch(_MOST_T)
@@ -109,10 +109,11 @@ class CappedProgram(Program):
         tol = max(tol, _EPS)
         t = min(max(target, -_MOST_T), _MOST_T)  # which is right where β = 0
         fit_tol = max(tol, _ROUGHEST)
+        was_rough = True  # whether the search has been told of a fit that may not be exact
         miss = 1.0
         w = self.start() if w0 is None else self.f.project(w0)
         if not max_iter:
-            return Proposal(w, 0, hit_limit=True), 0.0
+            return Proposal(w, 0, hit_limit=True), Floor(0.0, 0.0)
 
         for n_iter in range(1, min(max_iter, _MOST_FITS) + 1):
             fit = path.fit(t, fit_tol, w0)
@@ -121,13 +122,18 @@ class CappedProgram(Program):
             miss = log_odds_of(fit.losses[1]) - target
             following = search.next(t, miss, noise=10 * math.sqrt(fit_tol))
             # Moving the intercept onto the cap costs the square of the miss.
-            is_done = fit_tol == tol and (miss**2 <= tol or following == t)
+            is_done = fit_tol == tol and (miss**2 <= tol or (following == t and not was_rough))
             if is_done or n_iter == min(max_iter, _MOST_FITS):
                 break
             callback(w)
             # The next secant misses by about the product of the last two, so no fit need be finer.
             fit_tol = max(min(fit_tol, (miss * earlier_miss / 30) ** 2), tol)
-            if following == t:
+            # Where the loss is nearly flat, a rough fit can fall on the wrong side of the cap, and
+            # so mislead the search. A search that is slow or stuck starts again with exact fits.
+            if was_rough and (following == t or n_iter == _MOST_ROUGH_FITS):
+                search = RootSearch(_MOST_T)
+                was_rough = False
+            if not was_rough:
                 fit_tol = tol
             t = following
 
@@ -136,8 +142,11 @@ class CappedProgram(Program):
         callback(w)
         return Proposal(w, n_iter, hit_limit=not is_done and n_iter == max_iter), floor
 
-    def score(self, x: FloatArray, enough: float = TIGHT) -> Score:
-        """A point that breaks the cap is scored after its intercept is lowered onto it."""
+    def score(self, x: FloatArray, enough: float = TIGHT, slack: float = SLACK) -> Score:
+        """A point that breaks the cap is scored after its intercept is lowered onto it.
+
+        Its gap is then at least its violation, so that the repair does no solver's work for it.
+        """
         f = self.f
         violation = max(self._excess(x), 0.0)
         if not f.is_feasible(x):
@@ -145,24 +154,27 @@ class CappedProgram(Program):
         if violation:
             x = self._repair(x)
         point = f.point(f.rows.centred(x))
-        floor = vars(self).get("floor")
-        if floor is None:
-            floor = self._floor_from(point.w)
-            if not point.value - floor <= enough * point.value:
-                floor = self.floor
-        return Score(x, point.value, max(point.value - floor, 0.0) + rounding(f, point), violation)
+        floor = self._floor_from(point.w)
+        if point.value - floor.value > enough * point.value and not f.meter.in_study:
+            floor = max(self.best_floor, floor)
 
-    def _floor_from(self, w: FloatArray) -> float:
+        gap = max(point.value - floor.value, 0.0) + rounding(f, point)
+        if violation > slack * (1 + self.cap.level):
+            gap = max(gap, violation)
+        return Score(x, point.value, gap, violation, floor.multiplier)
+
+    def _floor_from(self, w: FloatArray) -> Floor:
         """The floor at the μ for which this point's intercept is the best one."""
         slopes = [g.loss.weights @ g.point(w).fit.alpha for g in (self.f, self.cap.loss)]
         if not min(slopes) > math.exp(-_MOST_T):
-            return 0.0
+            return Floor(0.0, 0.0)
         mu = float(slopes[0] / slopes[1])
         f = self._losses.weighted(np.array([1.0, mu]))
         return self._less_cap(lower_bound(f, f.point(w)), mu)
 
-    def _less_cap(self, weighted_floor: float, mu: float) -> float:
-        return max(weighted_floor - mu * self.cap.level * (1 + 4 * _EPS), 0.0)
+    def _less_cap(self, weighted_floor: float, mu: float) -> Floor:
+        floor = weighted_floor - mu * self.cap.level * (1 + 4 * _EPS)
+        return Floor(floor, mu) if floor > 0 else Floor(0.0, 0.0)
 
     def _excess(self, x: FloatArray) -> float:
         loss = self.cap.loss

@@ -51,7 +51,7 @@ class ClassLosses:
     def split(self, point: Point) -> tuple[FloatArray, float]:
         """The two losses and P, at a point of a weighted objective."""
         coef = point.w[: self.rows.d]
-        penalty = max(0.5 * float(coef @ point.push), 0.0)
+        penalty = max(0.5 * float(coef @ point.penalty_gradient), 0.0)
         if self.separable is not None:
             penalty += self.separable.value(point.w)
         return self.shares @ softplus(-point.fit.margin), penalty
@@ -85,10 +85,10 @@ class ClassLosses:
             size = _MOST_POINTS if isinstance(graph, MatrixTerm) else _POINTS_IN_GRAPH
             for start in range(0, W.shape[1], size):
                 some = slice(start, start + size)
-                push = lambda_g * graph.dot(coef[:, some])
-                values[some] += np.einsum("jk,jk->k", coef[:, some], push).clip(0)
+                penalty_gradient = lambda_g * graph.dot(coef[:, some])
+                values[some] += np.einsum("jk,jk->k", coef[:, some], penalty_gradient).clip(0)
                 if dF is not None:
-                    dF[:, :d, some] += 2 * push
+                    dF[:, :d, some] += 2 * penalty_gradient
         if self.separable is not None:
             values += self.separable.l1 @ np.abs(W)
             if dF is not None:
@@ -110,10 +110,10 @@ def _class_loss(loss: Loss, W: FloatArray, gradients: FloatArray | None) -> Floa
             exponents += W[-1]
         exponents *= flip
         if gradients is not None:
-            pulls = slope(-exponents) * (flip * weights)[:, None]
-            part = block.T @ pulls
+            residuals = slope(-exponents) * (flip * weights)[:, None]
+            part = block.T @ residuals
             if rows.has_intercept:
-                part = np.vstack([part, pulls.sum(axis=0)])
+                part = np.vstack([part, residuals.sum(axis=0)])
             gradients += rows.uncentred_derivative(part)
         values += weights @ _softplus_in_place(exponents)
     return values

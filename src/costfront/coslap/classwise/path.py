@@ -9,9 +9,15 @@ import numpy as np
 
 from costfront.common.types import FloatArray
 from costfront.coslap.classwise.losses import ClassLosses
-from costfront.coslap.newton.iteration import MAX_ITER, Steps, best_start, descend, steps_for
 from costfront.coslap.objective.certificate import lower_bound
 from costfront.coslap.objective.function import Objective, Point
+from costfront.coslap.solvers.newton.iteration import (
+    MAX_ITER,
+    Steps,
+    best_start,
+    descend,
+    steps_for,
+)
 
 _MOST_MAGNIFIED = 4  # the factor by which a start may magnify the errors of earlier fits
 _FIRST_SLOPE = 0.6  # of a class's `log_odds_of` loss along the path. With β = 0 it is 1.

@@ -16,21 +16,26 @@ from costfront.coslap.classwise.front import COIN
 from costfront.coslap.classwise.losses import ClassLosses
 from costfront.coslap.classwise.path import Path, RootSearch, log_odds_of
 from costfront.multiobjective.dominance import efficient
+from costfront.multiobjective.hypervolume import hypervolume
 
-# The shares of the front's area that are left to each cause. Together they are under 1e-4.
-_BETWEEN_CHORDS = 6e-5
-_UNDER_STEPS = 2.5e-5
-_FROM_FITS = 5e-6
-
+# The proof leaves open under 1e-4 of the front's area. These are the shares allowed to each cause.
+_BETWEEN_CHORDS = 6e-5  # the triangles between the chords and the half-planes
+_UNDER_STEPS = 2.5e-5  # the staircase that stands for the half-planes
+_FROM_FITS = 5e-6  # the fits' own gaps
+_WIDEST_GAP = 1e-3  # A proof that leaves more open than this is refused.
 _UNDER_CHORDS = 0.02  # the share that the fits alone may lack, without their mixes
 
-_FIRST_TOL = 1e-8  # of the fits, until the front's size is known
-_LEAST_LEAD = 1e-7  # over a coin
-_END_ROOM = 2e-3  # of the lead: how far short of a coin's loss each end may stop
+# A model's *lead* is by how much it beats a coin on its worse class. The best lead sets the size of
+# the front.
+_LEAST_LEAD = 1e-7
+_SMALL_LEAD = 1e-2
+_FIRST_TOL = 1e-8  # of the fits, until that size is known
+_END_ROOM = 2e-3  # The front's ends may stop short of a coin's loss by this share of the lead.
+
 _MOST_T = 40.0
 _MOST_TRIES = 50  # of one search along the path
 _MOST_FITS = 400
-_BOX_MARGIN = 1.05  # for what lies between the fits, and past the last
+_BOX_MARGIN = 1.05  # The box is this much wider than the fits, to hold the front between them too.
 
 
 class Proof(NamedTuple):
@@ -73,7 +78,11 @@ class Proof(NamedTuple):
 def prove(losses: ClassLosses) -> tuple[Proof, FloatArray]:
     """The proof, and the user's variables of each of its fits."""
     sweep = _Sweep(losses)
-    t, F = sweep.beat_coin()
+    t, F = sweep.beat_coin(_FIRST_TOL)
+    tol = _tol_for(COIN - F.max())
+    if tol < _FIRST_TOL:  # The front is so small that those fits are too rough to be on it.
+        sweep = _Sweep(losses)
+        t, F = sweep.beat_coin(tol)
     lead = COIN - F.max()
     for side in (0, 1):
         sweep.reach_end(side, t, F, lead)
@@ -81,6 +90,13 @@ def prove(losses: ClassLosses) -> tuple[Proof, FloatArray]:
 
     X = np.array(sweep.X)
     proof = Proof(np.array(sweep.t), np.array(sweep.tol), np.array(sweep.F), np.array(sweep.floors))
+    gap = 1 - proof.chord_area() / hypervolume(proof.outer_front(), COIN)
+    if not gap <= _WIDEST_GAP:
+        raise ValueError(
+            f"After {len(X)} fits, the proof of the trade-off's front still leaves {gap:.2%} of "
+            f"its area open, and {_WIDEST_GAP:.1%} is allowed. The best model beats a coin by only "
+            f"{lead:.1e}. Weaken the penalties, or centre and scale the columns."
+        )
     largest = _BOX_MARGIN * np.abs(X[proof.on_front()]).max()
     return proof._replace(radius=2.0 ** math.ceil(math.log2(largest))), X
 
@@ -90,6 +106,11 @@ def replay(losses: ClassLosses, proof: Proof) -> FloatArray:
     path = Path(losses, _weights)
     fits = [path.fit(t, tol) for t, tol in zip(proof.t.tolist(), proof.tol, strict=True)]
     return np.array([losses.rows.uncentred(fit.w) for fit in fits])
+
+
+def _tol_for(lead: float) -> float:
+    """The fits' tolerance. Their losses err by its square root, so a small front needs a finer."""
+    return _FROM_FITS * lead * min(lead / _SMALL_LEAD, 1) ** 2
 
 
 def _weights(t: float | FloatArray) -> FloatArray:
@@ -122,12 +143,12 @@ class _Sweep:
         self.X.append(self._path.losses.rows.uncentred(fit.w))
         return self.F[-1]
 
-    def beat_coin(self) -> tuple[float, FloatArray]:
+    def beat_coin(self, tol: float) -> tuple[float, FloatArray]:
         """A fit with at least half of the greatest lead over a coin on both classes."""
         search = RootSearch(_MOST_T)
         t = 0.0
         for _ in range(_MOST_TRIES):
-            F = self.add(t, _FIRST_TOL)
+            F = self.add(t, tol)
             best_lead = COIN - max(self.floors)  # The worse class is no better than any mean.
             if best_lead <= _LEAST_LEAD:
                 raise ValueError(
@@ -156,7 +177,7 @@ class _Sweep:
             if following == t:
                 return
             t = following
-            F = self.add(t, _FROM_FITS * lead)
+            F = self.add(t, _tol_for(lead))
 
     def fill(self, lead: float) -> None:
         """Split the largest triangles between the chords and the half-planes, round by round."""
@@ -178,7 +199,7 @@ class _Sweep:
                 if excess <= 0 or areas[k] < areas.max() / 4:
                     break
                 excess -= 0.75 * areas[k]
-                self.add(_normal_to_chord(t[k : k + 2], F[k : k + 2]), _FROM_FITS * lead)
+                self.add(_normal_to_chord(t[k : k + 2], F[k : k + 2]), _tol_for(lead))
 
 
 def _triangles(t: FloatArray, F: FloatArray) -> FloatArray:

@@ -10,12 +10,12 @@ from pymoo.core.problem import Problem
 from costfront.common.checks import check_choice, read_only
 from costfront.common.conditions import NoFeasiblePointWarning, warn
 from costfront.common.types import FloatArray
+from costfront.coslap.base import ConvexProblem
 from costfront.coslap.classwise.front import COIN, OBJECTIVES, TradeoffFront, tradeoff_values
 from costfront.coslap.classwise.losses import ClassLosses
 from costfront.coslap.classwise.sandwich import Proof, prove, replay
-from costfront.coslap.classwise.scrambled import Scrambled
-from costfront.coslap.inputs import MAX_MAGNITUDE
-from costfront.coslap.oracles import ConvexProblem
+from costfront.coslap.classwise.scrambled_form import ScrambledTradeoff
+from costfront.coslap.inputs.features import MAX_MAGNITUDE
 from costfront.multiobjective.dominance import efficient
 from costfront.multiobjective.forms import check_points, shaped_like
 from costfront.multiobjective.indicators import missing_share
@@ -59,14 +59,15 @@ class TradeoffProblem(ProvenProblem):
     ([0.643, 0.643], True)
     """
 
-    forms: ClassVar = {"scrambled": Scrambled}
+    forms: ClassVar = {"scrambled": ScrambledTradeoff}
     derived = frozenset({"problem", "_losses", "_proof", "_shared", "_is_bounded"})
     objective_names = OBJECTIVES
 
     def __init__(self, problem: ConvexProblem, proof: dict[str, Any] | None = None) -> None:
         self.problem = problem
-        self._losses = ClassLosses(problem._f)
-        self._is_bounded = getattr(problem, "bounds", None) is not None
+        self._losses = ClassLosses(problem.program.f)
+        problem.program.f.meter.was_bypassed = True  # A solver's meter does not see `evaluate`.
+        self._is_bounded = problem.bounds is not None
         self._shared: dict[str, FloatArray] = {}  # what all copies compute once between them
         if proof is None:
             self._proof, self._shared["fits"] = prove(self._losses)
@@ -270,7 +271,7 @@ class TradeoffProblem(ProvenProblem):
         return self._losses.score(points, dF), dF
 
     def _within_bounds(self, points: FloatArray) -> FloatArray:
-        return self.problem._f.project(points)
+        return self.problem.program.f.project(points)
 
     def violation(self, X: FloatArray, G: FloatArray) -> FloatArray:
         violation = super().violation(X, G)

@@ -14,6 +14,7 @@ from costfront.coslap.cvxpy_newton.logistic_sum import (
     flat,
     unflatten,
 )
+from costfront.coslap.posing.cvxpy_internals import declared_attributes, set_value_unchecked
 
 _TOLERANCE = 1e-5  # of the loss: first-order solvers stop near this by default
 _REST_TOLERANCE = 1e-7  # of the other terms
@@ -63,14 +64,13 @@ def is_beaten(terms: ObjectiveTerms, loss: LogisticSum, constraints: list[cp.Con
 
 
 def _has_structure(variable: cp.Variable) -> bool:
-    """Whether it has one that its domain does not state, and that a step could leave unnoticed."""
-    return any(variable.attributes.get(name, False) is not False for name in _STRUCTURES)
+    """Whether it must be symmetric, say. Its domain omits that, so a step could break it unseen."""
+    return not declared_attributes(variable).keys().isdisjoint(_STRUCTURES)
 
 
 def _set_values(variables: list[cp.Variable], values: list[FloatArray]) -> None:
-    # Unlike assigning to `value`, this takes a point outside the variable's domain.
     for variable, value in zip(variables, values, strict=True):
-        variable.save_value(value)
+        set_value_unchecked(variable, value)
 
 
 def _steps(

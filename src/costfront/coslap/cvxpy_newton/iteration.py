@@ -9,14 +9,13 @@ from typing import Any
 
 import cvxpy as cp
 import numpy as np
-from cvxpy.reductions.solution import Solution
 
 from costfront.common.types import FloatArray
-from costfront.coslap.cvxpy_internals import QuietProblem
 from costfront.coslap.cvxpy_newton.logistic_sum import LogisticSum, ObjectiveTerms
 from costfront.coslap.cvxpy_newton.scaling import Rescaled
 from costfront.coslap.matrices import psd_factor
 from costfront.coslap.objective import loss as logistic
+from costfront.coslap.posing.cvxpy_internals import CvxpySolution, QuietProblem
 
 _MAX_STEPS = 50
 _TOLERANCE = 1e-11  # on the gap, relative to the loss
@@ -31,7 +30,7 @@ def iterate(
     constraints: list[cp.Constraint],
     solver: Any,
     options: dict[str, Any],
-) -> tuple[Solution, int] | None:
+) -> tuple[CvxpySolution, int] | None:
     """The solution of the model that settles the problem, and its number; None where none does."""
     if not terms.remainder().is_convex() or not loss.c.any() or loss.is_nearly_singular():
         return None

@@ -5,12 +5,12 @@ from typing import Any
 
 import cvxpy as cp
 import numpy as np
-from cvxpy.atoms.affine.affine_atom import AffAtom
 from scipy import sparse
 from scipy.special import entr
 
 from costfront.common.types import FloatArray
 from costfront.coslap.objective.loss import softplus
+from costfront.coslap.posing.cvxpy_internals import is_affine_atom, with_arguments
 
 _FAINT = 1e-10  # an eigenvalue that a solver loses, in a matrix whose diagonal is 1
 _ROUNDING = 1e-25  # Σ cᵢ(Δzᵢ)² along a direction that moves z by rounding alone
@@ -141,11 +141,11 @@ def _open_affine_atom(
 
     None unless the atom is affine in those arguments and has a logistic atom somewhere below it.
     """
-    if not isinstance(expression, AffAtom) or cp.logistic not in expression.atoms():
+    if not is_affine_atom(expression) or cp.logistic not in expression.atoms():
         return None
     args = expression.args
     blanks = {place: _blank(arg.shape) for place, arg in enumerate(args) if arg.variables()}
-    at_zero = expression.copy([blanks.get(place, arg) for place, arg in enumerate(args)])
+    at_zero = with_arguments(expression, [blanks.get(place, arg) for place, arg in enumerate(args)])
     if not blanks or not at_zero.is_affine():
         return None
     constant = cp.Constant(weight @ flat(at_zero.value))
@@ -162,7 +162,7 @@ def _is_linear_map(expression: cp.Expression) -> bool:
     if isinstance(expression, cp.Variable) or not expression.variables():
         return True
     return (
-        isinstance(expression, AffAtom)
+        is_affine_atom(expression)
         and expression.is_affine()
         and all(map(_is_linear_map, expression.args))
     )
@@ -178,7 +178,7 @@ def _substitute(expression: cp.Expression, blanks: dict[int, cp.Variable]) -> cp
         return blanks[expression.id]
     if not expression.variables():
         return expression
-    return expression.copy([_substitute(arg, blanks) for arg in expression.args])
+    return with_arguments(expression, [_substitute(arg, blanks) for arg in expression.args])
 
 
 def _derivatives(expression: cp.Expression, variables: list[cp.Variable]) -> list[Any]:

@@ -7,14 +7,18 @@ from time import perf_counter
 from typing import Any
 
 import cvxpy as cp
-from cvxpy.problems.problem import SolverStats
-from cvxpy.transforms.partial_optimize import PartialProblem
 
 from costfront.common.conditions import warn
-from costfront.coslap.cvxpy_internals import QuietProblem, set_solver_stats
 from costfront.coslap.cvxpy_newton.audit import is_beaten
 from costfront.coslap.cvxpy_newton.iteration import iterate
 from costfront.coslap.cvxpy_newton.logistic_sum import ObjectiveTerms, split_objective
+from costfront.coslap.posing.cvxpy_internals import (
+    QuietProblem,
+    adopt_solution,
+    nests_a_problem,
+    new_solver_stats,
+    set_solver_stats,
+)
 
 NAME = "costfront.newton"
 
@@ -42,15 +46,14 @@ def proximal_newton(problem: cp.Problem, solver: Any = None, *args: Any, **optio
     else:
         solution, n_steps = outcome
         solution.opt_val *= sign  # cvxpy keeps this only where there is no solution
-        problem.unpack(solution)
+        adopt_solution(problem, solution)
         solution.opt_val = problem.value
         seconds = perf_counter() - started
-        stats = SolverStats(NAME, seconds, setup_time=0.0, num_iters=n_steps, extra_stats=None)
-        set_solver_stats(problem, stats)
+        set_solver_stats(problem, new_solver_stats(NAME, seconds, n_steps))
 
     if problem.status == cp.OPTIMAL and is_beaten(terms, loss, problem.constraints):
         problem.solution.status = cp.OPTIMAL_INACCURATE
-        problem.unpack(problem.solution)  # the public way to set `problem.status`
+        adopt_solution(problem, problem.solution)
         if not isinstance(problem, QuietProblem):
             warn(
                 "Solution may be inaccurate: the solver called its point optimal, but a lower one "
@@ -64,7 +67,7 @@ def _is_ordinary(problem: cp.Problem, options: dict[str, Any]) -> bool:
     leaves = problem.variables() + problem.parameters() + problem.constants()
     return (
         problem.is_dcp()
-        and not any(map(_nests_a_problem, [problem.objective, *problem.constraints]))
+        and not any(map(nests_a_problem, [problem.objective, *problem.constraints]))
         and not problem.is_mixed_integer()
         and not any(options.get(mode) for mode in ("gp", "qcp", "nlp", "requires_grad"))
         and not any(leaf.is_complex() or leaf.ndim > 2 for leaf in leaves)
@@ -77,11 +80,6 @@ def _breaks_dpp(problem: cp.Problem, options: dict[str, Any]) -> bool:
     if not options.get("enforce_dpp"):
         return False
     return bool(options.get("ignore_dpp")) or not problem.is_dpp()
-
-
-def _nests_a_problem(node: Any) -> bool:
-    """Whether it holds a `partial_optimize`, which cvxpy cannot copy or wrap as it does atoms."""
-    return isinstance(node, PartialProblem) or any(map(_nests_a_problem, node.args))
 
 
 def _has_small_model(terms: ObjectiveTerms) -> bool:

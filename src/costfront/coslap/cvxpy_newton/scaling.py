@@ -8,14 +8,17 @@ from typing import Any
 
 import cvxpy as cp
 import numpy as np
-from cvxpy.atoms.pnorm import Pnorm
-from cvxpy.reductions.solution import Solution
 
 from costfront.common.types import FloatArray
 from costfront.coslap.cvxpy_newton.logistic_sum import LogisticSum, ObjectiveTerms, unflatten
+from costfront.coslap.posing.cvxpy_internals import (
+    NORM_DEGREES,
+    CvxpySolution,
+    declared_attributes,
+    with_arguments,
+)
 
-_HARMLESS = 16  # a factor that solvers equilibrate by themselves
-_DEGREES = {cp.quad_over_lin: 2, cp.norm1: 1, cp.norm_inf: 1, Pnorm: 1}  # f(tx) = tᵈf(x)
+_HARMLESS = 16  # Units within this factor of 1 are left alone, since solvers scale that much.
 
 
 class Rescaled:
@@ -39,7 +42,7 @@ class Rescaled:
         self.rest = _restate(terms.remainder(), self._stand_ins)
         self.constraints = [_restate(constraint, self._stand_ins) for constraint in constraints]
 
-    def in_given_units(self, found: Solution) -> Solution:
+    def in_given_units(self, found: CvxpySolution) -> CvxpySolution:
         """The solution of the model just solved, for the user's variables and constraints."""
         primal = found.primal_vars | {key: x.value for key, x in self._stand_ins.items()}
         dual = {}
@@ -47,7 +50,7 @@ class Rescaled:
             multiplier = found.dual_vars.get(restated.id)
             if multiplier is not None:
                 dual[given.id] = np.divide(multiplier, self.gain)
-        return Solution(found.status, found.opt_val, primal, dual, {})
+        return CvxpySolution(found.status, found.opt_val, primal, dual, {})
 
 
 def _unit(size: Any) -> FloatArray:
@@ -60,11 +63,7 @@ def _stand_ins(variables: list[cp.Variable], units: FloatArray) -> dict[int, cp.
     """For each variable that needs it and whose attributes allow it, units × a new variable."""
     stand_ins = {}
     for variable, own_units in zip(variables, unflatten(units, variables), strict=True):
-        attributes = {
-            name: value
-            for name, value in variable.attributes.items()
-            if value is not None and value is not False
-        }
+        attributes = declared_attributes(variable)
         survives_scaling = attributes.keys() <= {"nonneg", "nonpos"}
         if survives_scaling and (own_units != 1).any():
             scaled = cp.Variable(variable.shape, **attributes)
@@ -84,7 +83,7 @@ def _restate(node: Any, stand_ins: dict[int, cp.Expression]) -> Any:
             weighted = _weight_inside(weight, atom)
             if weighted is not None:
                 return cp.reshape(weighted, node.shape, order="F")
-    return node.copy(args)
+    return with_arguments(node, args)
 
 
 def _weight_inside(weight: cp.Expression, atom: cp.Expression) -> cp.Expression | None:
@@ -92,8 +91,8 @@ def _weight_inside(weight: cp.Expression, atom: cp.Expression) -> cp.Expression 
 
     cvxpy gives a norm's argument a variable of its own, which the weight must scale too.
     """
-    for kind, degree in _DEGREES.items():
+    for kind, degree in NORM_DEGREES.items():
         if isinstance(atom, kind) and weight.is_constant() and weight.value > 0:
             t = float(np.sum(weight.value)) ** (1 / degree)
-            return atom.copy([t * atom.args[0], *atom.args[1:]])
+            return with_arguments(atom, [t * atom.args[0], *atom.args[1:]])
     return None

@@ -14,7 +14,8 @@ from costfront.common.types import FloatArray, IntArray, Matrix
 from costfront.coslap.graph.neighbors.approximate import own_transformer, proposed_neighbors
 from costfront.coslap.graph.neighbors.exact import nearest_neighbors
 from costfront.coslap.graph.quadratic_form import ProductTerm
-from costfront.coslap.inputs import check_matrix, check_setting
+from costfront.coslap.inputs.features import check_matrix
+from costfront.coslap.inputs.settings import check_setting
 
 MAX_LINKS = 10**8  # rows × neighbours
 MAX_SPARSE_ROWS = 500_000  # for the exact search, which compares all pairs of them

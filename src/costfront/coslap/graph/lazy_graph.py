@@ -13,6 +13,8 @@ from costfront.coslap.graph.edges import knn_edges
 from costfront.coslap.graph.neighbors.approximate import own_transformer
 from costfront.coslap.graph.quadratic_form import GraphTerm, term_from_arrays
 from costfront.coslap.graph.user_laplacian import given_term
+from costfront.coslap.inputs.settings import check_setting
+from costfront.coslap.inputs.training import Training
 from costfront.coslap.matrices import own_copy
 
 _EPS = np.finfo(np.float64).eps
@@ -29,14 +31,22 @@ class LazyGraph:
     unweighted_trace: float = 0.0  # of XᵀLX, if every edge weighed 1
 
     @classmethod
-    def plan(cls, rows: Matrix, unlabeled: Matrix, laplacian: Any, **search: Any) -> Self:
-        """Check a given Laplacian, or remember how to search."""
+    def plan(
+        cls, training: Training, laplacian: Any, n_neighbors: int, gamma: float, neighbors: Any
+    ) -> Self:
+        """Check a given Laplacian, or check and remember how to search."""
+        search = {
+            "n_neighbors": check_setting("n_neighbors", n_neighbors),
+            "gamma": check_setting("gamma", gamma),
+            "neighbors": own_transformer(neighbors),
+            "unlabeled": training.unlabeled,
+        }
         if laplacian is None:
-            neighbors = own_transformer(search["neighbors"])
-            return cls(rows, search | {"unlabeled": unlabeled.copy(), "neighbors": neighbors})
-        if search["neighbors"] is not None:
+            return cls(training.X, search)
+        if neighbors is not None:
             raise ValueError("laplacian and neighbors both give the graph. Pass one of them.")
-        return cls(rows, term=given_term(stack_nodes(rows, unlabeled), laplacian))
+        nodes = stack_nodes(training.X, training.unlabeled)
+        return cls(training.X, term=given_term(nodes, laplacian))
 
     @classmethod
     def from_arrays(cls, rows: Matrix, term: dict[str, Any] | None, **others: Any) -> Self:

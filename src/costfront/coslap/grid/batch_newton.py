@@ -10,11 +10,11 @@ import numpy as np
 
 from costfront.common.types import BoolArray, FloatArray, IntArray
 from costfront.coslap.graph.quadratic_form import MatrixTerm
-from costfront.coslap.newton.iteration import newton
 from costfront.coslap.objective import loss
 from costfront.coslap.objective.certificate import duality_gap, rounding
 from costfront.coslap.objective.function import Objective
 from costfront.coslap.objective.penalty import Quadratic
+from costfront.coslap.solvers.newton.iteration import minimise
 
 _MAX_VARIABLES = 100  # in a batch's fits
 _MAX_TABLE = 2**24  # numbers in the table of outer products
@@ -45,13 +45,13 @@ class PathSolver:
     def fit(self, quadratic: Quadratic, start: FloatArray | None) -> FloatArray:
         """One fit, with a line search. Unless it proves optimal, it is redone from scratch."""
         f = replace(self.f, quadratic=quadratic)
-        w = newton(f, start).x
+        w = minimise(f, start).x
         if start is None:
             return w
         point = f.point(w)
         if duality_gap(f, point) + rounding(f, point) <= _MOST_GAP * point.value:
             return w
-        return newton(f).x
+        return minimise(f).x
 
     def paths(
         self, starts: FloatArray, lambda_h: FloatArray, graphs: FloatArray, lambda_g: FloatArray

@@ -11,8 +11,7 @@ from scipy.stats import rankdata
 from costfront.common.checks import check_choice
 from costfront.common.conditions import TooLargeError
 from costfront.common.types import BoolArray, FloatArray
-from costfront.coslap.inputs import check_setting
-from costfront.coslap.settings import is_word
+from costfront.coslap.inputs.settings import check_setting, is_word
 
 PAPER_GRID: dict[str, tuple[float, ...]] = {
     "phi": (0.5, 0.7, 0.9, 0.95, 0.97, 0.99),

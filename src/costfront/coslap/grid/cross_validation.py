@@ -22,8 +22,8 @@ from costfront.coslap.graph.edges import Edges, knn_edges
 from costfront.coslap.grid.candidates import PAPER_GRID, Grid, Measure, check_grid, check_scoring
 from costfront.coslap.grid.fold_fits import TrainingSet, divide_grid, fit_settings
 from costfront.coslap.grid.folds import lacks_a_class, make_folds
-from costfront.coslap.inputs import check_features, column_names
-from costfront.coslap.unlabeled import check_same_scale, check_unlabeled
+from costfront.coslap.inputs.features import check_features, column_names
+from costfront.coslap.inputs.unlabeled import check_same_scale, check_unlabeled
 from costfront.decisions.grouped import Split
 from costfront.decisions.labels import encode_labels
 from costfront.decisions.positive_class import rarity_overruled_order

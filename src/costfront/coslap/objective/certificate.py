@@ -32,7 +32,7 @@ def duality_gap(f: Objective, point: Point) -> float:
     shrink = _balancing_factors(loss, fit.alpha)
     descent = loss.descent(shrink * fit.alpha)[: f.rows.d]
     if f.separable is None:  # The last three terms are then ‖Pβ - Σ uᵢα'ᵢyᵢxᵢ‖² / 4λ_H.
-        residual = point.push - descent
+        residual = point.penalty_gradient - descent
         with np.errstate(over="ignore"):
             costs = {1.0: float(residual @ residual / (4 * f.quadratic.lambda_h))}
     else:
@@ -55,7 +55,7 @@ def _balancing_factors(loss: Loss, alpha: FloatArray) -> Any:
 
 def rough_gap(f: Objective, separable: Separable, point: Point, gradient: FloatArray) -> float:
     """The part of `duality_gap` that the gradient shows without a pass. It proves nothing."""
-    descent = point.push - gradient[: f.rows.d]
+    descent = point.penalty_gradient - gradient[: f.rows.d]
     return min(_penalty_gaps(f, separable, point, descent).values())
 
 
@@ -66,20 +66,20 @@ def _penalty_gaps(
     coef = point.w[: f.rows.d]
     lambda_h = f.quadratic.lambda_h
 
-    graph_push = point.push - 2 * lambda_h * coef  # 2λ_G Gβ
-    graph_term = max(float(coef @ graph_push), 0) / 2  # λ_G βᵀGβ
-    pull = descent - graph_push  # v, at t = 1
+    graph_gradient = point.penalty_gradient - 2 * lambda_h * coef  # 2λ_G Gβ
+    graph_term = max(float(coef @ graph_gradient), 0) / 2  # λ_G βᵀGβ
+    dual = descent - graph_gradient  # v, at t = 1
 
     # A coefficient that is 0, and that the L1 term holds there, adds nothing. Most of many are so.
-    counted = np.flatnonzero((coef != 0) | (np.abs(pull) > separable.l1[: f.rows.d]))
+    counted = np.flatnonzero((coef != 0) | (np.abs(dual) > separable.l1[: f.rows.d]))
     g = separable.keep(counted)
     coef = coef[counted]
-    pull = pull[counted]
+    dual = dual[counted]
 
-    shares = {g.feasible_share(pull)}
+    shares = {g.feasible_share(dual)}
     if lambda_h:  # g* is then finite everywhere.
         shares.add(1.0)
-    return {t: (1 - t) ** 2 * graph_term + g.fenchel_gap(coef, t * pull, lambda_h) for t in shares}
+    return {t: (1 - t) ** 2 * graph_term + g.fenchel_gap(coef, t * dual, lambda_h) for t in shares}
 
 
 def rounding(f: Objective, point: Point) -> float:

@@ -17,13 +17,21 @@ from costfront.coslap.objective.rows import Rows
 
 
 class Meter:
-    """Counts the rows that values and derivatives read. Its check may stop a solver by raising."""
+    """Counts the rows that a solver reads, which divided by n are its passes.
+
+    A study gives each run a meter with a `check`, which is called before every reading and ends the
+    run by raising. Outside a study the count goes unread.
+    """
 
     def __init__(self, check: Callable[[], None] | None = None, deadline: float = np.inf) -> None:
         self.rows = 0
         self.check = check
-        self.deadline = deadline  # seconds for a cone solver, which no check reaches
-        self.was_bypassed = False  # by a solver that took the rows itself
+        self.deadline = deadline  # in seconds, for a cone solver, which never calls `read`
+        self.was_bypassed = False  # whether the solver took the matrix of rows itself
+
+    @property
+    def in_study(self) -> bool:
+        return self.check is not None
 
     def read(self, rows: int) -> None:
         if self.check is not None:
@@ -37,7 +45,7 @@ class Point(NamedTuple):
     w: FloatArray
     value: float
     fit: Fit
-    push: FloatArray  # Pβ
+    penalty_gradient: FloatArray  # of the quadratic terms, Pβ
 
 
 @dataclass
@@ -50,6 +58,7 @@ class Objective:
     meter: Meter = field(default_factory=Meter)
     # A gradient, many Hessian products or the certificate usually follow at the same point.
     _last: Point | None = field(default=None, init=False)
+    _last_batch: tuple[IntArray, Objective] | None = field(default=None, init=False)
 
     @property
     def rows(self) -> Rows:
@@ -79,34 +88,36 @@ class Objective:
         return self.point(w)
 
     def point(self, w: FloatArray) -> Point:
-        """Evaluate f on the way to something else, or in order to score w."""
+        """Evaluate f and count no pass: a derivative follows and is charged, or w is scored."""
         last = self._last
         if last is not None and (last.w == w).all():
             return last
         fit = self.loss.at(w)
         coef = w[: self.rows.d]
-        push = self.quadratic.dot(coef)
-        value = fit.value + self._quadratic_value(coef, push)
+        penalty_gradient = self.quadratic.dot(coef)
+        value = fit.value + self._quadratic_value(coef, penalty_gradient)
         if self.separable is not None:
             value += self.separable.value(w)
-        point = Point(w.copy(), float(value), fit, push)
+        point = Point(w.copy(), float(value), fit, penalty_gradient)
         self._last = point  # Another thread may replace it at once, so it is not read back.
         return point
 
     def smooth_value(self, point: Point) -> float:
         """The first two terms. Taking a large L1 term off the whole would lose their digits."""
-        return point.fit.value + self._quadratic_value(point.w[: self.rows.d], point.push)
+        return point.fit.value + self._quadratic_value(
+            point.w[: self.rows.d], point.penalty_gradient
+        )
 
-    def _quadratic_value(self, coef: FloatArray, push: FloatArray) -> float:
+    def _quadratic_value(self, coef: FloatArray, penalty_gradient: FloatArray) -> float:
         # Rounding can make a huge graph term indefinite. It is never below 0.
         ridge = self.quadratic.lambda_h * (coef @ coef)
-        return float(max(0.5 * (coef @ push), ridge))
+        return float(max(0.5 * (coef @ penalty_gradient), ridge))
 
     def gradient(self, point: Point) -> FloatArray:
         """Pβ - Σ uᵢαᵢyᵢaᵢ."""
         self.meter.read(self.rows.n)
         gradient = -self.loss.descent(point.fit.alpha)
-        gradient[: self.rows.d] += point.push
+        gradient[: self.rows.d] += point.penalty_gradient
         return gradient
 
     def user_gradient(self, x: FloatArray) -> FloatArray:
@@ -119,6 +130,26 @@ class Objective:
         chain_rule = self.rows.uncentred_derivative
         hessian = chain_rule(chain_rule(centred).T)  # along each axis
         return (hessian + hessian.T) / 2
+
+    def user_value_and_gradient(self, x: FloatArray) -> tuple[float, FloatArray]:
+        """The same with the value of the smooth part, for one pass."""
+        point = self.point(self.rows.centred(x))
+        return self.smooth_value(point), self.rows.uncentred_derivative(self.gradient(point))
+
+    def user_hvp(self, x: FloatArray, v: FloatArray) -> FloatArray:
+        """The same for the Hessian times a vector."""
+        hessian = self.hessian(self.point(self.rows.centred(x)))
+        return self.rows.uncentred_derivative(hessian.dot(self.rows.centred(v)))
+
+    def on_batch(self, batch: IntArray | int) -> Objective:
+        """f with its loss averaged over some rows alone, which are all that it is charged for."""
+        positions = np.array(batch, ndmin=1)
+        last = self._last_batch  # Conjugate gradients ask for one batch many times.
+        if last is not None and np.array_equal(last[0], positions):
+            return last[1]
+        f = replace(self, loss=self.loss.take(positions, self.rows.n / len(positions)))
+        self._last_batch = positions, f
+        return f
 
     def batch_gradient(self, x: FloatArray, batch: IntArray | int) -> FloatArray:
         """The gradient for some rows, or for one, in the user's variables and not in w."""
@@ -134,34 +165,34 @@ class Objective:
 
     def hessian(self, point: Point) -> Hessian:
         """P + Σ uᵢαᵢ(1 - αᵢ)aᵢaᵢᵀ."""
-        return Hessian(self.rows, self.loss.bends(point.fit.alpha), self.quadratic, self.meter)
+        return Hessian(self.rows, self.loss.curvatures(point.fit.alpha), self.quadratic, self.meter)
 
 
 @dataclass
 class Hessian:
-    """P + Aᵀ diag(bends) A, which is formed only on request."""
+    """P + Aᵀ diag(curvatures) A, which is formed only on request."""
 
     rows: Rows
-    bends: FloatArray
+    curvatures: FloatArray
     quadratic: Quadratic
     meter: Meter
 
     def dot(self, v: FloatArray) -> FloatArray:
         self.meter.read(self.rows.n)
-        product = self.rows.gram_dot(self.bends, v)
+        product = self.rows.gram_dot(self.curvatures, v)
         product[: self.rows.d] += self.quadratic.dot(v[: self.rows.d])
         return product
 
     def matrix(self) -> FloatArray:
         self.meter.read(self.rows.n)
-        return self.quadratic.add_to(self.rows.gram(self.bends), self.rows.d)
+        return self.quadratic.add_to(self.rows.gram(self.curvatures), self.rows.d)
 
     @cached_property
     def diagonal(self) -> FloatArray:
         self.meter.read(self.rows.n)
-        diagonal = self.rows.gram_diagonal(self.bends) + self.quadratic.diagonal()
+        diagonal = self.rows.gram_diagonal(self.curvatures) + self.quadratic.diagonal()
         if self.rows.has_intercept:
-            return np.append(diagonal, self.bends.sum())
+            return np.append(diagonal, self.curvatures.sum())
         return diagonal
 
     def keep(self, columns: IntArray) -> Hessian:

@@ -30,9 +30,9 @@ def slope(margin: FloatArray) -> FloatArray:
 
 def curvature(alpha: FloatArray) -> FloatArray:
     """ℓ''(m) = α(1 - α)."""
-    bend = 1 - alpha
-    bend *= alpha
-    return bend
+    curvatures = 1 - alpha
+    curvatures *= alpha
+    return curvatures
 
 
 class Fit(NamedTuple):
@@ -76,11 +76,11 @@ class Loss:
         """Σ uᵢαᵢyᵢaᵢ, which is minus the gradient."""
         return self.rows.combine(self.signed_weights * alpha)
 
-    def bends(self, alpha: FloatArray) -> FloatArray:
+    def curvatures(self, alpha: FloatArray) -> FloatArray:
         """The weight of each aᵢaᵢᵀ in the Hessian."""
-        bends = curvature(alpha)
-        bends *= self.weights
-        return bends
+        curvatures = curvature(alpha)
+        curvatures *= self.weights
+        return curvatures
 
     def class_totals(self, values: FloatArray) -> tuple[float, float]:
         """The sum of a value over the negatives, and over the positives."""

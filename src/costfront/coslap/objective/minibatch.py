@@ -25,10 +25,10 @@ class MiniBatches:
     def __init__(self, loss: Loss, quadratic: Quadratic) -> None:
         self._loss = loss
         self._rows = loss.rows
-        self._push: Callable[[FloatArray], FloatArray] = quadratic.dot
+        self._penalty_gradient: Callable[[FloatArray], FloatArray] = quadratic.dot
         d = loss.rows.d
         if d <= _SMALL:
-            self._push = quadratic.add_to(np.zeros((d, d)), d).dot
+            self._penalty_gradient = quadratic.add_to(np.zeros((d, d)), d).dot
         self._is_sparse = sparse.issparse(loss.rows.X)
         centre = loss.rows.centre
         if centre is not None:
@@ -41,19 +41,19 @@ class MiniBatches:
         loss = self._loss.take(batch, rows.n / len(batch))
         margin = loss.signs * loss.rows.scores(rows.centred(x))
         gradient = -loss.descent(slope(margin))
-        gradient[: rows.d] += self._push(x[: rows.d])
+        gradient[: rows.d] += self._penalty_gradient(x[: rows.d])
         return rows.uncentred_derivative(gradient)
 
     def of_row(self, x: FloatArray, i: int) -> FloatArray:
         """For row i alone, where 0 ≤ i < n."""
         rows = self._rows
         if not rows.has_intercept:
-            gradient = self._push(x)
+            gradient = self._penalty_gradient(x)
             self._add_row(gradient, i, x, 0.0)
             return gradient
 
         coef = x[:-1]
-        of_coef = self._push(coef)
+        of_coef = self._penalty_gradient(coef)
         if rows.centre is None:
             of_intercept = self._add_row(of_coef, i, coef, x.item(-1))
         else:

@@ -61,6 +61,21 @@ class Separable(NamedTuple):
     lower: FloatArray
     upper: FloatArray
 
+    @classmethod
+    def build(
+        cls, d: int, n_variables: int, l1: float, bounds: tuple[FloatArray, FloatArray] | None
+    ) -> Separable | None:
+        """The term for d coefficients and any intercept, or None where there is nothing to it."""
+        if not l1 and bounds is None:
+            return None
+        weights = np.zeros(n_variables)
+        lower = np.full(n_variables, -np.inf)
+        upper = np.full(n_variables, np.inf)
+        weights[:d] = l1
+        if bounds is not None:
+            lower[:d], upper[:d] = bounds
+        return cls(weights, lower, upper)
+
     def value(self, w: FloatArray) -> float:
         """The L1 term."""
         return float(self.l1 @ np.abs(w))
@@ -69,7 +84,7 @@ class Separable(NamedTuple):
         """The nearest point within the bounds."""
         return np.minimum(np.maximum(w, self.lower), self.upper)
 
-    def prox(self, w: FloatArray, step: float) -> FloatArray:
+    def prox(self, w: FloatArray, step: float | FloatArray) -> FloatArray:
         """The minimiser of this term plus ‖· - w‖² / (2 step)."""
         return self.project(_shrink(w, step * self.l1))
 
@@ -96,23 +111,23 @@ class Separable(NamedTuple):
         """The same term on some of the variables."""
         return Separable(self.l1[variables], self.lower[variables], self.upper[variables])
 
-    def fenchel_gap(self, w: FloatArray, pull: FloatArray, lambda_h: float) -> float:
-        """g(w) + g*(pull) - pullᵀw, where g is this term plus λ_H wᵀw."""
-        excess = _shrink(pull, self.l1)
+    def fenchel_gap(self, w: FloatArray, dual: FloatArray, lambda_h: float) -> float:
+        """g(w) + g*(dual) - dualᵀw, where g is this term plus λ_H wᵀw."""
+        excess = _shrink(dual, self.l1)
         with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
             # g* is attained here. Without a ridge term that can be at infinity.
             best = self.project(np.where(excess == 0, 0, excess / np.float64(2 * lambda_h)))
-            terms = (w - best) * (lambda_h * (w + best) - pull) + self.l1 * (abs(w) - abs(best))
+            terms = (w - best) * (lambda_h * (w + best) - dual) + self.l1 * (abs(w) - abs(best))
             total = float(np.maximum(terms, 0).sum())
         return total if np.isfinite(total) else np.inf
 
-    def feasible_share(self, pull: FloatArray) -> float:
-        """The factor that takes `pull` to where g* is finite even without a ridge term."""
-        unbounded = np.where(pull > 0, self.upper == np.inf, self.lower == -np.inf)
-        over = unbounded & (np.abs(pull) > self.l1)
+    def feasible_share(self, dual: FloatArray) -> float:
+        """The factor that takes `dual` to where g* is finite even without a ridge term."""
+        unbounded = np.where(dual > 0, self.upper == np.inf, self.lower == -np.inf)
+        over = unbounded & (np.abs(dual) > self.l1)
         if not over.any():
             return 1.0
-        shares = self.l1[over] / np.abs(pull[over])
+        shares = self.l1[over] / np.abs(dual[over])
         return float(shares.min() * _JUST_BELOW_ONE)
 
 

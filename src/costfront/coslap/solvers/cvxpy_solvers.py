@@ -6,16 +6,21 @@ from typing import Any
 
 import cvxpy as cp
 import numpy as np
-from cvxpy.reductions.solvers.conic_solvers.clarabel_conif import CLARABEL
-from cvxpy.reductions.solvers.conic_solvers.scs_conif import SCS
-from cvxpy.reductions.solvers.defines import SOLVER_MAP_CONIC
 
 from costfront.common.conditions import warn
-from costfront.coslap.cvxpy_internals import TimedProblem
+from costfront.coslap.posing.cvxpy_internals import (
+    KNOWN_SOLVERS,
+    CvxpySolver,
+    TimedProblem,
+    cone_interface,
+    family_of,
+    takes_exponential_cone,
+)
 from costfront.coslap.solution import Proposal
-from costfront.coslap.solvers.interface import Entry, Task
+from costfront.coslap.solvers.entry import Entry
+from costfront.coslap.solvers.program import Program
 
-_TIME_OPTIONS = {CLARABEL: "time_limit", SCS: "time_limit_secs"}
+_TIME_OPTIONS = {cp.CLARABEL: "time_limit", cp.SCS: "time_limit_secs"}
 _ITERATION_LIMITS = {
     cp.CLARABEL: ("max_iter", 200),
     cp.SCS: ("max_iters", 100_000),
@@ -27,68 +32,70 @@ _SOLVER_SHARE = 0.7
 _LEAST_SECONDS = 1e-6  # SCS takes 0 for no limit
 
 
-def cvxpy_entry(solver: Any) -> Entry:
+def cvxpy_entry(solver: str | CvxpySolver) -> Entry:
     """The entry for a cvxpy solver's name or instance."""
     solver = _check_solver(solver)
     name = solver if isinstance(solver, str) else str(solver.name())
     return Entry(
-        name, partial(_run, solver), reads_rows=False, iteration_limit=_ITERATION_LIMITS.get(name)
+        name, partial(_run, solver), has_callback=False, iteration_limit=_ITERATION_LIMITS.get(name)
     )
 
 
 @cache
 def capable_solvers() -> tuple[str, ...]:
     """The installed cvxpy solvers that take the exponential cone."""
-    return tuple(name for name in cp.installed_solvers() if _takes_cone(SOLVER_MAP_CONIC.get(name)))
+    names = cp.installed_solvers()
+    return tuple(name for name in names if takes_exponential_cone(cone_interface(name)))
 
 
-def _takes_cone(solver: Any) -> bool:
-    return cp.ExpCone in getattr(solver, "SUPPORTED_CONSTRAINTS", ())
-
-
-def _check_solver(solver: Any) -> Any:
+def _check_solver(solver: str | CvxpySolver) -> str | CvxpySolver:
     """Return a name or an instance in the form that cvxpy accepts."""
     name = solver.upper() if isinstance(solver, str) else solver.name()
     if name in capable_solvers():
         # cvxpy refuses an instance that bears the name of one of its own solvers.
-        if isinstance(solver, str) or type(solver) is type(SOLVER_MAP_CONIC[name]):
+        if isinstance(solver, str) or type(solver) is type(cone_interface(name)):
             return name
         return solver
-    if _takes_cone(solver) and name not in SOLVER_MAP_CONIC:
+    if not isinstance(solver, str) and takes_exponential_cone(solver) and not cone_interface(name):
         return solver
 
     capable = ", ".join(capable_solvers())
-    if _takes_cone(SOLVER_MAP_CONIC.get(name)):
+    if takes_exponential_cone(cone_interface(name)):
         raise ValueError(f"{name} is not installed. Install it, or use one of {capable}.")
-    if name in cp.settings.SOLVERS or not isinstance(solver, str):
+    if name in KNOWN_SOLVERS or not isinstance(solver, str):
         raise ValueError(
             f"{name} cannot handle the exponential cone. Installed solvers that can: {capable}."
         )
     raise ValueError(
         f"Unknown solver {solver!r}. Choose from newton, fista, saga, {capable}, scipy:METHOD "
-        "(such as scipy:L-BFGS-B), or pass a cvxpy solver instance or a function."
+        "(such as scipy:L-BFGS-B), sklearn:SOLVER (such as sklearn:lbfgs), or pass a cvxpy "
+        "solver instance or a function."
     )
 
 
-def _run(solver: Any, task: Task, /, **options: Any) -> Proposal:
+def _run(solver: str | CvxpySolver, program: Program, /, **options: Any) -> Proposal:
     started = perf_counter()
     if options.get("warm_start"):
         warn(
             "warm_start has no effect here, since each call of solve compiles a new problem. Use "
             "to_cvxpy(parameters=True), and solve that again after changing its parameters."
         )
+    meter = program.f.meter
+    if meter.in_study and family_of(solver) == cp.CLARABEL:  # No other limit reaches its threads.
+        options = {"max_threads": 1} | options
+
     # Eq. 14 weighs a row by about 1/n, which is too little for a solver's absolute tolerances.
     # This n counts the rows, so that the units of sample_weight do not matter.
-    posed = task.program.formulate(task.program.f.rows.n)
+    posed = program.formulate(program.f.rows.n)
     problem = TimedProblem(
-        posed, lambda: _time_option(solver, task.program.f.meter.deadline, perf_counter() - started)
+        posed, lambda: _time_option(solver, meter.deadline, perf_counter() - started)
     )
     problem.solve(solver=solver, **options)
     setup_time = None if problem.compiled_at is None else problem.compiled_at - started
 
     stats = problem.solver_stats
     hit_limit = _hit_limit(problem, solver, problem.added_options | options)
-    if problem.status not in cp.settings.SOLUTION_PRESENT:
+    if problem.status not in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE, cp.USER_LIMIT):
         remedy = "Raise its limit on iterations or time" if hit_limit else "Scale the features"
         raise cp.SolverError(
             f"{stats.solver_name} ended with the status {problem.status!r}, though the problem "
@@ -100,21 +107,20 @@ def _run(solver: Any, task: Task, /, **options: Any) -> Proposal:
     return Proposal(x, n_iter, hit_limit, problem.status, setup_time)
 
 
-def _time_option(solver: Any, deadline: float, setup_time: float) -> dict[str, float]:
+def _time_option(solver: str | CvxpySolver, deadline: float, setup_time: float) -> dict[str, float]:
     """The solver's own time limit, if it has one, set so that its answer meets the deadline."""
-    if deadline == np.inf:
+    option = _TIME_OPTIONS.get(family_of(solver))
+    if option is None or deadline == np.inf:
         return {}
-    interface = SOLVER_MAP_CONIC[solver] if isinstance(solver, str) else solver
-    seconds = max(_SOLVER_SHARE * (deadline - setup_time), _LEAST_SECONDS)
-    return {name: seconds for kind, name in _TIME_OPTIONS.items() if isinstance(interface, kind)}
+    return {option: max(_SOLVER_SHARE * (deadline - setup_time), _LEAST_SECONDS)}
 
 
-def _hit_limit(problem: cp.Problem, solver: Any, options: dict[str, Any]) -> bool:
+def _hit_limit(problem: cp.Problem, solver: str | CvxpySolver, options: dict[str, Any]) -> bool:
     """cvxpy says "inaccurate" for a solver that was stopped near an answer."""
-    if problem.status not in cp.settings.INACCURATE:
+    if problem.status != cp.USER_LIMIT and not problem.status.endswith("inaccurate"):
         return False
     # SCS is inaccurate only at a limit, its default ones included.
-    if problem.status == cp.USER_LIMIT or solver == cp.SCS or isinstance(solver, SCS):
+    if problem.status == cp.USER_LIMIT or family_of(solver) == cp.SCS:
         return True
     stats = problem.solver_stats
     spent = {

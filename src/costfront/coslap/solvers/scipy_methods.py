@@ -9,9 +9,10 @@ from scipy.optimize import Bounds, NonlinearConstraint, OptimizeWarning, minimiz
 
 from costfront.common.global_state import restoring_filters
 from costfront.common.types import FloatArray
-from costfront.coslap.program import Cap
+from costfront.coslap.objective.function import Objective
 from costfront.coslap.solution import Proposal
-from costfront.coslap.solvers.interface import Entry, Task
+from costfront.coslap.solvers.entry import Entry
+from costfront.coslap.solvers.program import Cap, Program
 
 _CHEAP_HESSIAN = 20  # products. A Hessian that costs fewer is formed even where it need not be.
 _COBYLA_MAXITER = 1000  # scipy's default
@@ -45,24 +46,9 @@ METHODS = {
 }
 
 
-def scipy_entries() -> list[Entry]:
-    """An entry for each method."""
-    return [
-        Entry(
-            f"scipy:{name}",
-            partial(_run, name),
-            takes_l1=False,
-            takes_bounds=method.bounds,
-            takes_cap=method.cap,
-            needs_square=method.square,
-        )
-        for name, method in METHODS.items()
-    ]
-
-
-def _run(name: str, task: Task, /, *, x0: Any = None, **options: Any) -> Proposal:
+def _run(name: str, program: Program, /, *, x0: Any = None, **options: Any) -> Proposal:
     """Run a method. `tol` and `callback` go to `minimize`, and the rest to its `options`."""
-    f = task.program.f
+    f = program.f
     method = METHODS[name]
 
     tol = options.pop("tol", None)
@@ -74,7 +60,7 @@ def _run(name: str, task: Task, /, *, x0: Any = None, **options: Any) -> Proposa
     ours = {key: v for key, v in method.defaults.items() if tol is None or not key.endswith("tol")}
     options = ours | options
 
-    start = task.program.start() if x0 is None else f.project(task.program.vector(x0))
+    start = program.start(x0)
     bounds = None
     if f.separable is not None:
         bounds = Bounds(f.separable.lower, f.separable.upper)
@@ -85,8 +71,8 @@ def _run(name: str, task: Task, /, *, x0: Any = None, **options: Any) -> Proposa
         tol=tol,
         callback=callback,
         options=options,
-        constraints=_constraints(task.program.cap, method),
-        **_oracles(task, method),
+        constraints=_constraints(program.cap, method),
+        **_oracles(f, method),
     )
 
     hit_limit = result.status in method.limit_codes
@@ -106,26 +92,20 @@ def _minimize_strictly(**arguments: Any) -> Any:
             raise TypeError(f"{unknown}. See {listed}.") from unknown
 
 
-def _oracles(task: Task, method: _Traits) -> dict[str, Any]:
+def _oracles(f: Objective, method: _Traits) -> dict[str, Any]:
     """The function and the derivatives that a method uses, as arguments of `minimize`."""
-    f = task.program.f
 
     def value(x: FloatArray) -> float:
         return f.at(f.rows.centred(x)).value
 
-    def value_and_gradient(x: FloatArray) -> tuple[float, FloatArray]:
-        # As the problem's own, but a line search may try a point that its checks would refuse.
-        point = f.point(f.rows.centred(x))
-        return point.value, f.rows.uncentred_derivative(f.gradient(point))
-
     if method.order == 0:
         return {"fun": value}
-    first_order = {"fun": value_and_gradient, "jac": True}
+    first_order = {"fun": f.user_value_and_gradient, "jac": True}
     if method.order == 1:
         return first_order
     if method.square or f.rows.gram_price() < _CHEAP_HESSIAN:
-        return first_order | {"hess": task.problem.hessian}
-    return first_order | {"hessp": task.problem.hvp}
+        return first_order | {"hess": f.user_hessian}
+    return first_order | {"hessp": f.user_hvp}
 
 
 def _constraints(cap: Cap | None, method: _Traits) -> list[NonlinearConstraint]:
@@ -145,3 +125,24 @@ def _constraints(cap: Cap | None, method: _Traits) -> list[NonlinearConstraint]:
 
     derivatives = dict([("jac", gradient), ("hess", hessian)][: method.order])
     return [NonlinearConstraint(value, -math.inf, cap.level, **derivatives)]
+
+
+def _finest(name: str) -> dict[str, float]:
+    """Tolerances at the level of rounding, for the methods that end cleanly there."""
+    if name not in ("L-BFGS-B", "BFGS", "CG", "SLSQP"):
+        return {}
+    return {"tol": 1e-16}
+
+
+ENTRIES = [
+    Entry(
+        f"scipy:{name}",
+        partial(_run, name),
+        takes_l1=False,
+        takes_bounds=method.bounds,
+        takes_cap=method.cap,
+        needs_square=method.square,
+        finest=_finest(name),
+    )
+    for name, method in METHODS.items()
+]

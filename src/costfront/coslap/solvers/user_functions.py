@@ -10,17 +10,17 @@ from costfront.common.global_state import seeding_globals
 from costfront.common.method import BudgetSpent, as_method
 from costfront.common.types import FloatArray
 from costfront.coslap.solution import Proposal, vector_of
-from costfront.coslap.solvers.interface import Task
+from costfront.coslap.solvers.program import Program
 
 # For a function that needs a study's callback or seed, where there is no study.
 _MAX_ITERATES = 10_000
 _DEFAULT_SEED = 0
 
 
-def check_iterate(problem: Any, x: Any) -> FloatArray:
+def check_iterate(program: Program, x: Any) -> FloatArray:
     """A copy of what a solver gave its callback. It may hold NaN, from which some recover."""
-    point = np.array(vector_of(x, problem.fit_intercept), dtype=np.float64).ravel()
-    size = problem.n_variables
+    point = np.array(vector_of(x, program.f.rows.has_intercept), dtype=np.float64).ravel()
+    size = program.f.rows.n_variables
     if len(point) != size:
         raise ValueError(f"callback takes the vector of {size} variables, got {len(point)}.")
     return point
@@ -38,8 +38,8 @@ def check_passes(passes: Any, before: float) -> float:
 class _Reports:
     """The callback outside a study. It ends the run, since a study's solver may never return."""
 
-    def __init__(self, problem: Any) -> None:
-        self._problem = problem
+    def __init__(self, program: Program) -> None:
+        self._program = program
         self._passes = 0.0
         self.count = 0
         self.last: FloatArray | None = None
@@ -47,22 +47,24 @@ class _Reports:
     def callback(self, x: Any, *ignored: Any, passes: Any = None) -> None:
         if passes is not None:
             self._passes = check_passes(passes, self._passes)
-        self.last = check_iterate(self._problem, x)
+        self.last = check_iterate(self._program, x)
         self.count += 1
         if self.count >= _MAX_ITERATES:
             raise BudgetSpent
 
 
-def run_function(function: Callable[..., Any], task: Task, /, **options: Any) -> Proposal:
+def run_function(
+    function: Callable[..., Any], problem: object, program: Program, /, **options: Any
+) -> Proposal:
     method = as_method((function, options))
-    reports = _Reports(task.problem)
+    reports = _Reports(program)
     offers = {"callback": reports.callback, "seed": _DEFAULT_SEED}
     needed = {name: offer for name, offer in offers.items() if name in method.required}
     options = method.options_with(**needed)
 
     try:
         with seeding_globals(options.get("seed")):
-            answer = function(task.problem, **options)
+            answer = function(problem, **options)
     except BudgetSpent:
         if reports.count < _MAX_ITERATES:  # The budget was a study's.
             raise

@@ -47,7 +47,7 @@ if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):  # later ones are ex
     _PANDAS_OPTIONS["float_precision"] = "round_trip"
 
 
-class Row(NamedTuple):
+class FileRow(NamedTuple):
     """The line on which a row starts, and its trimmed cells."""
 
     line: int
@@ -61,9 +61,9 @@ class Layout(NamedTuple):
     notation: Notation
     header_line: int
     names: list[str]  # empty where the file has none
-    sample: list[Row]  # the first rows of data
+    sample: list[FileRow]  # the first rows of data
 
-    def check_width(self, row: Row) -> None:
+    def check_width(self, row: FileRow) -> None:
         """Refuse a row with too many or too few cells, or with a quoted cell cut in pieces."""
         fits = len(row.cells) == len(self.names)
         # A row that fits a header was not cut, and its quotes are apostrophes.
@@ -132,7 +132,7 @@ def read_delimited(
         if has_header and unused[k]:
             continue
         if has_header and k == 0 and not layout.names[0] and parsed[0].is_unique:
-            # Row names, as pandas and R write them.
+            # FileRow names, as pandas and R write them.
             index = _row_names(parsed[0] if 0 in numeric else written[0])
         elif k in roles.categorical:
             features[names[k]] = text_column(k).as_categories()
@@ -282,7 +282,7 @@ def _row_names(column: pd.Series) -> pd.Index:
     return pd.Index(column.to_numpy())
 
 
-def _rows(text: str, sep: str) -> Iterator[Row]:
+def _rows(text: str, sep: str) -> Iterator[FileRow]:
     """Each row that is not blank."""
     lines = lines_of(text)
     if sep == " ":
@@ -298,7 +298,7 @@ def _rows(text: str, sep: str) -> Iterator[Row]:
                 raise ValueError(f"line {line}: a cell does not end. Close its quote.")
             cells = list(map(str.strip, untrimmed))
             if any(cells):
-                yield Row(line, list(map(unquoted, cells)))
+                yield FileRow(line, list(map(unquoted, cells)))
             line = reader.line_num + 1
     except csv.Error as error:
         raise ValueError(
@@ -308,7 +308,7 @@ def _rows(text: str, sep: str) -> Iterator[Row]:
         ) from error
 
 
-def _data_rows(text: str, layout: Layout) -> Iterator[Row]:
+def _data_rows(text: str, layout: Layout) -> Iterator[FileRow]:
     first_line = layout.sample[0].line
     return (row for row in _rows(text, layout.sep) if row.line >= first_line)
 
@@ -348,11 +348,11 @@ def find_layout(
     return layout
 
 
-def _first_rows(text: str, sep: str) -> list[Row]:
+def _first_rows(text: str, sep: str) -> list[FileRow]:
     return list(islice(_rows(text, sep), _SAMPLE_ROWS))
 
 
-def _usual_width(sample: list[Row]) -> tuple[int, int]:
+def _usual_width(sample: list[FileRow]) -> tuple[int, int]:
     """The commonest number of cells above one, and how many rows have it."""
     # Reversed, so that a tie goes to the data and not to the titles.
     widths = Counter(len(row.cells) for row in reversed(sample) if len(row.cells) > 1)
@@ -379,7 +379,7 @@ def _count_agreeing(text: str, sep: str) -> int:
     return n_rows
 
 
-def _count_titles_above_data(sample: list[Row]) -> int:
+def _count_titles_above_data(sample: list[FileRow]) -> int:
     """How many rows of titles stand above data that has no header."""
     width, _ = _usual_width(sample)
     for k, (_, cells) in enumerate(sample):
@@ -397,7 +397,7 @@ def _count_titles_above_data(sample: list[Row]) -> int:
     return 0
 
 
-def _count_titles_above_header(sample: list[Row]) -> int:
+def _count_titles_above_header(sample: list[FileRow]) -> int:
     """How many rows of titles and notes stand above the header."""
     width, _ = _usual_width(sample)
     n_one_cell_titles = next((k for k, row in enumerate(sample) if any(row.cells[1:])), 0)
@@ -417,7 +417,7 @@ def _count_titles_above_header(sample: list[Row]) -> int:
     return n_one_cell_titles
 
 
-def _find_decimal(text: str, sep: str, thousands: str | None, sample: list[Row]) -> str:
+def _find_decimal(text: str, sep: str, thousands: str | None, sample: list[FileRow]) -> str:
     if thousands == ",":
         return "."
     if thousands == ".":

@@ -8,10 +8,10 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from costfront.common.types import FloatArray, Matrix
+from costfront.coslap.graph.lazy_graph import LazyGraph
+from costfront.coslap.inputs.training import Training
 from costfront.coslap.problem import CosLapLRProblem
-from costfront.coslap.settings import check_bounds
-from costfront.coslap.unlabeled import SameScale
-from costfront.estimators.models.logistic import LogisticClassifier, Training, class_weight_offset
+from costfront.estimators.models.logistic import LogisticClassifier, class_weight_offset
 
 
 class CosLapLR(LogisticClassifier):
@@ -112,21 +112,15 @@ class CosLapLR(LogisticClassifier):
         super().restore_state(state)
 
     def _problem(self, training: Training) -> CosLapLRProblem:
-        return CosLapLRProblem(
-            training.X,
-            training.positive,
-            X_unlabeled=SameScale(training.unlabeled),
-            sample_weight=training.weights,
+        return CosLapLRProblem.of_checked_rows(
+            training,
+            LazyGraph.plan(training, None, self.n_neighbors, self.gamma, self.neighbors),
+            self.fit_intercept,
             phi=self.phi,
             lambda_h=self.lambda_h,
             lambda_g=self.lambda_g,
             l1=self.l1,
-            bounds=check_bounds(self.bounds, training.X.shape[1], training.names),
-            n_neighbors=self.n_neighbors,
-            gamma=self.gamma,
-            neighbors=self.neighbors,
-            fit_intercept=self.fit_intercept,
-            pos_label=True,
+            bounds=self.bounds,
         )
 
     def _scores(self, rows: Matrix) -> FloatArray:

@@ -11,13 +11,14 @@ from costfront.common.checks import check_choice, check_count, check_number
 from costfront.common.conditions import TooLargeError
 from costfront.common.types import FloatArray, Matrix
 from costfront.coslap.graph.edges import knn_edges
-from costfront.coslap.graph.lazy_graph import stack_nodes
-from costfront.coslap.inputs import check_setting
+from costfront.coslap.graph.lazy_graph import LazyGraph, stack_nodes
+from costfront.coslap.graph.user_laplacian import given_term
+from costfront.coslap.inputs.settings import automatic_ridge, check_setting, is_word, resolve_phi
+from costfront.coslap.inputs.training import Training
+from costfront.coslap.matrices import own_copy
 from costfront.coslap.problem import CosLapLRProblem
-from costfront.coslap.settings import automatic_ridge, is_word, resolve_phi
-from costfront.coslap.unlabeled import SameScale
 from costfront.estimators.models import landmarks
-from costfront.estimators.models.logistic import LogisticClassifier, Training
+from costfront.estimators.models.logistic import LogisticClassifier
 
 MAX_COMPONENTS = 5000  # Whitening takes cubic time.
 MAX_ENTRIES = 2 * 10**8  # rows × components: 1.6 GB, held up to three times
@@ -121,7 +122,7 @@ class KernelCosLapLR(LogisticClassifier):
         self.random_state = random_state
 
     def _problem(self, training: Training) -> CosLapLRProblem:
-        rows, positive, weights, unlabeled, _ = training
+        rows, positive, _, weights, unlabeled, _ = training
         nodes = stack_nodes(rows, unlabeled)
         n_labeled = len(positive)
         phi = resolve_phi(self.phi, positive, weights)
@@ -149,20 +150,15 @@ class KernelCosLapLR(LogisticClassifier):
         if laplacian is None:  # Unlabeled rows then need no features.
             lambda_g = 0
             nodes = rows
-
         features = self._kernel_product(nodes, self.whitening_)
-
-        problem = CosLapLRProblem(
-            features[:n_labeled],
-            positive,
-            X_unlabeled=SameScale(features[n_labeled:]),
-            sample_weight=weights,
-            phi=phi,
-            lambda_h=lambda_h,
-            lambda_g=lambda_g,
-            fit_intercept=self.fit_intercept,
-            pos_label=True,
-            laplacian=laplacian,
+        training = training._replace(
+            X=own_copy(features[:n_labeled]), unlabeled=features[n_labeled:], names=None
+        )
+        graph = LazyGraph(training.X)
+        if laplacian is not None:
+            graph.term = given_term(features, laplacian)
+        problem = CosLapLRProblem.of_checked_rows(
+            training, graph, self.fit_intercept, phi=phi, lambda_h=lambda_h, lambda_g=lambda_g
         )
         return problem.replace(lambda_g=graph_over_ridge * problem.lambda_g)
 

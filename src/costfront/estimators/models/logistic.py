@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from numbers import Real
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,12 +17,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from costfront.common.checks import listing
 from costfront.common.conditions import CostfrontWarning, warn
 from costfront.common.tables import as_pandas, check_aligned
-from costfront.common.types import BoolArray, FloatArray, Matrix
+from costfront.common.types import FloatArray, Matrix
 from costfront.coslap.graph.lazy_graph import stack_nodes
-from costfront.coslap.inputs import check_matrix, column_names
+from costfront.coslap.inputs.features import check_matrix
+from costfront.coslap.inputs.training import Training, check_rows, check_weights
+from costfront.coslap.matrices import own_copy
 from costfront.coslap.problem import CosLapLRProblem
-from costfront.coslap.settings import check_weights
-from costfront.coslap.unlabeled import check_same_scale, check_unlabeled
 from costfront.decisions.labels import Labels
 from costfront.decisions.positive_class import rarity_overruled_order
 from costfront.estimators.base import BinaryClassifier
@@ -35,16 +35,6 @@ _MAX_RATE = 1 - 1e-15
 
 class UnprovenFitWarning(CostfrontWarning, ConvergenceWarning):
     """A fit was not proven optimal."""
-
-
-class Training(NamedTuple):
-    """The checked rows of a fit."""
-
-    X: Matrix  # the labeled ones
-    positive: BoolArray
-    weights: FloatArray | None
-    unlabeled: Matrix
-    names: tuple[Any, ...] | None  # of the columns
 
 
 class LogisticClassifier(BinaryClassifier):
@@ -94,7 +84,7 @@ class LogisticClassifier(BinaryClassifier):
         self
         """
         X = as_pandas(X)
-        training, labels = self._read_rows(X, y, sample_weight, X_unlabeled)
+        training = self._read_rows(X, y, sample_weight, X_unlabeled)
         problem = self._problem(training)
         options = self.solver_options or {}
         solution = problem.solve(self.solver, **options)
@@ -111,7 +101,7 @@ class LogisticClassifier(BinaryClassifier):
         else:
             validate_data(self, X, skip_check_array=True)
         self.n_features_in_ = training.X.shape[1]
-        self.pos_label_ = labels.positive
+        self.pos_label_ = training.pos_label
         sign = self._sign()
         self.coef_ = sign * solution.coef[None, :]
         self.intercept_ = np.array([sign * solution.intercept])
@@ -188,17 +178,10 @@ class LogisticClassifier(BinaryClassifier):
         scores = self.decision_function(X)
         return expit(self._sign() * scores + self.risk_offset_)
 
-    def _read_rows(
-        self, X: Any, y: Any, sample_weight: Any, X_unlabeled: Any
-    ) -> tuple[Training, Labels]:
+    def _read_rows(self, X: Any, y: Any, sample_weight: Any, X_unlabeled: Any) -> Training:
         """Set `classes_`, and part the rows that have a label from those that have none."""
-        rows = check_matrix(X)
+        rows, unlabeled, names = check_rows(X, X_unlabeled, has_graph=self.lambda_g != 0)
         check_aligned(X=X, y=y, sample_weight=sample_weight)
-        names = column_names(X)
-        unlabeled = check_unlabeled(X_unlabeled, rows.shape[1], names, check_matrix)
-        if self.lambda_g != 0:
-            check_same_scale(rows, unlabeled)
-
         target, labeled = read_target(y, rows.shape[0], self)
         if not labeled.all():
             unlabeled = stack_nodes(rows[~labeled], unlabeled)
@@ -209,7 +192,7 @@ class LogisticClassifier(BinaryClassifier):
             _, labels = self.read_labels(target[weights > 0], self.pos_label)
             positive = target == labels.positive
         self._check_phi_has_a_class(labels)
-        return Training(rows, positive, weights, unlabeled, names), labels
+        return Training(own_copy(rows), positive, labels.positive, weights, unlabeled, names)
 
     def _check_phi_has_a_class(self, labels: Labels) -> None:
         """scikit-learn's ensembles recode labels by their order, which would move φ's weight."""

@@ -16,7 +16,7 @@ from costfront.common.conditions import NoPlaneWarning, TooLargeError, warn
 from costfront.common.tables import as_pandas, check_aligned
 from costfront.common.types import FloatArray
 from costfront.coslap.graph.neighbors.distances import middle_values, squared_distances
-from costfront.coslap.inputs import check_features
+from costfront.coslap.inputs.features import check_features
 from costfront.estimators.base import BinaryClassifier
 from costfront.estimators.targets import read_target
 
@@ -205,7 +205,7 @@ class TwinSVM(BinaryClassifier):
             square = cp.quad_form(alpha, V.T @ V, assume_PSD=True)
         dual = cp.Problem(cp.Minimize(square / 2 - cp.sum(alpha)), [alpha >= 0, alpha <= C])
         dual.solve(solver=self.solver, **(self.solver_options or {}))
-        if dual.status not in cp.settings.SOLUTION_PRESENT:
+        if dual.status not in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE, cp.USER_LIMIT):
             raise cp.SolverError(
                 f"{self.solver} ended with the status {dual.status!r}, though the program has an "
                 "optimum. Scale the features, or raise ridge."

@@ -13,9 +13,9 @@ from pymoo.core.problem import Problem
 from costfront.common.checks import check_choice
 from costfront.common.conditions import NoFeasiblePointWarning, TooLargeError, warn
 from costfront.common.types import FloatArray, Generic, IntArray
-from costfront.moba.core.forms import FORMS, refuse_gradients
 from costfront.moba.core.front import BaseFront
 from costfront.moba.core.nsga2 import paper_nsga2
+from costfront.moba.core.rule_forms import FORMS, refuse_gradients
 from costfront.moba.core.space import RuleSpace
 from costfront.multiobjective.forms import check_points, shaped_like
 from costfront.multiobjective.indicators import missing_share

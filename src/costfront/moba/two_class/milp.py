@@ -131,7 +131,7 @@ def _solution(model: cp.Problem) -> dict[int, FloatArray]:
     status = model.status
     if status is None:
         raise ValueError('The model is unsolved. Call its solve("HIGHS") first.')
-    if status not in cp.settings.SOLUTION_PRESENT:
+    if status not in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE, cp.USER_LIMIT):
         raise ValueError(
             f"The model has no solution: its status is {status!r}. That of to_cvxpy always has "
             "one, so look at what you added."

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 
 
-def lead_programs(pid_file: Path) -> None:
+def lead_session(pid_file: Path) -> None:
     """Start a session for all that this process will start, and say which process it is."""
     if sys.platform != "win32":
         os.setsid()
@@ -21,8 +21,8 @@ def lead_programs(pid_file: Path) -> None:
     draft.replace(pid_file)
 
 
-class Programs:
-    """One run's programs, as seen from outside the process that called `lead_programs`."""
+class ChildProcesses:
+    """One run's programs, as seen from outside the process that called `lead_session`."""
 
     def __init__(self, pid_file: Path) -> None:
         self._pid_file = pid_file

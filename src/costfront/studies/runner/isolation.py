@@ -16,7 +16,7 @@ from typing import IO, Any
 
 from loky import BrokenProcessPool, ProcessPoolExecutor
 
-from costfront.studies.runner.child_processes import Programs, lead_programs
+from costfront.studies.runner.child_processes import ChildProcesses, lead_session
 from costfront.studies.runner.pickling import PickledOnce
 
 _IDLE_SECONDS = 10  # after which a process that no study closed ends by itself
@@ -94,7 +94,7 @@ class _IsolatedProcess:
                 future = self._pool.submit(_call_if_loadable, *arguments)
             finally:
                 parent.daemon = was_daemon
-        programs = Programs(self._pid_file)
+        programs = ChildProcesses(self._pid_file)
         try:
             while not wait([future], _WATCH_SECONDS).done:
                 programs.watch()
@@ -138,7 +138,7 @@ class _IsolatedProcess:
 
 def _prepare(fault_file: Path, pid_file: Path) -> None:
     global _fault_stream
-    lead_programs(pid_file)
+    lead_session(pid_file)
     _fault_stream = fault_file.open("w")
     faulthandler.enable(_fault_stream)
 

@@ -8,17 +8,16 @@ import pandas as pd
 
 from costfront.common.checks import check_count, check_flag, check_number, listing
 from costfront.common.conditions import warn
-from costfront.coslap.metered import has_cap
-from costfront.coslap.oracles import ConvexProblem
+from costfront.coslap.base import ConvexProblem
 from costfront.coslap.solvers.cvxpy_solvers import capable_solvers
 from costfront.studies.runner.cache import CachePath
 from costfront.studies.runner.fingerprint import versions
 from costfront.studies.runner.inputs import build_problems, check_seeds, label_methods
 from costfront.studies.runner.runs import Row, run_study
-from costfront.studies.solvers.protocol import SolverProtocol
+from costfront.studies.solvers.protocol import SolverProtocol, takes_seed
 from costfront.studies.solvers.trace import PassCount
 
-_PROTOCOL = ["max_passes", "time_limit", "repeats", "pass_count"]
+_PROTOCOL = ["max_passes", "time_limit", "repeats", "pass_count", "is_random"]
 _DETAILS = ["claimed_status", "setup_time", "versions"]
 
 
@@ -36,22 +35,22 @@ def compare_solvers(
     cache: CachePath = None,
     progress: bool = True,
 ) -> pd.DataFrame:
-    """Run every solver on every problem, each with one BLAS thread.
+    """Run every solver on every problem, on one thread and after an untimed warm-up.
 
     Parameters
     ----------
     problems : list, dict or DataFrame
-        Names, paths of TOML files or convex problems; a dict gives them labels. Rows of
-        `list_problems` stand for their names.
+        Names of instances or of whole kinds, paths of TOML files, or convex problems; a dict gives
+        them labels. Rows of `list_problems` stand for their names.
     solvers : list or dict
         Anything that a problem's `solve` takes, or a pair (solver, options). A dict gives
         them labels. A function that has a parameter named `callback` calls it with each iterate.
         One that reads `problem.X` itself adds its total so far: `callback(x, passes=12.5)`.
     repeats : int
-        Solve so many times and keep the quickest run, which leaves out the cost of a first call.
+        Solve so many times and keep the quickest run.
     seeds : iterable of int, optional
-        Run each solver once per seed. "saga" and a function with a parameter `seed` receive it,
-        and `random` and `np.random` are seeded with it for the run.
+        Run each solver once per seed. Those that draw, and a function with a parameter `seed`,
+        receive it. `random` and `np.random` are seeded with it for the run.
     time_limit : float, optional
         Seconds for each run. A solver is then stopped, and scored on the last iterate that it
         reported in time. Runs take place in a separate process, so one that hangs or crashes is a
@@ -63,7 +62,8 @@ def compare_solvers(
     trace : bool
         Give a row per iterate. Past the 300th they are thinned on a log scale. A solver with no
         callback is run again with a growing limit on its iterations, and gives a row for each run.
-        That holds for Clarabel, SCS, ECOS and a function with a parameter named `max_iter`.
+        That holds for Clarabel, SCS, ECOS, scikit-learn's solvers and a function with a parameter
+        named `max_iter`. Our own solvers then run until the budget or rounding ends them.
     details : bool
         Add a cone solver's claimed_status and setup_time, and the versions of the software.
     n_jobs : int, optional
@@ -77,7 +77,8 @@ def compare_solvers(
     -------
     DataFrame
         problem, solver, status, objective, gap, solve_time, n_iter, passes, error, and the
-        protocol: max_passes and time_limit (NaN for none), repeats and pass_count. A solver that
+        protocol: max_passes and time_limit (NaN for none), repeats, pass_count and is_random, which
+        says that the solver takes a seed or drew from `np.random`. A solver that
         fails has the status "solver_error" and its message in `error`. `seeds` adds seed, and
         `trace` adds iteration and time. In a trace, objective, gap and passes are the iterate's,
         while status, solve_time and n_iter are those of the whole run. A run that fails keeps its
@@ -129,7 +130,7 @@ def compare_solvers(
         "solve_time": float,
         "n_iter": "Int64",
     }
-    if any(map(has_cap, problems.values())):
+    if any(problem.program.cap for problem in problems.values()):
         dtypes["violation"] = float
     if trace:
         dtypes |= {"iteration": "Int64", "time": float}
@@ -142,9 +143,11 @@ def compare_solvers(
     if details:
         columns += _DETAILS
         dtypes["setup_time"] = float
-        study["versions"] = versions("cvxpy", "numpy", "scipy", *_cone_packages())
+        study["versions"] = versions("cvxpy", "numpy", "scipy", "scikit-learn", *_cone_packages())
 
-    table = pd.DataFrame([row | study for row in rows], columns=columns).astype(dtypes)
+    seeded = {label: {"is_random": takes_seed(method)} for label, method in methods.items()}
+    rows = [seeded[row["solver"]] | row | study for row in rows]
+    table = pd.DataFrame(rows, columns=columns).astype(dtypes)
     if trace:  # where the figures' lines begin
         starts = [row for row in rows if "gap_at_zero" in row]
         table.attrs["gap_at_zero"] = {row["problem"]: row["gap_at_zero"] for row in starts}

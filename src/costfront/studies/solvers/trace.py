@@ -8,9 +8,8 @@ from cvxpy import SolverError
 
 from costfront.common.method import BudgetSpent
 from costfront.common.types import FloatArray
-from costfront.coslap.metered import MeteredProblem, score_iterate
+from costfront.coslap.base import ConvexProblem
 from costfront.coslap.objective.function import Meter
-from costfront.coslap.oracles import ConvexProblem
 from costfront.coslap.solvers.user_functions import check_iterate, check_passes
 from costfront.studies.runner.clock import Clock
 from costfront.studies.runner.runs import Row
@@ -50,7 +49,7 @@ class Tracer:
         self._clock = clock
         self._max_passes = np.inf if max_passes is None else max_passes
         self._meter = Meter(self._stop_if_silent, clock.limit)
-        self.metered_problem = MeteredProblem(problem, self._meter)
+        self.metered_problem = problem.metered(self._meter)
         self._reported_passes: float | None = None
         self._rows_at_report = 0
 
@@ -97,7 +96,7 @@ class Tracer:
 
     def record(self, x: Any, now: float) -> None:
         """Count an iterate that came within the budget, and keep a copy if it is due."""
-        point = check_iterate(self._problem, x)
+        point = check_iterate(self._problem.program, x)
         if self.limit_passed(now):
             self.came_late = True
             return
@@ -142,8 +141,9 @@ class Tracer:
         self._unscored = []
 
     def _scores(self, point: FloatArray) -> Row:
-        try:
-            score = score_iterate(self._problem, point)
+        program = self._problem.program
+        try:  # An iterate is accepted and scored on the same terms as a final answer.
+            score = program.score(program.accept(point, "The solver"))
         except SolverError:  # NaN, from which a solver may yet recover
             return {"objective": np.inf, "gap": np.inf}
         return {"objective": score.objective, "gap": score.gap, "violation": score.violation}

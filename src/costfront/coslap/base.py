@@ -1,32 +1,35 @@
 """What every convex problem offers a solver: its oracles, its gap and `solve`."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from costfront.common.checks import check_number
 from costfront.common.conditions import TooLargeError
 from costfront.common.stored import Stored
-from costfront.common.types import FloatArray, Matrix
-from costfront.coslap.inputs import check_batch
+from costfront.common.types import Batch, FloatArray, Matrix
+from costfront.coslap.inputs.points import check_batch, check_steps
+from costfront.coslap.inputs.settings import Bounds
 from costfront.coslap.matrices import MAX_DENSE_FEATURES
-from costfront.coslap.objective.function import Objective, Point
-from costfront.coslap.program import Program
+from costfront.coslap.objective.function import Meter, Objective
 from costfront.coslap.solution import Solution
-from costfront.coslap.solvers.interface import Task
-from costfront.coslap.solvers.solve import run_solver
+from costfront.coslap.solvers.program import Program
+from costfront.coslap.solvers.solve import SolverWithOptions, judge, propose
 
 
 class ConvexProblem(Stored):
-    """An immutable problem that `compare_solvers` takes. Its `Program` does all the work."""
+    """An immutable problem that `compare_solvers` takes. Its `program` does all the work."""
 
-    X: Matrix
     y: FloatArray
     fit_intercept: bool
     n_features: int
     n_variables: int
-    _program: Program
+    phi: float
+    lambda_h: float
+    lambda_g: float
+    l1: float
+    bounds: Bounds | None
+    program: Program
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError(
@@ -34,14 +37,27 @@ class ConvexProblem(Stored):
             "CosLapLRProblem's replace does."
         )
 
+    def metered(self, meter: Meter) -> Self:
+        """The same problem for one run of a study, whose passes this meter counts."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), program=self.program.metered(meter))
+        return twin
+
     @property
-    def _f(self) -> Objective:
-        return self._program.f
+    def X(self) -> Matrix:
+        """The labeled rows, read-only. A study cannot count a solver's work on them."""
+        self.program.f.meter.was_bypassed = True
+        return self.program.on_all_rows[1]
 
     @property
     def lipschitz(self) -> float:
         """An upper bound on the gradient's Lipschitz constant, within about 0.1% of it."""
-        return self._program.lipschitz
+        return self.program.lipschitz
+
+    @property
+    def row_lipschitz(self) -> FloatArray:
+        """For each row i, a Lipschitz constant of `gradient(x, rows=[i])`. It costs one pass."""
+        return self.program.row_lipschitz
 
     def objective(self, coef: ArrayLike, intercept: float = 0.0) -> float:
         """The whole objective, with its L1 term.
@@ -65,12 +81,15 @@ class ConvexProblem(Stored):
         >>> round(problem.objective([0]), 4)  # half of log 2
         0.3466
         """
-        x = self._program.vector(coef, intercept)
-        if not self._f.is_feasible(x):
+        f = self.program.f
+        x = self.program.vector(coef, intercept)
+        if not f.is_feasible(x):
             return np.inf
-        return self._f.at(self._f.rows.centred(x)).value
+        return f.at(f.rows.centred(x)).value
 
-    def gradient(self, coef: ArrayLike, intercept: float = 0.0, *, rows: Any = None) -> FloatArray:
+    def gradient(
+        self, coef: ArrayLike, intercept: float = 0.0, *, rows: Batch | None = None
+    ) -> FloatArray:
         """The gradient of the smooth part: everything but the L1 term and the bounds.
 
         Parameters
@@ -92,13 +111,14 @@ class ConvexProblem(Stored):
         >>> problem.gradient([0]).tolist(), problem.gradient([0], rows=[1]).tolist()
         ([-0.25], [-0.25])
         """
-        x = self._program.vector(coef, intercept)
+        x = self.program.vector(coef, intercept)
         if rows is not None:
-            return self._program.batch_gradient(x, check_batch(rows, len(self.y)))
-        return self._f.user_gradient(x)
+            f, _ = self.program.on_all_rows
+            return f.batch_gradient(x, check_batch(rows, len(self.y)))
+        return self.program.f.user_gradient(x)
 
     def value_and_gradient(
-        self, coef: ArrayLike, intercept: float = 0.0
+        self, coef: ArrayLike, intercept: float = 0.0, *, rows: Batch | None = None
     ) -> tuple[float, FloatArray]:
         """The smooth part and its gradient, for the price of one pass over the rows.
 
@@ -106,6 +126,8 @@ class ConvexProblem(Stored):
         ----------
         coef, intercept
             As in `objective`.
+        rows : array of int or bool, or slice, optional
+            A mini-batch, as in `gradient`.
 
         Returns
         -------
@@ -121,17 +143,19 @@ class ConvexProblem(Stored):
         >>> round(value, 4), gradient.tolist()
         (0.3466, [-0.25])
         """
-        f = self._f
-        point = self._point(coef, intercept)
-        return f.smooth_value(point), f.rows.uncentred_derivative(f.gradient(point))
+        return self._on(rows).user_value_and_gradient(self.program.vector(coef, intercept))
 
-    def hessian(self, coef: ArrayLike, intercept: float = 0.0) -> FloatArray:
+    def hessian(
+        self, coef: ArrayLike, intercept: float = 0.0, *, rows: Batch | None = None
+    ) -> FloatArray:
         """The Hessian of the smooth part, for up to 10,000 features.
 
         Parameters
         ----------
         coef, intercept
             As in `objective`.
+        rows : array of int or bool, or slice, optional
+            A mini-batch, as in `gradient`.
 
         Returns
         -------
@@ -150,15 +174,17 @@ class ConvexProblem(Stored):
                 f"{8e-9 * self.n_features**2:,.1f} GB, and the limit is "
                 f"{MAX_DENSE_FEATURES:,} features. Use hvp(x, v)."
             )
-        return self._f.user_hessian(self._program.vector(coef, intercept))
+        return self._on(rows).user_hessian(self.program.vector(coef, intercept))
 
-    def hvp(self, x: ArrayLike, v: ArrayLike) -> FloatArray:
+    def hvp(self, x: ArrayLike, v: ArrayLike, *, rows: Batch | None = None) -> FloatArray:
         """The Hessian of the smooth part times a vector, without forming the Hessian.
 
         Parameters
         ----------
         x, v : array-like of shape (n_variables,)
             The point, and the vector.
+        rows : array of int or bool, or slice, optional
+            A mini-batch, as in `gradient`.
 
         Returns
         -------
@@ -171,20 +197,18 @@ class ConvexProblem(Stored):
         >>> problem.hvp([0], [2]).round(3).tolist()
         [0.65]
         """
-        rows = self._f.rows
-        hessian = self._f.hessian(self._point(x))
-        direction = rows.centred(self._program.vector(v))
-        return rows.uncentred_derivative(hessian.dot(direction))
+        return self._on(rows).user_hvp(self.program.vector(x), self.program.vector(v))
 
-    def prox(self, x: ArrayLike, step: float) -> FloatArray:
+    def prox(self, x: ArrayLike, step: ArrayLike) -> FloatArray:
         """The proximal map of the L1 term and the bounds: shrink β by step × l1, then clip it.
 
         Parameters
         ----------
         x : array-like of shape (n_variables,)
             The point. Its intercept is left as it is.
-        step : float
-            The length of the gradient step that led to it. With 0 the point is only clipped.
+        step : float or array-like of shape (n_variables,)
+            The length of the gradient step that led to it, or one for each variable, as a diagonal
+            preconditioner gives. With 0 the point is only clipped.
 
         Returns
         -------
@@ -197,17 +221,17 @@ class ConvexProblem(Stored):
         >>> problem.prox([3], step=2).tolist()
         [2.0]
         """
-        point = self._program.vector(x)
-        step = check_number("step", step, 0)
-        if self._f.separable is None:
-            return point
-        return self._f.separable.prox(point, step)
+        point = self.program.vector(x)
+        steps = check_steps(step, self.n_variables)
+        separable = self.program.f.separable
+        return point if separable is None else separable.prox(point, steps)
 
     def gap(self, coef: ArrayLike, intercept: float = 0.0) -> float:
         """A proven upper bound on the objective minus the optimum, by Fenchel duality.
 
         The bound is tight, far from the optimum too: the first call at such a point spends
-        one Newton solve on a good dual point, and later calls reuse it.
+        one Newton solve on a good dual point, and later calls reuse it. In a study that would
+        tell a solver the optimum. There a call costs a pass, and uses the point's own dual point.
 
         Parameters
         ----------
@@ -227,24 +251,26 @@ class ConvexProblem(Stored):
         >>> round(problem.gap([0]), 4), round(excess, 4)
         (0.0971, 0.0971)
         """
-        x = self._program.vector(coef, intercept)
-        return self._program.score(x).gap
+        x = self.program.vector(coef, intercept)
+        self.program.f.meter.read(len(self.y))
+        return self.program.score(x).gap
 
-    def solve(self, solver: Any = "CLARABEL", **options: Any) -> Solution:
+    def solve(self, solver: SolverWithOptions = "CLARABEL", **options: Any) -> Solution:
         """Run a solver and score its answer.
 
         Parameters
         ----------
         solver : str, cvxpy solver instance, callable or pair
             "newton"; the baselines "fista" and "saga"; a cvxpy solver that takes the exponential
-            cone; "scipy:METHOD"; or a function `solver(problem, **options)` that returns the vector
-            of variables or a `Solution`. A pair (solver, options) brings options, which `**options`
-            override. A function that requires a `seed` gets 0. One that requires a `callback`, as
-            in `compare_solvers`, gets one that ends the run at the 10,000th iterate.
+            cone; "scipy:METHOD"; "sklearn:SOLVER"; or a function `solver(problem, **options)` that
+            returns the vector of variables or a `Solution`. A pair (solver, options) brings
+            options, which `**options` override. A function that requires a `seed` gets 0. One that
+            requires a `callback` gets one that ends the run at the 10,000th iterate.
         **options
             The solver's own. "newton" takes `x0` (used where it beats the default start), `tol`,
             `max_iter` and `callback`. So do "fista" and "saga", which also takes a `seed`.
-            scipy's methods take `x0`, `tol`, `callback` and their own.
+            scipy's methods take `x0`, `tol`, `callback` and their own. scikit-learn's take `tol`,
+            `max_iter`, `seed`, and for liblinear `dual` and `intercept_scaling`.
             A cone solver is given the objective times the number of rows.
 
         Returns
@@ -267,7 +293,15 @@ class ConvexProblem(Stored):
         >>> problem.solve(lambda problem: [5.0]).status  # a solver of your own, and a poor one
         'optimal_inaccurate'
         """
-        return run_solver(Task(self, self._program), solver, options)
+        meter = self.program.f.meter
+        read_before = meter.rows
+        attempt = propose(self, self.program, solver, options)
+        if meter.rows == read_before and not meter.was_bypassed:  # or a gap could be had for free
+            meter.read(len(self.y))
+        return judge(self.program, attempt)
 
-    def _point(self, coef: ArrayLike, intercept: float = 0.0) -> Point:
-        return self._f.point(self._f.rows.centred(self._program.vector(coef, intercept)))
+    def _on(self, rows: Batch | None) -> Objective:
+        if rows is None:
+            return self.program.f
+        f, _ = self.program.on_all_rows
+        return f.on_batch(check_batch(rows, len(self.y)))

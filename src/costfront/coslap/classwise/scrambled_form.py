@@ -13,7 +13,7 @@ from costfront.multiobjective.forms import Form, Scramble, Values, check_points,
 _WIDENING = 1.5  # of the box, which then still holds the old one after a shift of half its radius
 
 
-class Scrambled(Form):
+class ScrambledTradeoff(Form):
     """The variables are shuffled and flipped, and 0 lies off the centre by another way in each."""
 
     form_name = "scrambled"

@@ -122,7 +122,7 @@ class Ranks(Quantiles):
         return self.space.narrow(super()._cuts(X))
 
 
-class Scrambled(Quantiles):
+class ScrambledQuantiles(Quantiles):
     """Quantiles behind a map that hides their pairing, their order and their common scale."""
 
     form_name = "scrambled"
@@ -161,6 +161,6 @@ class Scrambled(Quantiles):
 FORMS = {
     "ranks": Ranks,
     "quantiles": Quantiles,
-    "scrambled": Scrambled,
+    "scrambled": ScrambledQuantiles,
     "unconstrained": Unconstrained,
 }

@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 import costfront as cf
-from costfront.coslap import cvxpy_model as formulation
+from costfront.coslap.posing import cvxpy_model as formulation
 from costfront.studies.runner.clock import Clock, no_alarm
 from costfront.studies.solvers.trace import Tracer
 
@@ -129,7 +129,7 @@ def test_compiling_is_charged_to_the_deadline(solver, monkeypatch):
         time.sleep(0.1)
         return formulation.formulate(*args, **kwargs)
 
-    monkeypatch.setattr("costfront.coslap.program.formulate", slowly)
+    monkeypatch.setattr("costfront.coslap.solvers.program.formulate", slowly)
     problem = cf.CosLapLRProblem(X, Y, fit_intercept=True)
     problem = Tracer(problem, Clock(0.1, no_alarm), None, False).metered_problem
     own_limit = {{"CLARABEL": "time_limit", "SCS": "time_limit_secs"}[solver]: 60}

@@ -11,20 +11,37 @@ from costfront.common.types import Matrix
 from costfront.coslap.graph.factors import graph_factor
 from costfront.coslap.objective.function import Objective
 
-_FORMULA = (
-    "minimise mean(costs .* log(1 + exp(-y .* (X * beta + b)))) + lambda_h * norm(beta)^2"
-    " + lambda_g * norm(graph_factor * beta)^2 + l1 * norm(beta, 1),"
-    " with lower <= beta <= upper, and b = 0 unless fit_intercept"
-)
+_PENALTIES = "lambda_h * norm(beta)^2 + lambda_g * norm(graph_factor * beta)^2 + l1 * norm(beta, 1)"
+_LOSSES = "log(1 + exp(-y .* (X * beta + b)))"
+_BOUNDS = "lower <= beta <= upper"
 
 
-def write_mat(path: str | PathLike[str], f: Objective, X: Matrix) -> None:
-    """X is f's rows before any centring."""
+def write_plain(path: str | PathLike[str], f: Objective, X: Matrix) -> None:
+    """Minimise f, whose rows before any centring are X."""
+    formula = (
+        f"minimise mean(costs .* {_LOSSES}) + {_PENALTIES}, with {_BOUNDS}, "
+        "and b = 0 unless fit_intercept"
+    )
+    _write(path, f, X, formula=formula)
+
+
+def write_capped(
+    path: str | PathLike[str], f: Objective, X: Matrix, capped: Objective, cap: float
+) -> None:
+    """The same, with another loss of the same rows at most `cap`."""
+    formula = (
+        f"minimise mean(costs .* {_LOSSES}) + {_PENALTIES}, with {_BOUNDS}, "
+        f"and mean(cap_costs .* {_LOSSES}) <= cap"
+    )
+    _write(path, f, X, formula=formula, cap=cap, cap_costs=capped.loss.weights * f.rows.n)
+
+
+def _write(path: str | PathLike[str], f: Objective, X: Matrix, **more: object) -> None:
     d = f.rows.d
     lambda_h, lambda_g, graph = f.quadratic
     factor = np.zeros((1, d)) if graph is None else graph_factor(graph)
     fields: dict[str, Any] = {
-        "formula": _FORMULA,
+        **more,
         "X": X,
         "y": f.loss.signs,
         "costs": f.loss.weights * f.rows.n,

@@ -10,14 +10,14 @@ from scipy import sparse
 from costfront.common.types import FloatArray, Matrix
 from costfront.coslap.graph.quadratic_form import MatrixTerm
 from costfront.coslap.matrices import n_stored
-from costfront.coslap.newton.linear_systems import Operator
-from costfront.coslap.newton.threads import each, halves
 from costfront.coslap.objective.function import Hessian, Objective
+from costfront.coslap.solvers.newton.linear_systems import Operator
+from costfront.coslap.solvers.newton.threads import each, halves
 
 _LEAST_ENTRIES = 2**18  # Fewer stay in the cache anyway.
 _MAX_CONDITION = 1e6  # times single precision's rounding, this is still well below 1
 _RANGE = 1e8  # of the rows' norm and its inverse, so that nothing overflows or underflows
-_LEAST_BEND = 1e-12  # of the greatest. Smaller ones would make slow subnormal numbers.
+_LEAST_CURVATURE = 1e-12  # of the greatest. Smaller ones would make slow subnormal numbers.
 
 
 class SinglePrecision:
@@ -52,8 +52,8 @@ class SinglePrecision:
     def product(self, hessian: Hessian) -> Operator:
         """What `hessian.dot` is, to about seven digits."""
         rows = hessian.rows
-        greatest = hessian.bends.max() or 1.0
-        bends = np.maximum(hessian.bends / greatest, _LEAST_BEND).astype(np.float32)
+        greatest = hessian.curvatures.max() or 1.0
+        curvatures = np.maximum(hessian.curvatures / greatest, _LEAST_CURVATURE).astype(np.float32)
 
         def dot(v: FloatArray) -> FloatArray:
             hessian.meter.read(rows.n)
@@ -62,21 +62,21 @@ class SinglePrecision:
 
             def through(block: tuple[slice, Matrix, Matrix]) -> tuple[FloatArray, float]:
                 place, X, transposed = block
-                pulls = X @ unit[: rows.d]
+                residuals = X @ unit[: rows.d]
                 if rows.has_intercept:
-                    pulls += unit[-1]
-                pulls *= bends[place]
-                return transposed @ pulls, pulls.sum()
+                    residuals += unit[-1]
+                residuals *= curvatures[place]
+                return transposed @ residuals, residuals.sum()
 
-            image = np.zeros(rows.n_variables)
+            product_ = np.zeros(rows.n_variables)
             for of_coef, of_intercept in each(through, self.blocks):
-                image[: rows.d] += of_coef
-                image[rows.d :] += of_intercept
-            image *= greatest * size
-            image[: rows.d] += self.quadratic.dot(v[: rows.d])
+                product_[: rows.d] += of_coef
+                product_[rows.d :] += of_intercept
+            product_ *= greatest * size
+            product_[: rows.d] += self.quadratic.dot(v[: rows.d])
             if self.graph_matrix is not None:
                 from_graph = (self.graph_matrix @ unit[: rows.d]).astype(np.float64)
-                image[: rows.d] += 2 * self.quadratic.lambda_h * size * from_graph
-            return image
+                product_[: rows.d] += 2 * self.quadratic.lambda_h * size * from_graph
+            return product_
 
         return dot

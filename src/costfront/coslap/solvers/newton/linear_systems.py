@@ -51,14 +51,14 @@ def conjugate_gradients(
         direction += guess
         last_size = size
 
-        image = product(direction)
+        product_ = product(direction)
         steps += 1
-        curvature = direction @ image
+        curvature = direction @ product_
         if not curvature > 0:  # lost to rounding
             break
         length = size / curvature
         x += length * direction
-        residual -= length * image
+        residual -= length * product_
     return x, steps
 
 
@@ -72,10 +72,10 @@ def diagonal_solver(hessian: Hessian) -> Operator:
         scale = 1 / _damped(diagonal)
         return lambda residual: scale * residual
 
-    # Eliminating the intercept is the same as centring each column on its mean under the bends.
+    # Eliminating the intercept centres each column on its mean, weighted by the curvatures.
     hessian.meter.read(hessian.rows.n)
     total = max(diagonal[-1], _TINY)
-    mean = hessian.rows.combine(hessian.bends)[:-1] / total
+    mean = hessian.rows.combine(hessian.curvatures)[:-1] / total
     centred = np.maximum(diagonal[:-1] - total * mean**2, _LEAST_CENTRED * diagonal[:-1])
     scale = 1 / _damped(centred)
 

@@ -1,7 +1,7 @@
 """Checks that the unlabeled rows belong with the labeled ones: the same columns and scale."""
 
 from collections import Counter
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -10,19 +10,16 @@ from sklearn.utils.extmath import row_norms
 from costfront.common.checks import listing
 from costfront.common.tables import as_pandas
 from costfront.common.types import FloatArray, Matrix
-from costfront.coslap.inputs import check_features, column_names
+from costfront.coslap.inputs.features import check_features, column_names
 from costfront.coslap.matrices import shift_rows
 
 _SAMPLE = 500  # rows, about, of each kind
-_FEWEST = 5  # unlabeled rows. Fewer may all be outliers, which the graph withstands.
-_FAR = 5  # times the distance within which nine rows of ten lie
-_LEAST_CHANCE = 1e-6  # that a few rows huddle by accident
-
-
-class SameScale(NamedTuple):
-    """Unlabeled rows whose scale needs no check, as where they came in one table with the rest."""
-
-    rows: Any
+_FEWEST = 5  # Fewer unlabeled rows are not checked: all could be outliers, which do no harm.
+# Rows are on another scale if they lie this many times as far out as nine in ten of the others.
+_FAR = 5
+# A few rows can lie close together by accident. The factor then grows, until a false alarm has
+# this chance.
+_LEAST_CHANCE = 1e-6
 
 
 def check_unlabeled(

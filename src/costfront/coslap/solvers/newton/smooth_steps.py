@@ -6,16 +6,16 @@ import numpy as np
 
 from costfront.common.types import FloatArray
 from costfront.coslap.matrices import MAX_DENSE_FEATURES
-from costfront.coslap.newton.line_search import Iterate, backtrack
-from costfront.coslap.newton.linear_systems import (
+from costfront.coslap.objective.function import Hessian, Objective, Point
+from costfront.coslap.solvers.newton.line_search import Iterate, backtrack
+from costfront.coslap.solvers.newton.linear_systems import (
     MAX_CG_STEPS,
     Operator,
     cholesky_solver,
     conjugate_gradients,
     diagonal_solver,
 )
-from costfront.coslap.newton.single_precision import SinglePrecision
-from costfront.coslap.objective.function import Hessian, Objective, Point
+from costfront.coslap.solvers.newton.single_precision import SinglePrecision
 
 _DIRECT_PRICE = 3  # of a factor, in products. Below it, conjugate gradients cannot win.
 _SHORT_ROW = 30  # a length up to which the gradient alone tracks the gap closely enough

@@ -1,4 +1,4 @@
-"""The five settings, checked and resolved to numbers, and the objective that they give."""
+"""The five settings, checked and resolved to numbers."""
 
 from __future__ import annotations
 
@@ -6,15 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from costfront.common.checks import check_number, read_only
+from costfront.common.checks import check_count, check_number, read_only
 from costfront.common.tables import as_pandas, check_numbers
 from costfront.common.types import BoolArray, FloatArray
-from costfront.coslap.graph.lazy_graph import LazyGraph
-from costfront.coslap.inputs import MAX_MAGNITUDE, check_setting
-from costfront.coslap.objective.function import Objective
-from costfront.coslap.objective.loss import Loss
-from costfront.coslap.objective.penalty import Quadratic, Separable
-from costfront.coslap.objective.rows import Rows
+from costfront.coslap.inputs.features import MAX_MAGNITUDE
 
 Bounds = tuple[FloatArray, FloatArray]
 
@@ -32,6 +27,23 @@ class Settings(NamedTuple):
 def is_word(value: Any, word: str) -> bool:
     """Whether a setting is this word, and not a number or an array."""
     return isinstance(value, str) and value == word
+
+
+def check_setting(name: str, value: Any, remedy: str = "") -> Any:
+    """Check a numeric value of phi, n_neighbors, gamma, lambda_h or lambda_g."""
+    match name:
+        case "phi":
+            hint = 'It weighs the positives; "balanced" takes the share of negatives.'
+            return check_number(name, value, 0, 1, strict=True, hint=hint)
+        case "n_neighbors":
+            if isinstance(value, float) and value.is_integer():  # as in a table's row
+                value = int(value)
+            return check_count(name, value)
+        case "lambda_h":
+            hint = "Without a ridge term, separable data has no optimum. Try 0.001, or l1 > 0."
+            return check_number(name, value, 0, MAX_MAGNITUDE, strict=True, hint=hint)
+        case _:
+            return check_number(name, value, 0, MAX_MAGNITUDE, hint=remedy)
 
 
 def check_penalties(lambda_h: Any, lambda_g: Any, l1: Any) -> tuple[float, Any, float]:
@@ -66,35 +78,6 @@ def automatic_ridge(phi: float, positive: BoolArray, weights: FloatArray | None)
         share = weights @ positive / weights.sum()
     mean_cost = phi * share + (1 - phi) * (1 - share)
     return float(mean_cost / (2 * n))
-
-
-def check_weights(sample_weight: Any, positive: BoolArray) -> FloatArray | None:
-    """A weight for each row, with some weight in each class."""
-    if sample_weight is None:
-        return None
-    check_numbers(sample_weight, "sample_weight")
-    sample_weight = as_pandas(sample_weight)
-    weights = np.array(sample_weight, dtype=np.float64)
-    if weights.ndim == 0:
-        weights = np.full(len(positive), weights)
-    if weights.shape != positive.shape:
-        raise ValueError(
-            f"sample_weight has shape {weights.shape} for {len(positive)} labeled rows. "
-            "Give one weight per labeled row."
-        )
-    valid = (weights >= 0) & (weights <= MAX_MAGNITUDE)
-    if not valid.all():
-        first = valid.argmin()
-        raise ValueError(
-            f"sample_weight holds {weights[first]} at position {first}. "
-            "Weights must be finite and not negative."
-        )
-    if not (weights[positive].any() and weights[~positive].any()):
-        raise ValueError(
-            "sample_weight is zero for every row of a class, which leaves one class at most. "
-            "Give a non-zero weight to some rows of each class."
-        )
-    return read_only(weights)
 
 
 def check_bounds(bounds: Any, d: int, names: tuple[Any, ...] | None) -> Bounds | None:
@@ -137,34 +120,3 @@ def _side(side: Any, default: float, d: int, names: tuple[Any, ...] | None) -> F
     if side.shape not in ((), (d,)):
         raise ValueError(f"A bound has shape {side.shape} for {d} features. Give one for each.")
     return read_only(np.full(d, side.astype(np.float64)))
-
-
-def pose(
-    rows: Rows,
-    y: FloatArray,
-    sample_weight: FloatArray | None,
-    graph: LazyGraph,
-    settings: Settings,
-) -> Objective:
-    """Eq. 14, with the L1 term and the bounds. The graph is built only if λ_G > 0."""
-    weights = np.where(y > 0, settings.phi / rows.n, (1 - settings.phi) / rows.n)
-    if sample_weight is not None:
-        weights *= sample_weight / sample_weight.mean()
-    loss = Loss(rows, y, weights)
-
-    graph_term = graph.build() if settings.lambda_g else None
-    quadratic = Quadratic(settings.lambda_h, settings.lambda_g, graph_term)
-    return Objective(loss, quadratic, _separable_term(rows, settings))
-
-
-def _separable_term(rows: Rows, settings: Settings) -> Separable | None:
-    """The L1 term and the bounds over all variables, or None where there are neither."""
-    if not settings.l1 and settings.bounds is None:
-        return None
-    l1 = np.zeros(rows.n_variables)
-    lower = np.full(rows.n_variables, -np.inf)
-    upper = np.full(rows.n_variables, np.inf)
-    l1[: rows.d] = settings.l1
-    if settings.bounds is not None:
-        lower[: rows.d], upper[: rows.d] = settings.bounds
-    return Separable(l1, lower, upper)

@@ -8,12 +8,12 @@ import numpy as np
 from scipy import sparse
 
 from costfront.common.types import FloatArray
-from costfront.coslap.newton.line_search import ROUNDING
-from costfront.coslap.newton.proximal_steps import ProximalSteps
-from costfront.coslap.newton.smooth_steps import SmoothSteps
-from costfront.coslap.newton.threads import second_thread
 from costfront.coslap.objective.function import Objective, Point
 from costfront.coslap.solution import Proposal
+from costfront.coslap.solvers.newton.line_search import ROUNDING
+from costfront.coslap.solvers.newton.proximal_steps import ProximalSteps
+from costfront.coslap.solvers.newton.smooth_steps import SmoothSteps
+from costfront.coslap.solvers.newton.threads import second_thread
 
 TOL = 1e-13
 MAX_ITER = 500
@@ -28,7 +28,7 @@ _SAMPLE_TOL = 1e-2
 Steps = SmoothSteps | ProximalSteps
 
 
-def newton(
+def minimise(
     f: Objective,
     w0: FloatArray | None = None,
     tol: float = TOL,
@@ -91,7 +91,7 @@ def best_start(f: Objective, w0: FloatArray | None, max_iter: int) -> Point:
 
     sample = _sample(f) if max_iter else None
     if sample is not None:
-        point = f.at(newton(sample, None, _SAMPLE_TOL, max_iter).x)
+        point = f.at(minimise(sample, None, _SAMPLE_TOL, max_iter).x)
         # A sample that missed an outlier can do worse than w = 0, where each row's loss is log 2.
         if point.value < np.log(2) * f.loss.total:
             return point

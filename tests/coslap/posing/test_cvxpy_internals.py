@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from cvxpy.problems.problem import SolverStats
 
-from costfront.coslap.cvxpy_internals import (
+from costfront.coslap.posing.cvxpy_internals import (
     QuietProblem,
     TimedProblem,
     set_solver_stats,

@@ -10,16 +10,16 @@ import numpy as np
 
 from costfront.common.types import BoolArray, FloatArray, IntArray
 from costfront.coslap.matrices import MAX_DENSE_FEATURES
-from costfront.coslap.newton.line_search import Iterate, backtrack
-from costfront.coslap.newton.linear_systems import (
+from costfront.coslap.objective.certificate import duality_gap, rough_gap
+from costfront.coslap.objective.function import Hessian, Objective, Point
+from costfront.coslap.objective.penalty import Separable
+from costfront.coslap.solvers.newton.line_search import Iterate, backtrack
+from costfront.coslap.solvers.newton.linear_systems import (
     LEAST_DIAGONAL,
     MAX_CG_STEPS,
     cholesky_solver,
     conjugate_gradients,
 )
-from costfront.coslap.objective.certificate import duality_gap, rough_gap
-from costfront.coslap.objective.function import Hessian, Objective, Point
-from costfront.coslap.objective.penalty import Separable
 
 _FEW = 48  # coefficients that may always join the working set
 _PRODUCTS = 30  # with the Hessian, that a step is expected to need at least
@@ -126,7 +126,7 @@ class ProximalSteps:
             return hessian
         size = np.maximum(np.abs(margin), 1e-8)
         above = self.f.loss.weights * np.tanh(size / 2) / (2 * size)
-        return replace(hessian, bends=hessian.bends + self.caution * above)
+        return replace(hessian, curvatures=hessian.curvatures + self.caution * above)
 
     def _adjust_caution(self, was_cut: bool) -> None:
         if self.caution and was_cut:
@@ -234,8 +234,8 @@ def _minimise(
         for _ in range(_MAX_BACKTRACKS):
             trial = np.clip(x + length * step, lower, upper)
             move = trial - x
-            image = model.dot(move)
-            if move @ (slope + image / 2) < 0:
+            product_ = model.dot(move)
+            if move @ (slope + product_ / 2) < 0:
                 break
             length = edge if length / 3 < edge < length else length / 3
         else:
@@ -243,7 +243,7 @@ def _minimise(
 
         settled = length == 1 and bool((trial == x + step).all())
         x = trial
-        gradient = gradient + image
+        gradient = gradient + product_
     return x
 
 

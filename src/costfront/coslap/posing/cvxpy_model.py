@@ -7,12 +7,12 @@ import numpy as np
 from scipy import sparse
 
 from costfront.common.types import FloatArray, Matrix
-from costfront.coslap.cvxpy_internals import through_variable
 from costfront.coslap.graph.factors import laplacian_factor
 from costfront.coslap.graph.quadratic_form import GraphTerm, MatrixTerm
 from costfront.coslap.matrices import n_stored, psd_factor, shift_rows
 from costfront.coslap.objective.function import Objective
 from costfront.coslap.objective.penalty import Separable
+from costfront.coslap.posing.cvxpy_internals import through_variable
 
 _MANY_ENTRIES = 3_000_000  # cvxpy takes about 130 bytes for each while it compiles
 

@@ -1,0 +1,1 @@
+"""What users pass, converted and checked once. All that is further in trusts the result."""

@@ -1,0 +1,1 @@
+"""The problem as others take it: in cvxpy, and as a MAT-file."""
