@@ -1,4 +1,4 @@
-"""A file of format 1 keeps its meaning, and one of format 2 has the defaults of the classes."""
+"""A file of an older format keeps its meaning."""
 
 import pytest
 
@@ -9,6 +9,8 @@ FILES = {
     "pending.csv": "score,y\n1,no\n2,pending\n3,yes\n",
     "ports.csv": "port,score,y\nOslo,1,0\nOSLO,2,1\n",
     "pets.csv": "cat,dog,y\n0.9,0.1,cat\n0.2,0.8,dog\n",
+    "codes.csv": "code,y\n007,0\n012,1\n033,1\n",
+    "dates.csv": "day,y\n2020-01-01,0\n2020-01-02,1\n2020-01-02,1\n",
     "rows.svm": "1 1:1\n2 1:2\n2 1:3\n",
 }
 CAP = "[settings]\nmax_reject = 0.4"
@@ -48,3 +50,12 @@ def test_a_doubtful_label_is_a_class_in_format_1_only(build):
     assert build("format = 1", "moba", "pending.csv", 'pos_label = "yes"').n_neg == 2
     with pytest.raises(ValueError, match="unlabeled="):
         build("format = 2", "moba", "pending.csv", 'pos_label = "yes"')
+
+
+def test_codes_are_numbers_and_dates_are_categories_up_to_format_2(build):
+    assert build("format = 2", "coslap", "codes.csv", "").n_features == 1
+    assert build("format = 3", "coslap", "codes.csv", "").n_features == 3
+    assert build("format = 2", "coslap", "dates.csv", "").n_features == 2
+    with pytest.raises(ValueError, match=r"'day' holds .* as dates"):
+        build("format = 3", "coslap", "dates.csv", "")
+    assert build("format = 3", "coslap", "dates.csv", 'categorical = "day"').n_features == 2

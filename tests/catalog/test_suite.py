@@ -149,7 +149,7 @@ def test_overrides_and_near_names():
     ("text", "message"),
     [
         ("kind = moba", "line 1"),
-        ('format = 3\nkind = "moba"', "Upgrade"),
+        ('format = 4\nkind = "moba"', "Upgrade"),
         ('format = "1"\nkind = "moba"', "must be a number"),
         ('kind = "moba"', r"\[data\] needs"),
         ('kind = "moba"\n[setings]', "Did you mean 'settings'"),

@@ -27,7 +27,7 @@ def test_categories_match_however_a_reader_typed_them():
     typed = pd.DataFrame({"code": [1.0, 2.0] * 10, "flag": [True, False] * 10})
     preprocessor = make_preprocessor().fit(text)
     assert_frame_equal(preprocessor.transform(typed), preprocessor.transform(text))
-    with pytest.warns(UserWarning, match="No value of 'code' was seen"):
+    with pytest.raises(ValueError, match="'code' holds categories that were not seen"):
         preprocessor.transform(typed.assign(code="one"))
 
 
@@ -69,17 +69,12 @@ def test_times_are_refused(times):
         make_preprocessor().fit(X.assign(stay=[1.0, 2.0])).transform(X)
 
 
-@pytest.mark.parametrize(
-    ("cells", "message"),
-    [
-        ([f"IMO{k}" for k in range(40)], "'x' differ.*Drop IDs"),
-        (pd.date_range("2020", periods=40).astype(str), "'x' differ.*dates into numbers"),
-    ],
-)
-def test_doubtful_categories_are_kept_with_a_warning(cells, message):
-    with pytest.warns(UserWarning, match=message):
-        numbers = make_preprocessor().fit_transform(pd.DataFrame({"x": cells}))
-    assert numbers.shape[1] == len(set(cells))
+def test_ids_are_kept_with_a_warning():
+    with pytest.warns(UserWarning, match="'x' differ.*Drop IDs"):
+        numbers = make_preprocessor().fit_transform(
+            pd.DataFrame({"x": [f"IMO{k}" for k in range(40)]})
+        )
+    assert numbers.shape[1] == 40
 
 
 def test_a_word_among_many_numbers_is_refused():

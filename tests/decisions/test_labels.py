@@ -104,9 +104,8 @@ def test_scores_for_the_label_that_sorts_last_are_refused_with_both_remedies(cal
 
 
 @pytest.mark.parametrize("estimator", [cf.CosLapLR, cf.KernelCosLapLR])
-def test_a_number_as_phi_needs_to_be_told_of_a_rare_class_that_sorts_first(estimator):
-    with pytest.raises(ValueError, match="pos_label"):
-        estimator(phi=0.9).fit(X, TEXT)
+def test_a_number_as_phi_weighs_the_rare_class_wherever_it_sorts(estimator):
+    assert estimator(phi=0.9).fit(X, TEXT).pos_label_ == "bad"
     assert estimator(phi=0.9).fit(X, np.where(RARE, "sick", "healthy")).pos_label_ == "sick"
     assert estimator().fit(X, TEXT).predict_risk(X) == pytest.approx(
         estimator().fit(X, RARE).predict_risk(X)

@@ -90,6 +90,7 @@ def test_the_risk_is_the_true_probability(positive):
 def test_without_an_intercept_the_mean_risk_is_the_weighted_rate(estimator, positive):
     weights = np.arange(60.0)
     model = estimator(phi=0.9, lambda_h=0.01, fit_intercept=False, pos_label=positive)
+    model.set_params(calibrate=False)
     risk = model.fit(X, y, weights).predict_risk(X)
     assert weights @ risk == pytest.approx(weights @ (y == positive))
     assert np.ptp(logit(risk) - logit(model.predict_proba(X)[:, positive])) < 1e-9
@@ -97,7 +98,7 @@ def test_without_an_intercept_the_mean_risk_is_the_weighted_rate(estimator, posi
 
 def test_a_model_stored_without_an_offset_gets_the_plain_correction():
     model, old = cf.CosLapLR(phi=0.8, solver="newton").fit(X, y), cf.CosLapLR()
-    old.__setstate__({k: v for k, v in vars(model).items() if k != "risk_offset_"})
+    old.__setstate__({k: v for k, v in vars(model).items() if not k.startswith("risk_")})
     assert_allclose(old.predict_risk(X), expit(model.decision_function(X) - np.log(4)))
 
 

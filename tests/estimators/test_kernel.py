@@ -38,10 +38,12 @@ def test_with_every_row_a_landmark_it_is_the_exact_kernel_model(kernel, metric):
     best = minimize(objective, np.zeros(21), jac="3-point", tol=1e-10)
     model = cf.KernelCosLapLR(
         kernel, kernel_gamma=4, phi=0.7, lambda_h=0.01, lambda_g=0.02, n_neighbors=3, gamma=0.7
-    ).fit(X, y, weights, X_unlabeled=nodes[6:])
+    )
+    model.set_params(pos_label=1).fit(X, y, weights, X_unlabeled=nodes[6:])
     assert model.solution_.objective == pytest.approx(best.fun, rel=1e-6)
     expected = np.exp(-4 * cdist(NEW, nodes, metric)) @ best.x[:-1] + best.x[-1]
-    assert_allclose(model.decision_function(NEW), expected, atol=2e-3)
+    cut = model.solution_.intercept - model.intercept_[0]
+    assert_allclose(model.decision_function(NEW), expected - cut, atol=2e-3)
 
 
 @pytest.mark.parametrize(("scale", "shift"), [(1e-6, 0), (1e6, 0), (1, 1e7)])
@@ -72,7 +74,7 @@ def test_the_seed_picks_the_landmarks_and_leaves_the_global_state():
 
 def test_repeated_rows_give_their_share_of_positives():
     rows, labels = np.repeat([[0.0], [1.0]], 20, axis=0), np.repeat([0, 1, 0, 1], [15, 5, 4, 16])
-    model = cf.KernelCosLapLR(phi=0.8, lambda_h=1e-8).fit(rows, labels)
+    model = cf.KernelCosLapLR(phi=0.8, lambda_h=1e-8, calibrate=False).fit(rows, labels)
     assert_allclose(model.predict_risk([[0], [1]]), [0.25, 0.8], atol=1e-3)
 
 

@@ -23,6 +23,12 @@ SCORES = SCORER.fit(X, y).predict_proba(X)[:, 1]
 COSTS = cf.Costs(fp=5, fn=10, rp=1, rn=1)
 
 
+@pytest.fixture(autouse=True)
+def groups_always_pay(monkeypatch):
+    """These tests are of the grouped rule. Whether it is chosen is in test_abstaining_defaults."""
+    monkeypatch.setattr("costfront.estimators.abstaining.moba.groups_pay", lambda *_: True)
+
+
 def moba(scorer=SCORER, **settings):
     defaults = {"by": "port", "cv": "prefit", "algorithm": "exact", "random_state": 0}
     return cf.MOBAClassifier(scorer, **defaults | settings)

@@ -16,7 +16,7 @@ from costfront.datasets import Dataset, load_dataset, make_ships, read_dataset
 from costfront.datasets.named import locate_packaged
 from costfront.datasets.read import read_classes
 from costfront.datasets.readers.libsvm import mark_positives, read_libsvm
-from costfront.datasets.readers.shared.column_roles import AS_TYPED, NamedUnder, find_column
+from costfront.datasets.readers.shared.column_roles import NamedUnder, ProblemFormat, find_column
 from costfront.decisions.spellings import declare
 
 
@@ -52,9 +52,11 @@ def load_with_label(recipe: Recipe, table: Spec) -> tuple[Dataset, Any]:
     label = recipe.pos_label
     from_a_file = "file" in table or "packaged" in table
     is_stated = "pos_label" in table and "pos_label" not in recipe.overrides
+    if from_a_file:
+        categorical = [*_as_list(table.get("categorical", [])), ProblemFormat(recipe.format)]
+        table = table | {"categorical": categorical}
     if from_a_file and recipe.has_format_1:
-        as_typed = [*_as_list(table.get("categorical", [])), AS_TYPED]
-        table = {"pos_label": "minority", "unlabeled": []} | table | {"categorical": as_typed}
+        table = {"pos_label": "minority", "unlabeled": []} | table
 
     if from_a_file and label is not None:
         try:
@@ -129,13 +131,15 @@ def load_with_groups(recipe: Recipe) -> tuple[Dataset, Any, Any]:
     return data, label, groups
 
 
-def load_classes(table: Spec, folder: Path) -> tuple[pd.DataFrame, NDArray[Any]]:
+def load_classes(recipe: Recipe) -> tuple[pd.DataFrame, NDArray[Any]]:
     """The labeled rows of a file with any number of classes, and their labels."""
+    table = recipe.spec["data"]
     _require_file(table)
     check_keys("key", table, ["file", *keywords(read_classes)])
     options = dict(table)
-    path = folder / str(options.pop("file"))
-    return read_classes(path, **options)
+    path = recipe.locate(options.pop("file"))
+    # Formats 1 and 2 read such a file alike.
+    return read_classes(path, ProblemFormat(max(recipe.format, 2)), **options)
 
 
 def _conflict(stated: Any, label: Any) -> ValueError:

@@ -11,8 +11,8 @@ from sklearn.preprocessing import OneHotEncoder
 from costfront.catalog.recipe import Spec, check_keys
 from costfront.common.checks import check_choice, check_count
 from costfront.common.types import BoolArray, IntArray
-from costfront.datasets import Dataset, make_preprocessor
-from costfront.datasets.preprocess import as_text
+from costfront.datasets import Dataset
+from costfront.datasets.preprocess import as_text, make_preprocessor
 from costfront.datasets.readers.shared.column_roles import find_column
 
 # Each method, and the keys that only it takes.
@@ -36,7 +36,7 @@ def table_rows(data: Dataset, steps: Spec) -> tuple[Any, IntArray, Any]:
         return X, y, unlabeled
     if method == "standard":
         preprocessor = make_preprocessor()
-        return preprocessor.fit_transform(X), y, preprocessor.transform(unlabeled)
+        return preprocessor.fit_transform(X), y, preprocessor.encode(unlabeled)
     if len(unlabeled) == 0:
         return _sparse_rows(X, steps), y, None
     # Encoded together, so that both parts get the same columns.

@@ -82,7 +82,7 @@ def _build_grouped(recipe: Recipe) -> GroupedMOBAProblem:
 
 def _build_multiclass(recipe: Recipe) -> MulticlassMOBAProblem:
     settings = _moba_settings(recipe, MulticlassMOBAProblem)
-    X, y = load_classes(recipe.spec["data"], recipe.path.parent)
+    X, y = load_classes(recipe)
     classes = np.unique(y).tolist()
     caps = settings.get("max_reject_class")
     if isinstance(caps, dict):

@@ -10,7 +10,7 @@ from costfront.common.checks import check_choice
 
 Spec = dict[str, Any]
 
-FORMAT = 2  # A file that names none has format 1.
+FORMAT = 3  # A file that names none has format 1.
 
 
 @dataclass(frozen=True)
@@ -22,9 +22,13 @@ class Recipe:
     overrides: Spec
 
     @property
+    def format(self) -> int:
+        return int(self.spec.get("format", 1))
+
+    @property
     def has_format_1(self) -> bool:
         """Whether it keeps that format's defaults for the caps, the labels and the spellings."""
-        return bool(self.spec.get("format", 1) == 1)
+        return self.format == 1
 
     @property
     def pos_label(self) -> Any:

@@ -1,5 +1,6 @@
 """From a table with categories and gaps to scaled numbers."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,12 +13,17 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 from sklearn.utils.validation import check_is_fitted
 
 from costfront.common.checks import check_count, listing
-from costfront.common.conditions import warn
 from costfront.common.stored import Stored
+from costfront.common.types import BoolArray, Features, IntArray
 from costfront.datasets import preprocess_checks as checks
-from costfront.decisions.spellings import find_names, is_declared, usual_spellings
-
-_MIN_ROWS_FOR_UNSEEN = 20  # Fewer rows may all hold new categories by chance.
+from costfront.datasets.readers.shared.cells import is_gap, label_key
+from costfront.decisions.spellings import (
+    TRUTH_VALUES,
+    find_names,
+    is_declared,
+    usual_spellings,
+    with_fitted_names,
+)
 
 
 class Preprocessor(Stored, ColumnTransformer):
@@ -36,66 +42,98 @@ class Preprocessor(Stored, ColumnTransformer):
         checks.warn_of_identifiers(text)
         spellings = {name: _spellings(X[name], column) for name, column in text.items()}
         self.spellings_ = _with_distinct_features(spellings, X.columns.difference(text.columns))
-        self._respell(X)
+        X = self._respelled(X)
+
+        # Of a new row, the chance that its cell is empty, and that it is of a new category. The
+        # second is the share of the rows that are alone in theirs (Good and Turing).
+        self.usual_shares_ = {}
+        for name, column in X.items():
+            n_alone = (column.value_counts() == 1).sum() if name in spellings else 0
+            counts = np.array([_is_empty(column).sum(), n_alone])
+            self.usual_shares_[name] = ((counts + 1) / (len(X) + 2)).tolist()
         return super().fit_transform(X, y, **params)
 
-    def transform(self, X: Any, **params: Any) -> Any:
+    def transform(self, X: Features | None, **params: Any) -> Any:
         """Transform rows, with each column of the kind that it had in fitting."""
         if X is None:
             return None
-        check_is_fitted(self)
+        table = self._as_fitted(X)
+        for name, column in table.items():
+            if name in self.usual_shares_:
+                self._refuse_change(str(name), column)
+        return self._encode(table, **params)
+
+    def encode(self, X: Features) -> Any:
+        """As `transform`, for rows that may differ from those of the fit in any way."""
+        return self._encode(self._as_fitted(X))
+
+    def _encode(self, X: pd.DataFrame, **params: Any) -> Any:
         if len(X) == 0:
             return pd.DataFrame(columns=self.get_feature_names_out(), dtype=float)
+        return super().transform(X, **params)
+
+    def _as_fitted(self, X: Features) -> pd.DataFrame:
+        """The rows with each column's name, kind and spellings as they were in fitting."""
+        check_is_fitted(self)
         # Release 0.1 took integer names for positions, and stored no names for them.
-        X = checks.as_table(X, rename=hasattr(self, "feature_names_in_"))
-        _, _, numeric = self.transformers_[0]
-        _, encoding_steps, categorical = self.transformers_[1]
-        checks.refuse_times(X.loc[:, X.columns.isin([*numeric, *categorical])])
-        checks.convert_numbers(X, numeric)
-        self._respell(X)
-        numbers = super().transform(X, **params)
+        table = checks.as_table(X, rename=hasattr(self, "feature_names_in_"))
+        table = with_fitted_names(table, self)
+        (_, _, numeric), (_, _, categorical), *_ = self.transformers_
+        checks.refuse_times(table.loc[:, table.columns.isin([*numeric, *categorical])])
+        checks.convert_numbers(table, numeric)
+        return self._respelled(table)
 
-        # The encoder is never fitted where there is no categorical column.
-        known_categories = getattr(encoding_steps[-1], "categories_", ())
-        for name, known in zip(categorical, known_categories, strict=True):
-            values = set(as_text(X[[name]])[name])
-            if len(X) >= _MIN_ROWS_FOR_UNSEEN and values.isdisjoint(known):
-                warn(
-                    f"No value of {name!r} was seen in fitting, so the column is ignored. Spell "
-                    f"its values as then, such as {listing(known[:3])}, or drop it."
-                )
-        return numbers
-
-    def _respell(self, X: pd.DataFrame) -> None:
+    def _respelled(self, X: pd.DataFrame) -> pd.DataFrame:
         """Write each category, in place, as it was spelled in fitting."""
         for name, categories in self.spellings_.items():
             if name not in X:
                 continue
-            known = list(categories)
-            typed = as_text(X[[name]])[name].to_numpy()
-            found = find_names(typed, known)
-            if X[name].dtype.kind in "iuf":
-                found = np.where(found < 0, find_names(X[name].to_numpy(object), known), found)
+            codes, values = pd.factorize(X[name], use_na_sentinel=False)
+            typed = ["?" if pd.isna(value) else _spell(value) for value in values]
+            found = _find_categories(name, typed, list(categories), X[name].dtype.kind in "iuf")
             encoded = np.array(list(categories.values()), dtype=object)
-            X[name] = np.where(found < 0, typed, encoded[found])
+            X[name] = np.where(found < 0, np.array(typed, dtype=object), encoded[found])[codes]
+        return X
+
+    def _refuse_change(self, name: str, column: pd.Series) -> None:
+        """Refuse a column that has lost most of what the model learnt from."""
+        empty_share, new_share = self.usual_shares_[name]
+        is_empty = _is_empty(column)
+        if checks.is_beyond_chance(is_empty, empty_share):
+            raise ValueError(
+                f"{name!r} is empty in {is_empty.sum():,} of these {len(column):,} rows, against "
+                f"{empty_share:.0%} in fitting. Fill it in, or fit again without that column."
+            )
+        if name not in self.spellings_:
+            return
+        filled = column[~is_empty]
+        is_new = ~filled.isin(self.spellings_[name].values()).to_numpy()
+        if checks.is_beyond_chance(is_new, new_share):
+            raise ValueError(
+                f"{name!r} holds categories that were not seen in fitting in {is_new.sum():,} of "
+                f"these {len(column):,} rows, such as {listing(filled[is_new].unique(), 3)}. Spell "
+                f"them as then, such as {listing(self.spellings_[name], 3)}, or fit again without "
+                "that column."
+            )
 
     def pickled_state(self) -> dict[str, Any]:
         # scikit-learn cannot transform without its own private attributes.
         return dict(ColumnTransformer.__getstate__(self))
 
     def restore_state(self, state: dict[str, Any]) -> None:
-        # One that was fitted before spellings were matched goes on taking them as they stand.
-        ColumnTransformer.__setstate__(self, {"spellings_": {}} | state)
+        # One that an older release fitted goes on without what it did not learn then.
+        ColumnTransformer.__setstate__(self, {"spellings_": {}, "usual_shares_": {}} | state)
 
 
-def make_preprocessor(*, max_categories: int = 50) -> ColumnTransformer:
+def make_preprocessor(*, max_categories: int = 50) -> Preprocessor:
     """A scikit-learn transformer from a DataFrame to a DataFrame of finite numbers.
 
     A column of numbers has its gaps filled with the median and is standardised, also where they
     are held as objects or text. Any other, and every `category` column, is one-hot encoded, with
     "missing" as a category. Values that differ only in letter case or spacing are one category,
     unless a `category` column holds both. Fit it on the training rows, then transform the test rows
-    and the unlabeled rows with it.
+    and the unlabeled rows with it. `transform` refuses 20 rows or more in which a column is mostly
+    empty, or mostly of new categories, if the training rows make that no matter of chance.
 
     Parameters
     ----------
@@ -111,7 +149,7 @@ def make_preprocessor(*, max_categories: int = 50) -> ColumnTransformer:
     Warns
     -----
     CostfrontWarning
-        Of a column that looks like IDs or dates, and of one whose values are all new.
+        Of a column that looks like IDs.
 
     Examples
     --------
@@ -141,6 +179,36 @@ def make_preprocessor(*, max_categories: int = 50) -> ColumnTransformer:
         ("categories", categories, make_column_selector(dtype_exclude="number")),
     ]
     return Preprocessor(parts, verbose_feature_names_out=False).set_output(transform="pandas")
+
+
+def _is_empty(column: pd.Series) -> BoolArray:
+    """Of a column of numbers, or of respelled categories."""
+    return (column.isna() if column.dtype.kind in "iufc" else column.isin(["?", ""])).to_numpy()
+
+
+def _find_categories(name: str, typed: list[str], known: list[str], as_numbers: bool) -> IntArray:
+    """Each value's position among a column's categories, or -1.
+
+    In a column that came `as_numbers`, 7 may have been typed as 007, and a gap as NA.
+    """
+
+    def meaning(text: str) -> float | str:
+        return "?" if is_gap(text) else TRUTH_VALUES.get(text, label_key(text))
+
+    found = find_names(typed, known)
+    by_meaning = defaultdict(list)
+    for position, category in enumerate(known):
+        by_meaning[meaning(category)].append(position)
+    for k in np.flatnonzero(found < 0):
+        is_truth = TRUTH_VALUES.keys() & {typed[k], *known}
+        candidates = by_meaning[meaning(typed[k])] if as_numbers or is_truth else []
+        if len(candidates) > 1:
+            raise ValueError(
+                f"{name!r} came as numbers, so {typed[k]} may be any of the categories "
+                f"{listing([known[j] for j in candidates])}. Read it with categorical=[{name!r}]."
+            )
+        found[k] = candidates[0] if candidates else -1
+    return found
 
 
 def _spellings(column: pd.Series, text: pd.Series) -> list[str]:
@@ -182,7 +250,7 @@ def _spell(value: Any) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     text = str(value)
-    if text.lower() in ("true", "false"):
+    if text.lower() in TRUTH_VALUES:
         return text.lower()
     return text
 

@@ -1,33 +1,46 @@
 """Checks on a user's DataFrame before it is encoded, and its numbers held as text."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtrc
 
 from costfront.common.checks import listing
 from costfront.common.conditions import warn
 from costfront.common.tables import as_pandas
-from costfront.datasets.readers.shared.cells import MAX_CODES, TextColumn, is_gap, is_zero_padded
+from costfront.common.types import BoolArray, Features
+from costfront.datasets.readers.shared.cells import TextColumn, is_gap
+from costfront.datasets.readers.shared.kinds import Kind, kind_of
+from costfront.decisions.spellings import TRUTH_VALUES, is_declared
 
 _TIMES = ("timedelta", "timedelta64", "datetime64")
-_MIN_ROWS_FOR_IDS = 20
+_MANY_ROWS = 20  # Fewer may be all distinct, all empty or all new for any reason.
 _DISTINCT_SHARE_OF_IDS = 0.9
+_NO_CHANCE = 1e-9
+
+_TAKE_NUMBER = r'Keep the number alone, as with .str.extract(r"(-?[\d.]+)")[0].astype(float)'
+_REMEDIES = {
+    Kind.NUMBERS_WITH_SLIPS: 'among its numbers. Use pd.to_numeric(column, errors="coerce")',
+    Kind.MARKED_NUMBERS: f"as numbers with marks. Remove any between thousands. {_TAKE_NUMBER}",
+    Kind.NUMBERS_WITH_UNITS: f"as numbers with a unit. {_TAKE_NUMBER}",
+    Kind.DATES: "as dates or times. Turn them into numbers, as with "
+    '(pd.to_datetime(column) - pd.Timestamp("2000")) / pd.Timedelta(days=1)',
+}
 
 
-def as_table(X: Any, *, rename: bool = True) -> pd.DataFrame:
+def as_table(X: Features, *, rename: bool = True) -> pd.DataFrame:
     """A shallow copy whose column names are text: scikit-learn takes integers for positions."""
     X = as_pandas(X)
     if not isinstance(X, pd.DataFrame | np.ndarray | list):
         raise TypeError(f"X must be a table with its rows in memory, got {type(X)}. Convert it.")
-    X = pd.DataFrame(X).copy(deep=False)
+    table = pd.DataFrame(X).copy(deep=False)
     if rename:
-        X.columns = [name if isinstance(name, str) else f"x{name}" for name in X.columns]
-    if X.columns.has_duplicates:
-        repeated = X.columns[X.columns.duplicated()].unique()
+        table.columns = [name if isinstance(name, str) else f"x{name}" for name in table.columns]
+    if table.columns.has_duplicates:
+        repeated = table.columns[table.columns.duplicated()].unique()
         raise ValueError(f"Several columns are named {listing(repeated)}. Rename them.")
-    return X
+    return table
 
 
 def refuse_times(X: pd.DataFrame) -> None:
@@ -41,37 +54,37 @@ def refuse_times(X: pd.DataFrame) -> None:
 
 
 def find_numbers(X: pd.DataFrame) -> list[str]:
-    """The text and object columns that hold only numbers and gaps."""
+    """The columns of text that are numbers. One that is not categories either is refused."""
     found = []
     for name, column in X.items():
-        if column.dtype.kind not in "OU" or isinstance(column.dtype, pd.CategoricalDtype):
+        if column.dtype.kind not in "OU" or is_declared(column):
             continue
         cells = _text_column(column)
-        numeric = ~np.isnan(cells.numbers)
-        if not numeric.any() or cells.where(is_zero_padded).any():
-            continue
-        if not cells.words.any():
-            found.append(name)
-        elif numeric.sum() > max(MAX_CODES, cells.words.sum()):
+        kind, telling = kind_of(cells)
+        if kind in _REMEDIES:
             raise ValueError(
-                f"{name!r} holds {_some_words(cells)} among its numbers. Use "
-                'pd.to_numeric(column, errors="coerce"), or column.astype("category") for codes.'
+                f"{name!r} holds {_some(cells, telling)} {_REMEDIES[kind]}. Or drop the column, "
+                'or make it categories with .astype("category"), or categorical= for a file.'
             )
+        if kind is Kind.NUMBERS and not np.isnan(cells.numbers).all():
+            found.append(str(name))
     return found
 
 
-def convert_numbers(X: pd.DataFrame, names: Iterable[Any]) -> None:
+def convert_numbers(X: pd.DataFrame, names: Iterable[str]) -> None:
     """Turn these columns into floats, in place, where they are not yet numbers."""
     for name in names:
-        if name in X and X[name].dtype.kind in "OU":
+        if name in X and X[name].dtype.kind in "OUb":
             cells = _text_column(X[name])
-            if cells.words.any():
+            truth = np.array([TRUTH_VALUES.get(text.lower(), np.nan) for text in cells.texts])
+            if (unreadable := cells.words & np.isnan(truth)).any():
                 raise ValueError(
-                    f"{name!r} held numbers in fitting, but now holds "
-                    f"{_some_words(cells)}. Correct those cells, or "
-                    'fit again with the column as astype("category").'
+                    f"{name!r} held numbers in fitting, but now holds {_some(cells, unreadable)}. "
+                    'Correct those cells, or fit again with the column as astype("category").'
                 )
-            X[name] = cells.numbers[cells.codes]
+            X[name] = np.where(cells.words, truth, cells.numbers)[cells.codes]
+        if name in X and X[name].isin([np.inf, -np.inf]).any():
+            raise ValueError(f"{name!r} holds an infinite number. Correct it or leave it empty.")
 
 
 def warn_of_identifiers(text: pd.DataFrame) -> None:
@@ -79,15 +92,22 @@ def warn_of_identifiers(text: pd.DataFrame) -> None:
     names = []
     for name, column in text.items():
         filled = column[~column.map(is_gap).astype(bool)]
-        n_rows = len(filled)
-        if n_rows >= _MIN_ROWS_FOR_IDS and filled.nunique() > _DISTINCT_SHARE_OF_IDS * n_rows:
+        if len(filled) >= _MANY_ROWS and filled.nunique() > _DISTINCT_SHARE_OF_IDS * len(filled):
             names.append(name)
     if names:
         warn(
-            f"Nearly all values of {listing(names)} differ, as IDs and dates do, so one-hot "
-            "encoding learns nothing from them. Drop IDs, and turn dates into numbers, for "
-            "example with pd.to_datetime(column).dt.year."
+            f"Nearly all values of {listing(names)} differ, as IDs do, so one-hot encoding learns "
+            "nothing from them. Drop IDs."
         )
+
+
+def is_beyond_chance(happened: BoolArray, usual_share: float) -> bool:
+    """Whether something befell most of the rows that it usually spares, and not by chance."""
+    n_rows = len(happened)
+    count = int(happened.sum())
+    if n_rows < _MANY_ROWS or count <= n_rows * (1 + usual_share) / 2:
+        return False
+    return bool(bdtrc(count - 1, n_rows, usual_share) < _NO_CHANCE)
 
 
 def _text_column(column: pd.Series) -> TextColumn:
@@ -97,5 +117,5 @@ def _text_column(column: pd.Series) -> TextColumn:
     return TextColumn(str(column.name), codes, texts, line_of=lambda row: row)
 
 
-def _some_words(cells: TextColumn) -> str:
-    return listing(np.array(cells.texts)[cells.words], 3)
+def _some(cells: TextColumn, chosen: BoolArray) -> str:
+    return listing([cells.texts[k] for k in np.flatnonzero(chosen)], 3)

@@ -14,10 +14,10 @@ from costfront.common.checks import check_choice, check_flag
 from costfront.common.conditions import TooLargeError
 from costfront.datasets.dataset import Dataset
 from costfront.datasets.readers.arff import is_arff, read_arff
-from costfront.datasets.readers.delimited import find_layout, read_delimited
+from costfront.datasets.readers.delimited import find_layout, read_delimited, without_footer
 from costfront.datasets.readers.libsvm import is_libsvm
 from costfront.datasets.readers.shared.cells import THOUSANDS, TextColumn
-from costfront.datasets.readers.shared.column_roles import Column, ColumnRequest
+from costfront.datasets.readers.shared.column_roles import Column, ColumnRequest, ProblemFormat
 from costfront.datasets.readers.shared.labels import read_binary_labels, read_class_labels
 from costfront.datasets.readers.shared.text import read_text
 
@@ -69,7 +69,8 @@ def read_dataset(
     Returns
     -------
     Dataset
-        Numbers as floats and text as categories, with missing cells left as NaN.
+        Numbers as floats and text as categories, with missing cells left as NaN. Dates, and numbers
+        with a unit, stay text: the preprocessor asks you to convert them.
 
     Raises
     ------
@@ -115,7 +116,7 @@ def read_table(
 ) -> pd.DataFrame:
     r"""Read a file that has no label column, such as the new cases that a model is to decide.
 
-    Its cells are read as `read_dataset` reads them, so they match those of the training rows.
+    No cell is refused. A fitted preprocessor reads each column as the kind that it had in fitting.
 
     Parameters
     ----------
@@ -125,9 +126,8 @@ def read_table(
     Returns
     -------
     DataFrame
-        Numbers as floats and text as categories, with missing cells left as NaN. IDs come back as
-        they were typed: those such as 007 as categories, and distinct whole numbers of five digits
-        or more as integers.
+        Whole numbers as integers, other numbers as floats, and all else as it was typed. Missing
+        cells are left missing.
 
     Examples
     --------
@@ -146,6 +146,7 @@ def read_table(
 
 def read_classes(
     path: Path,
+    problem_format: ProblemFormat,
     *,
     target: Column | None = None,
     drop: Column | Iterable[Column] = (),
@@ -157,7 +158,7 @@ def read_classes(
     encoding: str = "utf-8",
 ) -> tuple[pd.DataFrame, NDArray[Any]]:
     """As `read_dataset`, for any number of classes: the labeled rows, and their own labels."""
-    request = ColumnRequest(target, drop, ())
+    request = ColumnRequest(target, drop, [problem_format])
     X, (column,) = _read_columns(path, request, header, sep, decimal, thousands, encoding)
     with naming_errors(path.name):
         labeled, labels = read_class_labels(column, unlabeled)
@@ -193,6 +194,7 @@ def _read_columns(
         if is_arff(text):
             X, labels = read_arff(text, request)
         else:
+            text = text if request.predates(3) else without_footer(text)
             layout = find_layout(text, sep, decimal, thousands, header)
             X, labels = read_delimited(text, layout, request)
         if X.columns.empty:

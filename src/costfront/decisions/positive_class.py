@@ -6,7 +6,7 @@ from typing import Any
 
 # Pairs of a negative and a positive label that say which is which. False and True equal 0 and 1.
 _TELLING_PAIRS = [(0, 1), (-1, 1), ("no", "yes"), ("false", "true"), ("negative", "positive")]
-_RARE_SHARE = 0.45  # Nearer to a half, the rarer class could change from sample to sample.
+RARE_SHARE = 0.45  # Nearer to a half, the rarer class could change from sample to sample.
 
 
 def default_positive(classes: Sequence[Any], sizes: Sequence[int]) -> Any:
@@ -20,7 +20,7 @@ def default_positive(classes: Sequence[Any], sizes: Sequence[int]) -> Any:
         return first
     if _says_so(negative=first, positive=last):
         return last
-    if sizes[0] < _RARE_SHARE * (sizes[0] + sizes[1]):
+    if sizes[0] < RARE_SHARE * (sizes[0] + sizes[1]):
         return first
     return last
 

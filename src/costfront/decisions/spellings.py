@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from costfront.common.types import IntArray
+from costfront.common.types import IntArray, Table
+
+TRUTH_VALUES = {"false": 0.0, "true": 1.0}
 
 
 def spelling_key(name: Any) -> Any:
@@ -59,6 +61,18 @@ def find_names(names: Any, known: Sequence[Any]) -> IntArray:
     return positions[codes]
 
 
+def with_fitted_names(X: Table, fitted: object) -> Table:
+    """The table with its column names as in fitting, where they differ only in case or spacing."""
+    known = getattr(fitted, "feature_names_in_", None)
+    if known is None or not isinstance(X, pd.DataFrame):
+        return X
+    missing = [name for name in known if name not in X.columns]
+    others = X.columns.difference(known, sort=False)
+    found = find_names(missing, others.tolist()) if missing else []
+    renamed = {others[k]: name for k, name in zip(found, missing, strict=True) if k >= 0}
+    return X.rename(columns=renamed) if renamed else X
+
+
 def is_declared(names: Any) -> bool:
     """Whether a column has the dtype `category`, whose values are taken as they stand."""
     return isinstance(getattr(names, "dtype", None), pd.CategoricalDtype)
@@ -71,9 +85,11 @@ def declare(names: Any) -> pd.Categorical:
 
 
 def _as_number(name: Any) -> Any:
+    if not isinstance(name, str):
+        return name
     with suppress(ValueError):
-        return float(name) if isinstance(name, str) else name
-    return name
+        return float(name)
+    return TRUTH_VALUES.get(name.lower(), name)
 
 
 def _by_key(names: Sequence[Any]) -> dict[Any, list[int]]:

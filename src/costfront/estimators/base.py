@@ -15,6 +15,7 @@ from costfront.common.stored import Stored
 from costfront.common.tables import check_aligned
 from costfront.common.types import BoolArray, FloatArray
 from costfront.decisions.labels import Labels, encode_labels
+from costfront.decisions.positive_class import RARE_SHARE
 from costfront.estimators.targets import count_rows, of_labeled, read_target
 
 
@@ -83,3 +84,24 @@ class BinaryClassifier(Classifier):
         one_of_each = target[[positive.argmin(), positive.argmax()]]
         self.classes_ = np.sort(one_of_each)
         return positive, labels
+
+    def one_sided_settings(self) -> list[str]:
+        """The names of the settings that treat the positive class differently from the other."""
+        return []
+
+    def check_not_recoded(self, target: NDArray[Any], pos_label: Any) -> None:
+        """Refuse labels that may be an ensemble's codes for a rare positive class that sorts first.
+
+        scikit-learn's ensembles recode the labels to 0 and 1 in sorted order. A model inside one
+        would then take the common class, which has become 1, for the positive one.
+        """
+        if pos_label is not None or target.dtype.kind not in "iu":
+            return
+        settings = self.one_sided_settings()
+        if settings and self.classes_.tolist() == [0, 1] and np.mean(target == 0) < RARE_SHARE:
+            raise ValueError(
+                f"{' and '.join(settings)} must know which class is positive. y holds 0 and 1, "
+                "with 1 the commoner, as it does where one of scikit-learn's ensembles has recoded "
+                'a rare class that sorts first. Pass pos_label="minority" for the rarer class, or '
+                "pos_label=1."
+            )

@@ -67,15 +67,21 @@ def resolve_phi(phi: Any, positive: BoolArray, weights: FloatArray | None) -> fl
     return float(weights @ ~positive / weights.sum())
 
 
+def as_repeats(weights: FloatArray | None, n_rows: int) -> FloatArray:
+    """How many observations each row stands for.
+
+    Weights count as repeats. But small ones, such as shares of 1, do not make the rows fewer.
+    """
+    if weights is None:
+        return np.ones(n_rows)
+    return weights * max(np.count_nonzero(weights) / weights.sum(), 1)
+
+
 def automatic_ridge(phi: float, positive: BoolArray, weights: FloatArray | None) -> float:
     """λ_H = s / 2n, for the mean cost s: scikit-learn's C = 1, under costs that average 1."""
-    if weights is None:
-        n = float(len(positive))
-        share = np.count_nonzero(positive) / n
-    else:
-        # Weights count as repeats. But small ones, such as shares of 1, do not make the rows fewer.
-        n = float(max(weights.sum(), np.count_nonzero(weights)))
-        share = weights @ positive / weights.sum()
+    repeats = as_repeats(weights, len(positive))
+    n = repeats.sum()
+    share = repeats @ positive / n
     mean_cost = phi * share + (1 - phi) * (1 - share)
     return float(mean_cost / (2 * n))
 

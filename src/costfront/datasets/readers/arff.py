@@ -16,6 +16,7 @@ import pandas as pd
 from costfront.common.conditions import TooLargeError
 from costfront.datasets.readers.shared.cells import GAP, MISSING, TextColumn
 from costfront.datasets.readers.shared.column_roles import ColumnRequest, find_column
+from costfront.datasets.readers.shared.kinds import Kind, kind_of
 from costfront.datasets.readers.shared.labels import UNLABELED
 from costfront.datasets.readers.shared.text import lines_of
 
@@ -118,13 +119,20 @@ def read_arff(text: str, request: ColumnRequest) -> tuple[pd.DataFrame, list[Tex
         column = _text_column(attributes[k], table[:, k], rows)
         if attributes[k].numeric and k not in roles.categorical:
             features[column.name] = column.as_numbers()
-        else:
+        elif column.declared or k in roles.categorical or not _needs_converting(column, request):
             features[column.name] = column.as_categories()
+        else:
+            features[column.name] = np.asarray(column.as_categories(), dtype=object)
 
     targets = [_text_column(attributes[k], table[:, k], rows) for k in roles.targets]
     for target in targets:
         _refuse_undeclared_labels(target)
     return pd.DataFrame(features), targets
+
+
+def _needs_converting(column: TextColumn, request: ColumnRequest) -> bool:
+    kind, _ = kind_of(column)
+    return kind in (Kind.DATES, Kind.NUMBERS_WITH_UNITS) and not request.predates(3)
 
 
 def _is_a_cell(value: str, rows: list[NumberedLine]) -> bool:

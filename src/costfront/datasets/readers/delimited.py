@@ -27,13 +27,18 @@ from costfront.datasets.readers.shared.cells import (
 )
 from costfront.datasets.readers.shared.column_roles import ColumnRequest
 from costfront.datasets.readers.shared.text import lines_of
-from costfront.decisions.spellings import usual_spellings
+from costfront.datasets.readers.typed_columns import as_typed, for_fitting
 
 _SEPARATORS = "\t;|,"  # Decimal commas can pass for separators, so a tie goes to the others.
 _SAMPLE_ROWS = 200
 _AMBIGUOUS_COMMA = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")  # 1,234
 _GROUPED_NUMBER = re.compile(r"[-+]?\d{1,3}(\W\d{3})+([.,]\d+)?")  # 1 234,5
 _TOTAL = re.compile(r"\s*(grand )?(totals?|sums?)\b.*", re.IGNORECASE)
+_FOOTER = re.compile(
+    r"""\n"?(grand )?(totals?|sums?)\b[^,;\t|\n]*?(:[$€£¥ ]*[\d.,]+"?)?[,;|\s]*\Z""",
+    re.IGNORECASE,
+)
+_FOOTER_LENGTH = 10_000  # characters, with the blank rows that follow
 _FEWEST_SUMMED = 3  # rows
 _END_OF_FILE = "\0"  # which `read_text` allows in no text
 
@@ -108,16 +113,18 @@ def read_delimited(
 
     # Whatever is not plain numbers is taken as it was written: pandas respells 007 and TRUE.
     numeric = {k for k, column in parsed.items() if _holds_plain_numbers(column)}
-    # New cases are written out again beside their results, so their IDs must stay as they are.
-    may_be_ids = set() if roles.targets else {k for k in numeric if _is_whole(parsed[k])}
-    needed_as_text = set(roles.targets) | (set(roles.features) - numeric) | may_be_ids
+    # Whole numbers may be codes. Where there are none such as 007, parsing them again is spared.
+    whole = {k for k in numeric if _is_whole(parsed[k])}
+    if request.labeled and not (whole and _has_leading_zero(body)):
+        whole = set()
+    needed_as_text = set(roles.targets) | (set(roles.features) - numeric) | whole
     written = parsed
     if not needed_as_text <= as_text:
         as_text |= needed_as_text
         written = _parse(body, layout, as_text, columns=as_text)
 
     blank = _blank_rows(parsed, [written[k] for k in roles.targets])
-    if not roles.as_typed:
+    if not request.predates(2):
         blank |= _row_of_totals(parsed, numeric, blank)
     parsed = parsed[~blank]
     written = written[~blank]
@@ -132,44 +139,32 @@ def read_delimited(
         if has_header and unused[k]:
             continue
         if has_header and k == 0 and not layout.names[0] and parsed[0].is_unique:
-            # FileRow names, as pandas and R write them.
+            # Row names, as pandas and R write them.
             index = _row_names(parsed[0] if 0 in numeric else written[0])
         elif k in roles.categorical:
             features[names[k]] = text_column(k).as_categories()
-        elif k in may_be_ids and (ids := text_column(k).as_ids()) is not None:
-            features[names[k]] = ids
-        elif k in numeric:
+        elif k in numeric - whole:
             features[names[k]] = parsed[k].to_numpy(float)
+        elif request.labeled:
+            features[names[k]] = for_fitting(text_column(k), request)
         else:
-            column = text_column(k)
-            # A few new cases may all say NA. The fitted preprocessor knows whether that is a gap.
-            if not roles.targets and column.where(is_gap).all():
-                features[names[k]] = column.as_categories()
-            elif not roles.targets and (ids := column.as_ids()) is not None:
-                features[names[k]] = ids
-            elif roles.as_typed:
-                features[names[k]] = column.as_inferred()
-            else:
-                features[names[k]] = _one_spelling(column.as_inferred(), bool(roles.targets))
+            features[names[k]] = as_typed(text_column(k))
     return pd.DataFrame(features, index), [text_column(k) for k in roles.targets]
 
 
-def _one_spelling(column: Any, is_for_fitting: bool) -> Any:
-    """Categories that are typed in several ways, as one.
+def without_footer(text: str) -> str:
+    """The text without any last lines of one cell that give a total."""
+    while footer := _FOOTER.search(text, max(len(text) - _FOOTER_LENGTH, 0)):
+        text = text[: footer.start() + 1]
+    return text
 
-    New cases may carry IDs, which must come back as they were typed. So there such a column
-    becomes plain text, whose spellings the preprocessor and the rules match by themselves.
-    """
-    if not isinstance(column, pd.Categorical):
-        return column
-    names = column.categories
-    usual = usual_spellings(names.tolist(), column.value_counts().to_numpy())
-    kept, merged = np.unique(usual, return_inverse=True)
-    if len(kept) == len(names):
-        return column
-    if not is_for_fitting:
-        return np.asarray(column, dtype=object)
-    return pd.Categorical.from_codes(np.append(merged, -1)[column.codes], names[kept])
+
+def _has_leading_zero(body: bytes) -> bool:
+    """Whether a 0 stands before a digit, and after neither a digit nor a point."""
+    codes = np.frombuffer(b" " + body, np.uint8)
+    is_digit = codes - np.uint8(ord("0")) < 10
+    starts_number = ~is_digit[:-2] & (codes[:-2] != ord("."))
+    return bool((starts_number & (codes[1:-1] == ord("0")) & is_digit[2:]).any())
 
 
 def _row_of_totals(parsed: pd.DataFrame, numeric: set[int], blank: BoolArray) -> BoolArray:

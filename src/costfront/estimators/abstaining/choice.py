@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,9 @@ from costfront.common.checks import check_confidence
 from costfront.common.conditions import TooLargeError, UnmetLimitsError
 from costfront.decisions.confusion import Metric, merit
 from costfront.decisions.costs import Costs
+from costfront.decisions.grouped import GroupedRule
 from costfront.decisions.rule import Rule
+from costfront.moba.grouped.problem import GroupedMOBAProblem
 from costfront.moba.limits.error_rates import ErrorLimits
 from costfront.moba.one_pair.problem import MOBAProblem
 from costfront.moba.two_class.roc import Roc
@@ -47,6 +50,16 @@ class Choice:
                     "rejections take half of the risk."
                 )
             raise
+
+    def quick_rule(self, problem: GroupedMOBAProblem) -> GroupedRule:
+        """Nearly the best rule, at any size, and within the limits where they can be met."""
+        if isinstance(self.select, Costs):
+            best = partial(problem.cheapest, self.select, exact=False)
+        else:
+            best = partial(problem.solve("isotonic").best, self.select)
+        with suppress(UnmetLimitsError):
+            return best(**self.errors)
+        return best()
 
     def _cheapest(self, problem: Any) -> Any:
         """Past a grouped problem's exact limit, the rule is one that is nearly the cheapest."""

@@ -8,10 +8,10 @@ from numbers import Real
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn import get_config
 from sklearn.base import MetaEstimatorMixin, clone
-from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GroupKFold
 from sklearn.utils import Tags, _safe_indexing, get_tags, indexable
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
@@ -22,6 +22,8 @@ from costfront.common.conditions import TooLargeError
 from costfront.common.method import as_method, with_seed
 from costfront.common.tables import as_pandas, check_aligned, check_unmasked
 from costfront.common.types import BoolArray, FloatArray, IntArray
+from costfront.decisions.grouped import Split
+from costfront.decisions.spellings import with_fitted_names
 from costfront.estimators.abstaining.holdout import (
     count_repeats,
     per_row,
@@ -31,6 +33,7 @@ from costfront.estimators.abstaining.holdout import (
 from costfront.estimators.abstaining.introspection import (
     TO_SCORER,
     fits_on_pairs,
+    is_frozen,
     uses_unlabeled_rows,
     weights_among,
 )
@@ -87,6 +90,33 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
 
     def reselect(self, select: Any) -> Self:
         raise NotImplementedError
+
+    def _class_positions(self, X: Any) -> IntArray:
+        """Each row's position in `classes_`, or -1 where it is rejected."""
+        raise NotImplementedError
+
+    def classify(self, X: Any) -> pd.Categorical:
+        """Give each row one of your own labels, or abstain.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, n_features)
+
+        Returns
+        -------
+        pandas.Categorical of length n
+            Its categories are `classes_`. A rejected row is missing, which `isna()` finds.
+
+        Examples
+        --------
+        >>> import costfront as cf
+        >>> from sklearn.linear_model import LogisticRegression
+        >>> X, y = [[1], [2], [3], [4], [5], [6]] * 100, list("nnynyy") * 100
+        >>> model = cf.MOBAClassifier(LogisticRegression(), max_reject=0.4).fit(X, y)
+        >>> model.classify([[1], [3.5], [6]]).tolist()
+        ['n', nan, 'y']
+        """
+        return pd.Categorical.from_codes(self._class_positions(X), self.classes_)
 
     def _new_scorer(self, target: NDArray[Any]) -> Any:
         return clone(self.estimator)
@@ -152,7 +182,10 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
         else:
             self._check_divisible()
             to_scorer, to_splitter = self._route(fit_params)
-            splits = split_rows(self.cv, X, counted, target, strata, random, to_splitter)
+            if is_frozen(self.estimator) and isinstance(self.cv, Real):
+                splits = [Split(counted, counted)]  # It learns from no row, so all are held out.
+            else:
+                splits = split_rows(self.cv, X, counted, target, strata, random, to_splitter)
             self._check_plan(X, len(splits))
             unlabeled = np.flatnonzero(~labeled & (repeats > 0))
             fit_on = partial(self._fit_scorer, X, labels, target, unlabeled, to_scorer)
@@ -224,8 +257,8 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
         direct = {name: value for name, value in params.items() if name.startswith(TO_SCORER)}
         params = {name: value for name, value in params.items() if name not in direct}
         to_scorer = {name.removeprefix(TO_SCORER): value for name, value in direct.items()}
-        is_frozen = isinstance(self.estimator, FrozenEstimator)  # It takes anything, and asks none.
-        if get_config()["enable_metadata_routing"] and not is_frozen:
+        # A frozen scorer requests no argument, and yet accepts any.
+        if get_config()["enable_metadata_routing"] and not is_frozen(self.estimator):
             routed = process_routing(self, "fit", **params)
             return routed.estimator.fit | to_scorer, routed.splitter.split
         groups = params.pop("groups", None)
@@ -257,8 +290,10 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
     def _response(self, scorer: Any, X: Any) -> NDArray[Any]:
         """The scorer's answer, with a column for each of its classes."""
         check_unmasked(X, "X")
+        if not count_rows(X):  # scikit-learn's scorers refuse that
+            return np.empty((0, len(self.classes_)))
         respond = getattr(scorer, self.response_method_)
-        response = np.asarray(respond(as_pandas(X)))
+        response = np.asarray(respond(with_fitted_names(as_pandas(X), scorer)))
         if response.shape[1:] in ((), (1,)):  # a single margin, in favour of the second class
             return np.column_stack([-response, response])
         return response

@@ -36,6 +36,20 @@ def _labels(estimator: Any) -> Iterator[Any]:
             yield getattr(part, "pos_label_", part.pos_label)
 
 
+def one_sided_parts(estimator: Any) -> list[str]:
+    """The settings of our classifiers inside an estimator that favour the positive class."""
+    parts = (estimator, *estimator.get_params().values())
+    ours = [part for part in parts if isinstance(part, BinaryClassifier)]
+    return [name for part in ours for name in part.one_sided_settings()]
+
+
+def is_frozen(estimator: Any) -> bool:
+    """Whether `fit` leaves it as it is."""
+    if isinstance(estimator, Pipeline):
+        return all(step in (None, "passthrough") or is_frozen(step) for _, step in estimator.steps)
+    return isinstance(estimator, FrozenEstimator)
+
+
 def with_label(estimator: Any, label: Any, is_rarer: bool) -> Any:
     """A clone in which each part that has no `pos_label` of its own takes this one."""
     labeled = clone(estimator)
@@ -91,4 +105,4 @@ def _weight_aliases(routing: Any) -> Iterator[str]:
 
 def fits_on_pairs(estimator: Any) -> bool:
     """Whether `fit` needs a square matrix of kernel values or distances."""
-    return not isinstance(estimator, FrozenEstimator) and get_tags(estimator).input_tags.pairwise
+    return not is_frozen(estimator) and get_tags(estimator).input_tags.pairwise

@@ -18,12 +18,17 @@ from costfront.decisions.labels import check_scores, label_column
 from costfront.decisions.rule import decisions_between
 from costfront.estimators.abstaining.choice import Choice, error_limits
 from costfront.estimators.abstaining.classifier import AbstainingClassifier, HeldOut, Search
-from costfront.estimators.abstaining.introspection import declared_label, with_label
+from costfront.estimators.abstaining.introspection import (
+    declared_label,
+    one_sided_parts,
+    with_label,
+)
 from costfront.estimators.abstaining.threshold_groups import (
     bands,
     group_column,
     grouped_front,
     grouped_rule,
+    groups_pay,
     share_pairs,
 )
 from costfront.estimators.base import BinaryClassifier
@@ -35,7 +40,7 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
     """Let a classifier abstain, with a cap on each class's rejections.
 
     The thresholds are chosen on the scores of rows that the scorer, your `estimator`, has not seen.
-    `decide` may abstain, and `predict` never does.
+    `classify` and `decide` may abstain, and `predict` never does.
 
     Parameters
     ----------
@@ -52,13 +57,15 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
     by : str or int, optional
         The column of X whose groups each get a pair of thresholds: its name in a table, or its
         position in an array. The scorer still gets all of X. Groups with fewer than 10 held-out
-        rows of the rarer class share one pair. A row whose group is missing, or was not among the
-        held-out rows, gets `pooled_rule_` and a warning. Not with `confidence`.
+        rows of the rarer class share one pair, and all do where five folds of the held-out rows
+        show no gain from more. A row whose group is missing, or was not among those, gets
+        `pooled_rule_` and a warning. Not with `confidence`.
     cv : float, int, splitter or "prefit"
         The stratified share of rows held out for the thresholds; the scorer keeps its fit on the
         rest. With a number of folds, or a splitter of several splits, every row's out-of-fold score
         serves the thresholds, and the scorer is then fitted on all rows. "prefit" takes a fitted
-        estimator. `confidence` needs one split.
+        estimator, and holds out every row, as a `FrozenEstimator` does. `confidence` needs one
+        split.
     select : str, callable or Costs
         A metric, as in `Front.best`. `Costs` takes the cheapest of all feasible rules or, where
         the groups make that too large a task, one that is nearly the cheapest.
@@ -142,7 +149,7 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
         self.random_state = random_state
 
     def reselect(self, select: Metric | Costs) -> Self:
-        """Choose another rule without fitting or searching again.
+        """Choose another rule without fitting the scorer or finding the front again.
 
         Parameters
         ----------
@@ -155,18 +162,24 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
         """
         check_is_fitted(self, "front_")
         choice = Choice(select, self.error_limits_, exact=self.algorithm != "isotonic")
+        pairs = self._front_pairs
+        has_groups = pairs is not None and pairs.any()
         try:
             pooled = choice.rule(self.pooled_problem_, self.pooled_front_)
         except UnmetLimitsError:
-            if self.pairs_ is None or not self.pairs_.any():
+            if not has_groups:
                 raise
             # A pair per group may still meet the limits.
             pooled = replace(choice, errors={}).rule(self.pooled_problem_, self.pooled_front_)
+        else:
+            if has_groups and self._tests_groups and not groups_pay(self.problem_, pairs, choice):
+                pairs = np.zeros_like(pairs)
 
-        if self.pairs_ is None:
+        if pairs is None:
             self.rule_ = pooled
         else:
-            self.rule_ = grouped_rule(self.problem_, self.pairs_, self.front_, choice, pooled)
+            self.rule_ = grouped_rule(self.problem_, pairs, self.front_, choice, pooled)
+        self.pairs_ = pairs
         self.pooled_rule_ = pooled
         self.threshold_ = choice.cut(self.pooled_problem_, pooled)
         return self
@@ -232,6 +245,24 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
             # A score at the threshold is negative, so it has to come out above 0.
             return np.nan_to_num(np.nextafter(threshold, np.inf) - scores)
 
+    def _class_positions(self, X: Any) -> IntArray:
+        decisions = self.decide(X)
+        positive = list(self.classes_).index(self.pos_label_)
+        return np.select([decisions > 0, decisions < 0], [positive, 1 - positive], -1)
+
+    def one_sided_settings(self) -> list[str]:
+        select = self.select
+        if isinstance(select, Costs):
+            is_even = (select.tp, select.fn, select.rp) == (select.tn, select.fp, select.rn)
+        else:
+            is_even = select != "f1" and not callable(select)
+        differs = {
+            "select": not is_even,
+            "max_reject_pos": self.max_reject_pos != self.max_reject_neg,
+            "max_fnr": self.max_fnr != self.max_fpr,
+        }
+        return [name for name in differs if differs[name]] + one_sided_parts(self.estimator)
+
     def _scores_and_bands(self, X: Any) -> tuple[FloatArray, Any, Any]:
         check_is_fitted(self, "rule_")
         scores = self.score_samples(X)
@@ -270,6 +301,7 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
         except NotBinaryError as error:
             remedy = "To keep all the classes, use MulticlassMOBAClassifier."
             raise NotBinaryError(f"{error} {remedy}") from error
+        self.check_not_recoded(target, pos_label)
         self.pos_label_ = labels.positive
         return positive.astype(np.int64)
 
@@ -291,14 +323,17 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
         self.pooled_front_ = search(self.pooled_problem_)
 
         self.by_ = self.by
-        self.pairs_: IntArray | None = None
+        self._tests_groups = True
+        self._front_pairs: IntArray | None = None  # as `pairs_`, for the rules of `front_`
         self.problem_: Any = self.pooled_problem_
         self.front_: Any = self.pooled_front_
         if self.by is not None:
             groups = _safe_indexing(group_column(X, self.by), rows)
             self.problem_ = GroupedMOBAProblem(scores, target, groups, **options)
-            self.pairs_ = share_pairs(self.problem_)
-            self.front_ = grouped_front(self.problem_, self.pairs_, self.pooled_front_, search)
+            self._front_pairs = share_pairs(self.problem_)
+            self.front_ = grouped_front(
+                self.problem_, self._front_pairs, self.pooled_front_, search
+            )
 
     def restore_state(self, state: dict[str, Any]) -> None:
         if "rule_" in state and "by_" not in state:  # fitted by release 0.1, with one pair
@@ -308,4 +343,6 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
             state["pairs_"] = None
             if state["by_"] is not None:
                 state["pairs_"] = np.arange(len(state["rule_"].groups))
+        if "rule_" in state and "_front_pairs" not in state:  # Before 0.5 they were never tested.
+            state |= {"_front_pairs": state["pairs_"], "_tests_groups": False}
         super().restore_state(state)

@@ -149,6 +149,9 @@ class MulticlassMOBAClassifier(AbstainingClassifier):
         highest = self.score_samples(X).argmax(axis=1)
         return self.classes_[highest]
 
+    def _class_positions(self, X: Any) -> IntArray:
+        return self.decide(X)
+
     def _read(self, target: NDArray[Any]) -> IntArray:
         codes, found = sorted_labels(target, len(target))
         if len(found) < 2:

@@ -7,6 +7,7 @@ from typing import Any
 import moocore
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from pandas.api.types import is_list_like
 from scipy import sparse
 
@@ -14,12 +15,13 @@ from costfront.common.checks import listing
 from costfront.common.conditions import BackwardsScoresWarning, warn
 from costfront.common.global_state import restoring_filters
 from costfront.common.tables import as_pandas
-from costfront.common.types import IntArray
+from costfront.common.types import BoolArray, FloatArray, IntArray
+from costfront.decisions.confusion import Confusion, merit
 from costfront.decisions.costs import Costs
 from costfront.decisions.grouped import GroupedRule
 from costfront.decisions.labels import as_array
-from costfront.decisions.rule import Rule
-from costfront.decisions.spellings import find_names
+from costfront.decisions.rule import Rule, decisions_between
+from costfront.decisions.spellings import find_names, spelling_key
 from costfront.estimators.abstaining.choice import Choice
 from costfront.estimators.abstaining.classifier import Search
 from costfront.moba.grouped.front import GroupedFront
@@ -31,6 +33,9 @@ _MOST_THRESHOLDS = 2**22  # that the pooled rules may take, once each group has 
 # Of the rarer class in a group. With fewer, one pair nearly always did better on new rows in
 # examples/deciding/groups_or_one_pair.py.
 _FEWEST_RARE_ROWS = 10
+_FOLDS = 5
+_RESAMPLES = 1000
+_SURE_ENOUGH = 0.84  # the share of resamples that a lead of one standard error wins
 
 
 def group_column(X: Any, by: Any) -> Any:
@@ -43,6 +48,9 @@ def group_column(X: Any, by: Any) -> Any:
     X = as_pandas(X)
     if hasattr(X, "columns"):
         # Never by position: a scorer that picks columns by name accepts them in any order.
+        alike = [name for name in X.columns if spelling_key(name) == spelling_key(by)]
+        if len(alike) == 1:
+            return X[alike[0]]
         count = list(X.columns).count(by)
         if count != 1:
             raise ValueError(
@@ -78,6 +86,40 @@ def share_pairs(problem: GroupedMOBAProblem) -> IntArray:
         shares[rare_rows.argmax()] = True
     owner = np.where(shares, shares.argmax(), np.arange(len(shares)))
     return np.unique(owner, return_inverse=True)[1]
+
+
+def groups_pay(problem: GroupedMOBAProblem, pairs: IntArray, choice: Choice) -> bool:
+    """Whether these pairs clearly beat a single one in cross-validation."""
+    positive = problem.y == problem.pos_label
+    pair_of_row = pairs[_group_of_row(problem)]
+    # Each fold gets an equal part of each class in each pair's rows.
+    random = np.random.default_rng(0)
+    shuffled = random.permutation(len(positive))
+    dealt = shuffled[np.lexsort([positive[shuffled], pair_of_row[shuffled]])]
+    folds = np.argsort(dealt) % _FOLDS
+
+    def held_out_decisions(pair_of_row: IntArray) -> NDArray[np.int8]:
+        decisions = np.zeros(len(positive), dtype=np.int8)
+        for fold in range(_FOLDS):
+            held = folds == fold
+            rule = choice.quick_rule(_regrouped(problem, pair_of_row, ~held))
+            t1, t2 = rule.thresholds[pair_of_row[held]].T
+            decisions[held] = decisions_between(problem.scores[held], t1, t2)
+        return decisions
+
+    # The rows by class, by the groups' decision and by the one pair's, and resamples of that table.
+    with_groups = held_out_decisions(pair_of_row) + 1
+    with_one_pair = held_out_decisions(np.zeros_like(pair_of_row)) + 1
+    counts = np.bincount(9 * positive + 3 * with_groups + with_one_pair, minlength=18)
+    tables = random.multinomial(len(positive), counts / len(positive), _RESAMPLES)
+    tables = tables.reshape(_RESAMPLES, 2, 3, 3)
+
+    def merits(outcomes: IntArray) -> FloatArray:
+        tn, rn, fp, fn, rp, tp = outcomes.reshape(_RESAMPLES, 6).T
+        return merit(Confusion(tp=tp, fn=fn, rp=rp, fp=fp, tn=tn, rn=rn), choice.select)
+
+    wins = merits(tables.sum(axis=3)) > merits(tables.sum(axis=2))
+    return bool(wins.mean() >= _SURE_ENOUGH)
 
 
 def grouped_front(
@@ -142,13 +184,20 @@ def _problem_of_pairs(problem: GroupedMOBAProblem, pairs: IntArray) -> GroupedMO
     """The problem in which the groups that share a pair are one."""
     if pairs.max() + 1 == len(pairs):
         return problem
-    caps = {name: getattr(problem, name) for name in ("max_reject_pos", "max_reject_neg")}
+    return _regrouped(problem, pairs[_group_of_row(problem)], slice(None))
+
+
+def _regrouped(
+    problem: GroupedMOBAProblem, groups: IntArray, rows: BoolArray | slice
+) -> GroupedMOBAProblem:
+    """The same problem on some of its rows, given another group for each row."""
     with restoring_filters(BackwardsScoresWarning):  # given once already
         return GroupedMOBAProblem(
-            problem.scores,
-            problem.y,
-            pairs[_group_of_row(problem)],
+            problem.scores[rows],
+            problem.y[rows],
+            groups[rows],
+            max_reject_pos=problem.max_reject_pos,
+            max_reject_neg=problem.max_reject_neg,
             max_reject=problem.max_reject,
             pos_label=problem.pos_label,
-            **caps,
         )

@@ -11,7 +11,7 @@ from costfront.common.types import FloatArray, Matrix
 from costfront.coslap.graph.lazy_graph import LazyGraph
 from costfront.coslap.inputs.training import Training
 from costfront.coslap.problem import CosLapLRProblem
-from costfront.estimators.models.logistic import LogisticClassifier, class_weight_offset
+from costfront.estimators.models.logistic import LogisticClassifier, Posed
 
 
 class CosLapLR(LogisticClassifier):
@@ -42,7 +42,9 @@ class CosLapLR(LogisticClassifier):
     pos_label : optional
         The positive class, or "minority" for the rarer one. By default labels such as 0 and 1, or
         yes and no, say which it is. Of others it is one with under 45% of the rows, or the last.
-        Where φ is a number, it must be given for a rare class that sorts first.
+    calibrate : bool
+        Whether `predict_risk` is fitted to held-out scores. With False it only undoes the lean that
+        φ gives, which takes no time and is too sure of the highest risks.
     solver : str, cvxpy solver instance or callable
         Anything that `CosLapLRProblem.solve` takes. "CLARABEL" fits through cvxpy.
     solver_options : dict, optional
@@ -58,8 +60,8 @@ class CosLapLR(LogisticClassifier):
         The objective, the gap and the status. Its `coef` is for the positive class.
     phi_, lambda_h_, lambda_g_ : float
         The settings as numbers.
-    risk_offset_ : float
-        What `predict_risk` adds to the positive class's log-odds.
+    risk_slope_, risk_offset_ : float
+        `predict_risk` multiplies the positive class's log-odds by the first, and adds the second.
     pos_label_ : label
         The positive class.
     classes_ : ndarray of shape (2,)
@@ -86,6 +88,7 @@ class CosLapLR(LogisticClassifier):
         neighbors: Any = None,
         fit_intercept: bool = True,
         pos_label: Any = None,
+        calibrate: bool = True,
         solver: Any = "newton",
         solver_options: dict[str, Any] | None = None,
     ) -> None:
@@ -99,6 +102,7 @@ class CosLapLR(LogisticClassifier):
         self.bounds = bounds
         self.fit_intercept = fit_intercept
         self.pos_label = pos_label
+        self.calibrate = calibrate
         self.solver = solver
         self.solver_options = solver_options
 
@@ -107,12 +111,13 @@ class CosLapLR(LogisticClassifier):
             state["pos_label_"] = state["pos_label"]
             if state["pos_label"] is None:
                 state["pos_label_"] = state["classes_"].tolist()[1]
-        if "coef_" in state:
-            state.setdefault("risk_offset_", class_weight_offset(state["phi_"]))
         super().restore_state(state)
 
-    def _problem(self, training: Training) -> CosLapLRProblem:
-        return CosLapLRProblem.of_checked_rows(
+    def one_sided_settings(self) -> list[str]:
+        return super().one_sided_settings() + ([] if self.bounds is None else ["bounds"])
+
+    def _pose(self, training: Training) -> Posed:
+        problem = CosLapLRProblem.of_checked_rows(
             training,
             LazyGraph.plan(training, None, self.n_neighbors, self.gamma, self.neighbors),
             self.fit_intercept,
@@ -122,6 +127,7 @@ class CosLapLR(LogisticClassifier):
             l1=self.l1,
             bounds=self.bounds,
         )
+        return Posed(problem)
 
     def _scores(self, rows: Matrix) -> FloatArray:
         return rows @ self.coef_[0] + self.intercept_[0]

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import sparse
+from scipy.special import logit
 
 from costfront.common.checks import check_choice, check_count, check_number
 from costfront.common.conditions import TooLargeError
@@ -13,12 +16,19 @@ from costfront.common.types import FloatArray, Matrix
 from costfront.coslap.graph.edges import knn_edges
 from costfront.coslap.graph.lazy_graph import LazyGraph, stack_nodes
 from costfront.coslap.graph.user_laplacian import given_term
-from costfront.coslap.inputs.settings import automatic_ridge, check_setting, is_word, resolve_phi
+from costfront.coslap.inputs.settings import (
+    as_repeats,
+    automatic_ridge,
+    check_setting,
+    is_word,
+    resolve_phi,
+)
 from costfront.coslap.inputs.training import Training
 from costfront.coslap.matrices import own_copy
 from costfront.coslap.problem import CosLapLRProblem
+from costfront.coslap.solution import Solution
 from costfront.estimators.models import landmarks
-from costfront.estimators.models.logistic import LogisticClassifier
+from costfront.estimators.models.logistic import LogisticClassifier, Posed
 
 MAX_COMPONENTS = 5000  # Whitening takes cubic time.
 MAX_ENTRIES = 2 * 10**8  # rows × components: 1.6 GB, held up to three times
@@ -56,7 +66,7 @@ class KernelCosLapLR(LogisticClassifier):
         An edge weighs exp(-γ‖x - x'‖). "auto" is 3 over the median length of an edge.
     phi, n_neighbors, neighbors, fit_intercept, pos_label
         As in `CosLapLRProblem`.
-    solver, solver_options
+    calibrate, solver, solver_options
         As in `CosLapLR`.
     random_state : int, RandomState or None
         The seed for drawing the landmarks.
@@ -70,12 +80,13 @@ class KernelCosLapLR(LogisticClassifier):
     coef_ : ndarray of shape (1, m)
         The coefficients of those features, for `classes_[1]`.
     intercept_ : ndarray of shape (1,)
-        The intercept, also for `classes_[1]`.
+        The intercept, also for `classes_[1]`. With few labels it is moved from the solution's, so
+        that it divides the rows around the labeled ones.
     kernel_ : str
         The kernel as fitted.
     kernel_gamma_, gamma_ : float
         The settings as fitted. `gamma_` is None where no graph was built.
-    solution_, phi_, lambda_h_, lambda_g_, risk_offset_, pos_label_, classes_
+    solution_, phi_, lambda_h_, lambda_g_, risk_slope_, risk_offset_, pos_label_, classes_
         As in `CosLapLR`.
 
     Examples
@@ -102,6 +113,7 @@ class KernelCosLapLR(LogisticClassifier):
         neighbors: Any = None,
         fit_intercept: bool = True,
         pos_label: Any = None,
+        calibrate: bool = True,
         solver: Any = "newton",
         solver_options: dict[str, Any] | None = None,
         random_state: Any = 0,
@@ -117,11 +129,12 @@ class KernelCosLapLR(LogisticClassifier):
         self.neighbors = neighbors
         self.fit_intercept = fit_intercept
         self.pos_label = pos_label
+        self.calibrate = calibrate
         self.solver = solver
         self.solver_options = solver_options
         self.random_state = random_state
 
-    def _problem(self, training: Training) -> CosLapLRProblem:
+    def _pose(self, training: Training) -> Posed:
         rows, positive, _, weights, unlabeled, _ = training
         nodes = stack_nodes(rows, unlabeled)
         n_labeled = len(positive)
@@ -160,7 +173,10 @@ class KernelCosLapLR(LogisticClassifier):
         problem = CosLapLRProblem.of_checked_rows(
             training, graph, self.fit_intercept, phi=phi, lambda_h=lambda_h, lambda_g=lambda_g
         )
-        return problem.replace(lambda_g=graph_over_ridge * problem.lambda_g)
+        problem = problem.replace(lambda_g=graph_over_ridge * problem.lambda_g)
+        if laplacian is None or not lean or not problem.fit_intercept:
+            return Posed(problem)
+        return Posed(problem, partial(_cut, problem, features, laplacian, 1 - on_labels))
 
     def _check_settings(self) -> None:
         """Refuse bad settings before the slow steps."""
@@ -220,3 +236,36 @@ class KernelCosLapLR(LogisticClassifier):
     def _scores(self, rows: Matrix) -> FloatArray:
         landmark_weights = self.whitening_ @ self.coef_[0]
         return self._kernel_product(rows, landmark_weights) + self.intercept_[0]
+
+
+def _cut(
+    problem: CosLapLRProblem,
+    features: FloatArray,
+    laplacian: sparse.csr_array,
+    on_graph: float,
+    solution: Solution,
+) -> float:
+    """The score at which to divide the classes, for a model that leans on the graph by a share.
+
+    With few labels the scores peak at the labeled rows, and all other rows may lie on one side of
+    0. So each labeled row takes the mean score of its neighbours, and the cut lies midway between
+    the two classes' means.
+    """
+    positive = problem.y > 0
+    weights = as_repeats(problem.sample_weight, len(positive))
+    scores = features @ solution.coef + solution.intercept
+    own = scores[: len(positive)]
+    links = laplacian[: len(positive)] < 0
+    n_links = links.sum(axis=1)
+    around = np.where(n_links > 0, links @ scores / np.maximum(n_links, 1), own)
+
+    def class_means(values: FloatArray) -> FloatArray:
+        return np.bincount(positive, weights * values) / np.bincount(positive, weights)
+
+    # A φ other than the balanced one moves the log-odds, and so it must move the cut, by as much
+    # less as the scores around the labeled rows are flatter than their own.
+    (own_gap,) = np.diff(class_means(own))
+    (around_gap,) = np.diff(class_means(around))
+    flatness = abs(around_gap) / own_gap if own_gap > abs(around_gap) else 1.0
+    lean = logit(problem.phi) - logit(resolve_phi("balanced", positive, weights))
+    return float(on_graph * (class_means(around).mean() - flatness * lean))

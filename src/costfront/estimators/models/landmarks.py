@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.metrics.pairwise import manhattan_distances
-from sklearn.utils import gen_batches
 from sklearn.utils.extmath import row_norms
 from sklearn.utils.random import sample_without_replacement
 
@@ -65,7 +64,8 @@ def kernel_product(
 ) -> FloatArray:
     """K(rows, landmarks) @ right, without holding all of K."""
     product = np.empty((rows.shape[0], *right.shape[1:]))
-    for part in gen_batches(rows.shape[0], _BATCH_ROWS):
+    for start in range(0, len(product), _BATCH_ROWS):
+        part = slice(start, start + _BATCH_ROWS)
         values = np.exp(-gamma * _powered_distances(rows[part], landmarks, kernel))
         product[part] = values @ right
     return product

@@ -2,39 +2,48 @@
 
 from __future__ import annotations
 
-import math
-from numbers import Real
-from typing import Any, Self
+from collections.abc import Callable
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import brentq
-from scipy.special import expit, logit
+from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from costfront.common.checks import listing
+from costfront.common.checks import check_flag
 from costfront.common.conditions import CostfrontWarning, warn
 from costfront.common.tables import as_pandas, check_aligned
 from costfront.common.types import FloatArray, Matrix
 from costfront.coslap.graph.lazy_graph import stack_nodes
 from costfront.coslap.inputs.features import check_matrix
+from costfront.coslap.inputs.settings import as_repeats, is_word
 from costfront.coslap.inputs.training import Training, check_rows, check_weights
 from costfront.coslap.matrices import own_copy
 from costfront.coslap.problem import CosLapLRProblem
-from costfront.decisions.labels import Labels
-from costfront.decisions.positive_class import rarity_overruled_order
+from costfront.coslap.solution import Solution
+from costfront.coslap.solvers.held_out import held_out_scores
+from costfront.decisions.spellings import with_fitted_names
 from costfront.estimators.base import BinaryClassifier
+from costfront.estimators.models.calibration import (
+    Calibration,
+    class_weight_offset,
+    fit_calibration,
+    rate_matching_offset,
+)
 from costfront.estimators.targets import of_labeled, read_target
-
-# Extreme weights can round the share of positives to 0 or 1, whose log-odds are infinite.
-_MIN_RATE = 1e-300
-_MAX_RATE = 1 - 1e-15
 
 
 class UnprovenFitWarning(CostfrontWarning, ConvergenceWarning):
     """A fit was not proven optimal."""
+
+
+class Posed(NamedTuple):
+    """The problem to solve, and the score of its solution at which to divide the classes."""
+
+    problem: CosLapLRProblem
+    cut: Callable[[Solution], float] = lambda solution: 0.0
 
 
 class LogisticClassifier(BinaryClassifier):
@@ -42,11 +51,12 @@ class LogisticClassifier(BinaryClassifier):
 
     phi: Any
     lambda_g: Any
+    calibrate: bool
     pos_label: Any
     solver: Any
     solver_options: dict[str, Any] | None
 
-    def _problem(self, training: Training) -> CosLapLRProblem:
+    def _pose(self, training: Training) -> Posed:
         raise NotImplementedError
 
     def _scores(self, rows: Matrix) -> FloatArray:
@@ -83,9 +93,10 @@ class LogisticClassifier(BinaryClassifier):
         -------
         self
         """
+        check_flag("calibrate", self.calibrate)
         X = as_pandas(X)
         training = self._read_rows(X, y, sample_weight, X_unlabeled)
-        problem = self._problem(training)
+        problem, find_cut = self._pose(training)
         options = self.solver_options or {}
         solution = problem.solve(self.solver, **options)
         if solution.status != "optimal":
@@ -104,16 +115,29 @@ class LogisticClassifier(BinaryClassifier):
         self.pos_label_ = training.pos_label
         sign = self._sign()
         self.coef_ = sign * solution.coef[None, :]
-        self.intercept_ = np.array([sign * solution.intercept])
+        cut = find_cut(solution)
+        self.intercept_ = np.array([sign * (solution.intercept - cut)])
         self.solution_ = solution
         self.phi_ = problem.phi
         self.lambda_h_ = problem.lambda_h
         self.lambda_g_ = problem.lambda_g
-        if problem.fit_intercept:
-            self.risk_offset_ = class_weight_offset(problem.phi)
-        else:
-            self.risk_offset_ = _rate_matching_offset(problem, solution.coef)
+        slope, offset = self._calibration(problem, solution)
+        self.risk_slope_ = slope
+        self.risk_offset_ = offset + slope * cut
         return self
+
+    def _calibration(self, problem: CosLapLRProblem, solution: Solution) -> Calibration:
+        """What turns the solution's scores into the log-odds of a positive."""
+        if not self.calibrate and problem.fit_intercept:
+            return Calibration(1.0, class_weight_offset(problem.phi))
+        positive = problem.y > 0
+        repeats = as_repeats(problem.sample_weight, len(positive))
+        if not self.calibrate:
+            scores = problem.X @ solution.coef
+            return Calibration(1.0, rate_matching_offset(scores, positive, repeats))
+        f = problem.program.f
+        w = f.rows.centred(problem.program.vector(solution))
+        return fit_calibration(held_out_scores(f, w, repeats), positive, repeats)
 
     def decision_function(self, X: ArrayLike) -> FloatArray:
         """The model's log-odds of `classes_[1]`. `predict` gives that class where they exceed 0.
@@ -127,8 +151,8 @@ class LogisticClassifier(BinaryClassifier):
         ndarray of shape (m,)
         """
         check_is_fitted(self, "coef_")
-        X = as_pandas(X)
-        rows = check_matrix(X)
+        X = with_fitted_names(as_pandas(X), self)
+        rows = check_matrix(X, min_rows=0)
         validate_data(self, X, reset=False, skip_check_array=True)
         return self._scores(rows)
 
@@ -150,12 +174,11 @@ class LogisticClassifier(BinaryClassifier):
         return expit(np.column_stack([-scores, scores]))
 
     def predict_risk(self, X: ArrayLike) -> FloatArray:
-        """The probability of the positive class, `pos_label_`, without the lean that φ gives.
+        """The probability of the positive class, `pos_label_`: the one to multiply by a cost.
 
-        Weighting the classes by φ and 1 - φ adds log(φ / (1 - φ)) to the log-odds, and this takes
-        it off again. A model without an intercept cannot absorb that shift. Its log-odds are
-        moved until the mean risk of the training rows is their share of positives, with
-        `sample_weight` counted in both. Neither correction changes the order of the rows.
+        `predict_proba` leans towards the class that φ favours, and any fit is too sure of its own
+        rows. So the log-odds get a slope and an offset, which are fitted to each training row's
+        score by a model that did not see its label. The order of the rows never changes.
 
         Parameters
         ----------
@@ -168,7 +191,7 @@ class LogisticClassifier(BinaryClassifier):
         Examples
         --------
         >>> import costfront as cf
-        >>> X, y = [[0.0]] * 10, [1] + [0] * 9
+        >>> X, y = [[0.0]] * 100, [1] * 10 + [0] * 90
         >>> model = cf.CosLapLR().fit(X, y)
         >>> model.predict_proba([[0.0]]).round(2).tolist()
         [[0.5, 0.5]]
@@ -176,7 +199,7 @@ class LogisticClassifier(BinaryClassifier):
         [0.1]
         """
         scores = self.decision_function(X)
-        return expit(self._sign() * scores + self.risk_offset_)
+        return expit(self.risk_slope_ * self._sign() * scores + self.risk_offset_)
 
     def _read_rows(self, X: Any, y: Any, sample_weight: Any, X_unlabeled: Any) -> Training:
         """Set `classes_`, and part the rows that have a label from those that have none."""
@@ -191,46 +214,20 @@ class LogisticClassifier(BinaryClassifier):
         if weights is not None and not weights.all():  # Rows of weight 0 make no class rare.
             _, labels = self.read_labels(target[weights > 0], self.pos_label)
             positive = target == labels.positive
-        self._check_phi_has_a_class(labels)
+        self.check_not_recoded(target if weights is None else target[weights > 0], self.pos_label)
         return Training(own_copy(rows), positive, labels.positive, weights, unlabeled, names)
 
-    def _check_phi_has_a_class(self, labels: Labels) -> None:
-        """scikit-learn's ensembles recode labels by their order, which would move φ's weight."""
-        if (
-            self.pos_label is None
-            and isinstance(self.phi, Real)
-            and rarity_overruled_order(*labels)
-        ):
-            common, rare = (listing([label]) for label in labels)
-            raise ValueError(
-                f"phi={self.phi!r} weighs the positive class. That is the rarer {rare} here, but "
-                f"would be {common}, which sorts last, inside scikit-learn's ensembles. Pass "
-                f'pos_label="minority", which holds in both, or pos_label={common}.'
-            )
+    def one_sided_settings(self) -> list[str]:
+        is_even = is_word(self.phi, "balanced") or self.phi == 0.5
+        return [] if is_even else ["phi"]
 
     def restore_state(self, state: dict[str, Any]) -> None:
         if "coef_" in state:
             state.setdefault("lambda_h_", state["lambda_h"])
+            state.setdefault("risk_slope_", 1.0)
+            state.setdefault("risk_offset_", class_weight_offset(state["phi_"]))
         super().restore_state(state)
 
     def _sign(self) -> int:
         """Turns a score for `classes_[1]` into one for the positive class, and back."""
         return 1 if self.pos_label_ == self.classes_[1] else -1
-
-
-def class_weight_offset(phi: float) -> float:
-    """What undoes the class weights φ and 1 - φ in the log-odds."""
-    return math.log1p(-phi) - math.log(phi)
-
-
-def _rate_matching_offset(problem: CosLapLRProblem, coef: FloatArray) -> float:
-    """The shift of the log-odds at which the mean risk is the share of positives."""
-    scores = problem.X @ coef
-    weights = problem.sample_weight
-    rate = np.clip(np.average(problem.y > 0, weights=weights), _MIN_RATE, _MAX_RATE)
-
-    def excess(offset: float) -> float:
-        return float(np.average(expit(scores + offset), weights=weights) - rate)
-
-    reach = 2 * np.abs(scores).max() + 1  # takes every row's risk to one side of the rate
-    return float(brentq(excess, logit(rate) - reach, logit(rate) + reach, maxiter=1000))

@@ -17,6 +17,7 @@ from costfront.common.tables import as_pandas, check_aligned
 from costfront.common.types import FloatArray
 from costfront.coslap.graph.neighbors.distances import middle_values, squared_distances
 from costfront.coslap.inputs.features import check_features
+from costfront.decisions.spellings import with_fitted_names
 from costfront.estimators.base import BinaryClassifier
 from costfront.estimators.targets import read_target
 
@@ -156,9 +157,11 @@ class TwinSVM(BinaryClassifier):
             The distance to the plane of `classes_[0]`, less that to the plane of `classes_[1]`.
         """
         check_is_fitted(self, "coef_")
-        X = as_pandas(X)
-        rows = check_features(X)
+        X = with_fitted_names(as_pandas(X), self)
+        rows = check_features(X, min_rows=0)
         validate_data(self, X, reset=False, skip_check_array=True)
+        if not len(rows):
+            return np.empty(0)
         batches = gen_batches(len(rows), _BATCH_ROWS)
         values = [self._features(rows[batch]) @ self.coef_.T for batch in batches]
         distance = np.abs(np.vstack(values) + self.intercept_) / self.norms_

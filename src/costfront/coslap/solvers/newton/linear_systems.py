@@ -22,8 +22,8 @@ _MEDIAN_SAMPLE = 1000  # entries
 Operator = Callable[[FloatArray], FloatArray]
 
 
-def cholesky_solver(matrix: FloatArray) -> Operator:
-    """Solve with a matrix, raising its diagonal where rounding has made it indefinite."""
+def cholesky_factor(matrix: FloatArray) -> FloatArray:
+    """An upper triangle R with RᵀR = matrix, whose diagonal is raised if that is not definite."""
     # LAPACK is called directly, since scipy's checks take longer than a small factor does.
     factor, failed = lapack.dpotrf(matrix.T, clean=False)
     damping = _FIRST_DAMPING
@@ -31,6 +31,11 @@ def cholesky_solver(matrix: FloatArray) -> Operator:
         matrix[np.diag_indices_from(matrix)] += damping * (matrix.diagonal() + LEAST_DIAGONAL)
         factor, failed = lapack.dpotrf(matrix.T, clean=False)
         damping *= 10
+    return factor
+
+
+def cholesky_solver(matrix: FloatArray) -> Operator:
+    factor = cholesky_factor(matrix)
     return lambda right: lapack.dpotrs(factor, right)[0]
 
 

@@ -21,13 +21,6 @@ MISSING = ("", "?", "<null>", GAP)
 _NOT_A_NUMBER = {*MISSING, "na", "n/a", "#n/a", "nan", "null", "none"}
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(_\d{2,3})*_\d{3}([.,]\d*)?")
 THOUSANDS = {",": ",", ".": r"\.", " ": r"\s", "'": "['\u2019]"}
-# A number with a unit or with marks that its notation lacks: $5, 12%, (3) or 1 234.
-_DRESSED_NUMBER = re.compile(r"[-+−(]?[$€£¥]?\s?-?\d[\d.,'\u2019\s]*[%$€£¥)]?")
-_WORD = re.compile(r"[^\W\d_]{2}|^\w+\+?$")  # "Other", "X" and "5+", but not "-" or "n.a."
-_DIGITS = re.compile(r"[0-9]+")
-_EXACT_INTEGERS = 2**53  # Floats hold every integer below it.
-_LEAST_ID = 10_000  # Distinct whole numbers of five digits or more may be IDs.
-MAX_CODES = 20  # More distinct numbers than this are measurements.
 
 LabelKey = float | str
 
@@ -65,11 +58,6 @@ def is_number(text: str, decimals: str = ".,") -> bool:
 def is_gap(text: str) -> bool:
     """Whether a cell is missing, if its column is numeric."""
     return text.casefold() in _NOT_A_NUMBER
-
-
-def is_zero_padded(text: str) -> bool:
-    """Whether a text is a code such as 007, and so no number."""
-    return text.startswith("0") and text[1:].isdigit()
 
 
 def unquoted(text: str) -> str:
@@ -155,56 +143,6 @@ class TextColumn:
             choices = listing(self.declared)
             self.refuse(undeclared, f"is not declared. Correct it to one of {choices}.")
         return pd.Categorical.from_codes(codes[self.codes], self.declared)
-
-    def as_inferred(self) -> FloatArray | pd.Categorical:
-        """Numbers or categories. A column that is nearly numeric is an error, not categories."""
-        if not self.words.any():
-            return self.as_numbers("Correct it or leave it empty.")
-
-        if self.where(is_zero_padded).any() and not self._has_fractions():
-            return self.as_categories()
-
-        remedy = f"If the column holds categories, pass categorical=[{self.name!r}]; or drop it."
-        dressed = self.words & self.where(_DRESSED_NUMBER.fullmatch)
-        mostly_dressed = self.counts[dressed].sum() > self.counts[self.words].sum() / 2
-        if mostly_dressed:
-            remedy = (
-                f"Save numbers with no unit and with {self.notation.decimal!r} as the decimal "
-                f'mark. Pass thousands="," for 1,234.5, "." for 1.234,5 or " " for 1 234. {remedy}'
-            )
-        if self._is_nearly_numeric():
-            return self.as_numbers(f"Correct it or leave it empty. {remedy}")
-        if mostly_dressed:
-            self.refuse(dressed, f"is not a plain number. {remedy}")
-        return self.as_categories()
-
-    def as_ids(self) -> Any:
-        """The column as it was typed, if floats would respell what look like IDs, or else None."""
-        filled = ~self.where(is_gap)
-        if not self.where(_DIGITS.fullmatch)[filled].all() or not filled.any():
-            return None
-        if self.where(is_zero_padded).any() or self.numbers[filled].max() >= _EXACT_INTEGERS:
-            return self.as_categories()
-        if self.numbers[filled].min() >= _LEAST_ID and self.counts[filled].max() == 1:
-            return pd.array(self.numbers[self.codes], dtype="Int64")
-        return None
-
-    def _has_fractions(self) -> bool:
-        fractions, _ = np.modf(self.numbers[~np.isnan(self.numbers)])
-        return bool(fractions.any())
-
-    def _is_nearly_numeric(self) -> bool:
-        """Whether the words look like slips among measurements."""
-        numeric = ~np.isnan(self.numbers)
-        rows_of_numbers = self.counts[numeric].sum()
-        rows_of_words = self.counts[self.words].sum()
-        if numeric.sum() > MAX_CODES or self._has_fractions():
-            return bool(rows_of_numbers >= rows_of_words or numeric.sum() > self.words.sum())
-
-        # A few whole numbers beside words that are common, such as "Other", are codes.
-        rows_of_names = self.counts[self.words & self.where(_WORD.search)].sum()
-        names_are_common = rows_of_names >= max(5, rows_of_numbers / 20)
-        return bool(not names_are_common and rows_of_numbers >= rows_of_words)
 
 
 def _positions(keys: Sequence[LabelKey], among: Sequence[LabelKey]) -> IntArray:

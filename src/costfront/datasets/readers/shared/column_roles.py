@@ -14,8 +14,16 @@ NO_LABELS = "Read a file that has no label column with read_table."
 
 Column = str | int
 
-# In `categorical`, this stands for no column. It asks that the reader mend nothing that is typed.
-AS_TYPED = object()
+
+@dataclass(frozen=True)
+class ProblemFormat:
+    """In `categorical`, this stands for no column. It asks for an older problem file's reading.
+
+    Up to format 2, codes such as 007 are numbers, dates and numbers with units are categories, and
+    a last line of one cell is a row. Format 1 also keeps a row of totals, and every spelling.
+    """
+
+    version: int
 
 
 @dataclass(frozen=True)
@@ -35,7 +43,6 @@ class ColumnRoles(NamedTuple):
     targets: list[int]  # one, or none in a file without labels
     features: list[int]
     categorical: set[int]
-    as_typed: bool
 
 
 class ColumnRequest(NamedTuple):
@@ -45,6 +52,11 @@ class ColumnRequest(NamedTuple):
     drop: Column | Iterable[Column]
     categorical: Column | Iterable[Column]
     labeled: bool = True
+
+    def predates(self, version: int) -> bool:
+        """Whether it comes from a problem file of a format before this one."""
+        given = self.categorical if isinstance(self.categorical, list) else []
+        return any(isinstance(each, ProblemFormat) and each.version < version for each in given)
 
     def resolve(self, names: Sequence[str], line: int, declared: int | None = None) -> ColumnRoles:
         """Match the request to the names, which the file gives at this line.
@@ -62,9 +74,8 @@ class ColumnRequest(NamedTuple):
         dropped = _find_all("drop", self.drop, names)
         kept = [k for k in range(len(names)) if k not in dropped]
         categorical = _find_all("categorical", self.categorical, names)
-        as_typed = isinstance(self.categorical, list) and AS_TYPED in self.categorical
         if not self.labeled:
-            return ColumnRoles([], kept, categorical, as_typed)
+            return ColumnRoles([], kept, categorical)
 
         target = declared
         if self.target is not None:
@@ -75,7 +86,7 @@ class ColumnRequest(NamedTuple):
             raise ValueError(f"line {line}: a data set needs a target and at least one feature.")
         if target is None:
             target = kept[-1]
-        return ColumnRoles([target], [k for k in kept if k != target], categorical, as_typed)
+        return ColumnRoles([target], [k for k in kept if k != target], categorical)
 
 
 def find_column(argument: str, column: Column, names: Sequence[str], hint: str = "") -> int:
@@ -101,6 +112,6 @@ def _find_all(argument: str, columns: Any, names: Sequence[str]) -> set[int]:
     for column in columns or ():
         if isinstance(column, NamedUnder):
             found.add(find_column(column.key, column.column, names))
-        elif column is not AS_TYPED:
+        elif not isinstance(column, ProblemFormat):
             found.add(find_column(argument, column, names))
     return found
