@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.special import expit
-from sklearn.datasets import load_breast_cancer
+from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.metrics import balanced_accuracy_score, log_loss
 from sklearn.preprocessing import scale
 
@@ -61,8 +61,8 @@ def test_leave_one_out_is_near_a_refit_without_each_row(settings):
     X[:, 0] += y
 
     def fit(weights):
-        share = weights.mean()  # Weights are rescaled to a mean of 1, so the penalties must follow.
-        penalties = {"lambda_h": 0.02 / share, "l1": settings.get("l1", 0) / share}
+        weights = weights * (np.bincount(y) / np.bincount(y, weights))[y.astype(int)]
+        penalties = {"lambda_h": 0.02}
         problem = cf.CosLapLRProblem(
             X, y, sample_weight=weights, phi=0.6, lambda_g=0, **settings | penalties
         )
@@ -117,3 +117,19 @@ def test_the_kernel_divides_the_classes_with_ten_labels_and_phi_moves_the_cut():
     assert np.mean([balanced_accuracy_score(y, predictions(seed)) for seed in range(5)]) > 0.85
     low, even, high = (predictions(0, phi=phi).mean() for phi in (0.3, 0.5, 0.7))
     assert low < even < high
+
+
+def test_the_graph_is_strong_where_the_labels_speak_for_it():
+    def ratio_to_scale(X, y):
+        shown = np.concatenate([np.flatnonzero(y == label)[:20] for label in (0, 1)])
+        labels = np.where(np.isin(np.arange(len(y)), shown), y, np.nan)
+        model = cf.KernelCosLapLR(n_components=200).fit(X, labels)
+        same = {"kernel_gamma": model.kernel_gamma_, "lambda_h": model.lambda_h_}
+        scaled = cf.KernelCosLapLR(n_components=200, lambda_g="scale", **same).fit(X, labels)
+        return model.lambda_g_ / scaled.lambda_g_
+
+    X, digits = load_digits(return_X_y=True)
+    order = np.random.default_rng(0).permutation(len(X))
+    assert ratio_to_scale(X[order], digits[order] % 2) == pytest.approx(100 * 1757 / 40**3)
+    cloud = np.random.default_rng(0).normal(size=(1000, 8))
+    assert ratio_to_scale(cloud, cloud[:, 0] > 0) == pytest.approx(0.01)

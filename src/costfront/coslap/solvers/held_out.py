@@ -35,21 +35,36 @@ def held_out_scores(f: Objective, w: FloatArray, repeats: FloatArray) -> FloatAr
 
 
 def _leave_one_out(loss: Loss, point: Point, hessian: Hessian, repeats: FloatArray) -> FloatArray:
-    """One Newton step towards the fit without each observation (Rad and Maleki, 2020)."""
-    rows = hessian.rows
-    spread = np.zeros(rows.n)  # aᵢᵀH⁻¹aᵢ, for each row aᵢ and the Hessian H
-    if rows.n_variables:
-        inverse_factor, _ = lapack.dtrtri(np.triu(cholesky_factor(hessian.matrix())))
-        for start in range(0, rows.n, BLOCK):
-            block = slice(start, start + BLOCK)
-            whitened = rows.X[block] @ inverse_factor[: rows.d]
-            if rows.has_intercept:
-                whitened += inverse_factor[-1]
-            spread[block] = np.einsum("ij,ij->i", whitened, whitened)
+    """One Newton step towards the fit without each observation (Rad and Maleki, 2020).
 
+    The rest of its class takes over its weight. Otherwise, in a class of few rows, each would be
+    scored by a fit that leans against that class.
+    """
+    rows = hessian.rows
+    margin = point.fit.margin
+    if not rows.n_variables:
+        return loss.signs * margin
+    residuals = loss.weights * point.fit.alpha
+    members = np.array([~loss.is_positive, loss.is_positive]) & (loss.weights > 0)
+    own_class = loss.is_positive.astype(int)
+
+    # For a row a, the Hessian H and the sum g of the residuals times the rows of a's class:
+    # `spread` is aᵀH⁻¹a, and `from_class` is aᵀH⁻¹g.
+    inverse_factor, _ = lapack.dtrtri(np.triu(cholesky_factor(hessian.matrix())))
+    spread = np.empty(rows.n)
+    for start in range(0, rows.n, BLOCK):
+        block = slice(start, start + BLOCK)
+        whitened = rows.X[block] @ inverse_factor[: rows.d]
+        if rows.has_intercept:
+            whitened += inverse_factor[-1]
+        spread[block] = np.einsum("ij,ij->i", whitened, whitened)
+    steps = [inverse_factor @ (rows.combine(residuals * each) @ inverse_factor) for each in members]
+    from_class = np.choose(own_class, [rows.scores(step) for step in steps])
+
+    size = (members @ repeats)[own_class]
+    lost_margin = (size * spread * residuals / repeats - from_class) / np.maximum(size - 1, 1)
     leverage = np.minimum(spread * hessian.curvatures / repeats, _MOST_LEVERAGE)
-    lost_margin = spread * loss.weights * point.fit.alpha / repeats / (1 - leverage)
-    return loss.signs * (point.fit.margin - lost_margin)
+    return loss.signs * (margin - lost_margin / (1 - leverage))
 
 
 def _cross_validate(f: Objective, point: Point) -> FloatArray:

@@ -27,6 +27,8 @@ from costfront.coslap.inputs.training import Training
 from costfront.coslap.matrices import own_copy
 from costfront.coslap.problem import CosLapLRProblem
 from costfront.coslap.solution import Solution
+from costfront.coslap.solvers.held_out import held_out_scores
+from costfront.coslap.solvers.newton.iteration import minimise
 from costfront.estimators.models import landmarks
 from costfront.estimators.models.logistic import LogisticClassifier, Posed
 
@@ -37,7 +39,11 @@ _DECAY = 3.0  # The median edge weighs exp(-3).
 _RIDGE_FACTOR = 0.3  # of CosLapLR's automatic λ_H
 _GRAPH_FACTOR = 100.0
 _MOST_LEAN = 1000.0
+# Past two dimensions a few labels spread poorly over a graph (Nadler, Srebro and Zhou, 2009).
+_MOST_DIMENSIONS = 2.4
+_WEAK_LEAN = 0.01
 _WIDE = 0.25  # of the kernel's local γ, where every row has a label
+_MOST_WIDENING = 2.5
 
 
 class KernelCosLapLR(LogisticClassifier):
@@ -54,14 +60,17 @@ class KernelCosLapLR(LogisticClassifier):
         exp(-γ‖x - x'‖²) or exp(-γ‖x - x'‖₁).
     kernel_gamma : float or "auto"
         The kernel's γ. With "auto" and a strong graph, the kernel is 1/e at the median distance
-        from a landmark to the tenth nearest. With no graph, γ is a quarter of that.
+        from a landmark to the tenth nearest. With no graph, γ is a quarter of that. With few labels
+        and a graph that is held weak, γ and λ_H are up to 2.5 times smaller still.
     n_components : int
         The number of landmarks, up to 5,000. With fewer rows, every row is one.
     lambda_h : float or "auto"
         λ_H > 0. "auto" is 0.3 of `CosLapLR`'s, over 1 + √r.
     lambda_g : float, "auto" or "scale"
         λ_G ≥ 0. "scale" gives the graph term the trace of the ridge term. "auto" multiplies that by
-        r = 100 × unlabeled rows / labeled rows³, up to 1,000. With 0 no graph is built, and r is 0.
+        r = 100 × unlabeled rows / labeled rows³, up to 1,000. Where the rows fill more than two
+        dimensions, r is 0.01 unless the labels' held-out scores are clearly better with the other.
+        With 0 no graph is built, and r is 0.
     gamma : float or "auto"
         An edge weighs exp(-γ‖x - x'‖). "auto" is 3 over the median length of an edge.
     phi, n_neighbors, neighbors, fit_intercept, pos_label
@@ -135,37 +144,66 @@ class KernelCosLapLR(LogisticClassifier):
         self.random_state = random_state
 
     def _pose(self, training: Training) -> Posed:
-        rows, positive, _, weights, unlabeled, _ = training
-        nodes = stack_nodes(rows, unlabeled)
-        n_labeled = len(positive)
-        phi = resolve_phi(self.phi, positive, weights)
+        nodes = stack_nodes(training.X, training.unlabeled)
+        repeats = as_repeats(training.weights, len(training.positive))
         self._check_settings()
-        self._check_size(n_labeled, nodes.shape[0])
+        self._check_size(len(repeats), nodes.shape[0])
+        self.kernel_ = self.kernel
+        self.landmarks_ = landmarks.choose_landmarks(nodes, self.n_components, self.random_state)
+        nearest = landmarks.nearest_distances(self.landmarks_, self.kernel_)
 
-        # The fewer labels there are, the more the model must lean on the graph. It then needs less
-        # of a ridge, and a narrower kernel with which to follow the clusters.
-        n_taught = n_labeled if weights is None else int(np.count_nonzero(weights))
+        # The fewer labels there are, the more the model leans on the graph.
+        n_taught = np.count_nonzero(repeats)
         n_untaught = 0 if self.lambda_g == 0 else nodes.shape[0] - n_taught
         lean = min(_GRAPH_FACTOR * n_untaught / n_taught**3, _MOST_LEAN)
-        on_labels = 1 / (1 + math.sqrt(lean))
+        is_auto = is_word(self.lambda_g, "auto")
+        laplacian, self.gamma_ = self._graph(nodes, 0 if is_auto and not lean else self.lambda_g)
+        pose = partial(self._pose_with, training, nodes, nearest, laplacian)
+        if not is_auto or lean <= _WEAK_LEAN or landmarks.dimension(nearest) <= _MOST_DIMENSIONS:
+            return pose(lean)
 
+        # In more dimensions that does harm on average, so the labels must speak for it. Without it
+        # the kernel has to reach from one label to the next, and so is made wider.
+        strong = _held_out_correlation(pose(lean).problem, repeats)
+        weak = pose(_WEAK_LEAN, widening=min(1 + lean, _MOST_WIDENING))
+        if strong > _held_out_correlation(weak.problem, repeats) + 2 / n_taught:
+            return pose(lean)
+        return weak
+
+    def _pose_with(
+        self,
+        training: Training,
+        nodes: Matrix,
+        nearest: FloatArray,
+        laplacian: sparse.csr_array | None,
+        lean: float,
+        widening: float = 1.0,
+    ) -> Posed:
+        """Fit the features, and pose the problem whose graph term is `lean` times its ridge term.
+
+        A stronger graph needs less of a ridge, and a narrower kernel with which to follow the
+        clusters. A wider kernel has flatter features, so it needs less of a ridge too.
+        """
+        rows, positive, _, weights, _, _ = training
+        phi = resolve_phi(self.phi, positive, weights)
+        on_labels = 1 / (1 + math.sqrt(lean))
         lambda_h = self.lambda_h
         if is_word(lambda_h, "auto"):
-            lambda_h = _RIDGE_FACTOR * on_labels * automatic_ridge(phi, positive, weights)
+            factor = _RIDGE_FACTOR * on_labels / widening
+            lambda_h = factor * automatic_ridge(phi, positive, weights)
         lambda_g = self.lambda_g
         graph_over_ridge = 1.0  # the ratio of the two terms' traces
         if is_word(lambda_g, "auto"):
-            lambda_g = "scale" if lean else 0
+            lambda_g = "scale"
             graph_over_ridge = lean
-
-        self._fit_features(nodes, 1 - (1 - _WIDE) * on_labels)
-        laplacian, self.gamma_ = self._graph(nodes, lambda_g)
         if laplacian is None:  # Unlabeled rows then need no features.
             lambda_g = 0
             nodes = rows
+
+        self._fit_features(nearest, (1 - (1 - _WIDE) * on_labels) / widening)
         features = self._kernel_product(nodes, self.whitening_)
         training = training._replace(
-            X=own_copy(features[:n_labeled]), unlabeled=features[n_labeled:], names=None
+            X=own_copy(features[: len(positive)]), unlabeled=features[len(positive) :], names=None
         )
         graph = LazyGraph(training.X)
         if laplacian is not None:
@@ -181,6 +219,8 @@ class KernelCosLapLR(LogisticClassifier):
     def _check_settings(self) -> None:
         """Refuse bad settings before the slow steps."""
         check_choice("kernel", self.kernel, landmarks.KERNELS)
+        if not is_word(self.phi, "balanced"):
+            check_setting("phi", self.phi)
         if not is_word(self.lambda_h, "auto"):
             check_setting("lambda_h", self.lambda_h)
         if not is_word(self.kernel_gamma, "auto"):
@@ -201,14 +241,10 @@ class KernelCosLapLR(LogisticClassifier):
                 f"{most:,}. Lower n_components, or use a sample of the rows."
             )
 
-    def _fit_features(self, nodes: Matrix, of_local_gamma: float) -> None:
-        """Draw the landmarks, and fit the kernel's width and the whitening to them."""
-        self.kernel_ = self.kernel
-        self.landmarks_ = landmarks.choose_landmarks(nodes, self.n_components, self.random_state)
+    def _fit_features(self, nearest: FloatArray, of_local_gamma: float) -> None:
+        """Fit the kernel's width and the whitening to the landmarks."""
         if is_word(self.kernel_gamma, "auto"):
-            self.kernel_gamma_ = of_local_gamma * landmarks.local_gamma(
-                self.landmarks_, self.kernel_
-            )
+            self.kernel_gamma_ = of_local_gamma * landmarks.local_gamma(nearest, self.kernel_)
         else:
             self.kernel_gamma_ = float(self.kernel_gamma)
         self.whitening_ = landmarks.whitening(self.landmarks_, self.kernel_, self.kernel_gamma_)
@@ -236,6 +272,14 @@ class KernelCosLapLR(LogisticClassifier):
     def _scores(self, rows: Matrix) -> FloatArray:
         landmark_weights = self.whitening_ @ self.coef_[0]
         return self._kernel_product(rows, landmark_weights) + self.intercept_[0]
+
+
+def _held_out_correlation(problem: CosLapLRProblem, repeats: FloatArray) -> float:
+    """Of the labels with their held-out scores, or 0 where those are all equal."""
+    f = problem.program.f
+    scores = held_out_scores(f, minimise(f).x, repeats)
+    (of_scores, shared), (_, of_labels) = np.cov(scores, problem.y, aweights=repeats, bias=True)
+    return float(shared / math.sqrt(of_scores * of_labels or 1))
 
 
 def _cut(

@@ -32,24 +32,33 @@ def choose_landmarks(rows: Matrix, count: int, random_state: Any) -> Matrix:
     return rows[np.sort(chosen)]
 
 
-def local_gamma(landmarks: Matrix, kernel: str) -> float:
-    """The γ at which the kernel is 1/e at the median distance to the tenth nearest landmark."""
-    power = KERNELS[kernel]
-    distances = _powered_distances(landmarks, landmarks, kernel) ** (1 / power)
+def nearest_distances(landmarks: Matrix, kernel: str) -> FloatArray:
+    """From each landmark to its ten nearest, in rising order. The last repeats if there are few."""
+    distances = _powered_distances(landmarks, landmarks, kernel) ** (1 / KERNELS[kernel])
     distances.sort(axis=1)
 
     # A landmark's copies, itself among them, do not count as its neighbours.
     # One outlier inflates the spread, and a column far from 0 the norms, so neither will do alone.
     spread = np.median(distances[:, -1])
     rounding = np.minimum(_OF_SPREAD * spread, _OF_NORM * row_norms(landmarks))
-    n_copies = (distances <= rounding[:, None]).sum(axis=1)
-    n_landmarks = len(distances)
-    tenth = np.minimum(n_copies + _REACH, n_landmarks) - 1
+    n_copies = (distances <= rounding[:, None]).sum(axis=1, keepdims=True)
+    nearest = np.minimum(n_copies + np.arange(_REACH), len(distances) - 1)
+    return np.take_along_axis(distances, nearest, axis=1)
 
-    width = float(np.median(distances[np.arange(n_landmarks), tenth]))
+
+def local_gamma(nearest: FloatArray, kernel: str) -> float:
+    """The γ at which the kernel is 1/e at the median distance to the tenth nearest landmark."""
+    width = float(np.median(nearest[:, -1]))
     if width > _MIN_WIDTH:
-        return width**-power
+        return width ** -KERNELS[kernel]
     return 1.0  # The landmarks coincide, so any γ will do.
+
+
+def dimension(nearest: FloatArray) -> float:
+    """That of the shape on which the landmarks lie, by Levina and Bickel's (2004) estimate."""
+    logs = np.log(np.maximum(nearest, _MIN_WIDTH))
+    growth = float((logs[:, -1:] - logs[:, :-1]).mean())
+    return 1 / growth if growth else np.inf
 
 
 def whitening(landmarks: Matrix, kernel: str, gamma: float) -> FloatArray:
