@@ -1,6 +1,7 @@
 """The contributing page's recipe for a new pymoo problem, which knows neither model."""
 
 import pickle
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -9,6 +10,12 @@ from pymoo.algorithms.moo.nsga2 import NSGA2
 
 import costfront as cf
 from costfront.multiobjective.problem import ProvenProblem
+
+
+@dataclass
+class Points:
+    X: np.ndarray
+    history: tuple = ()
 
 
 class Line(ProvenProblem):
@@ -32,13 +39,13 @@ class Line(ProvenProblem):
         steps = np.linspace(0, self.cap, 2001)
         return np.column_stack([steps[:-1], 1 - steps[1:]])
 
-    def solve(self, algorithm, termination, seed):
-        return self.search(algorithm, termination, "plain", seed=seed)[0]
+    def front(self, X):
+        return Points(X[X[:, 0] <= self.cap])
 
 
 def test_it_is_solved_studied_drawn_and_pickled():
     problem = pickle.loads(pickle.dumps(Line(0.5)))
-    found = problem.solve(NSGA2(20), ("n_eval", 200), seed=0)
+    found = problem.solve(NSGA2(20), ("n_eval", 200), seed=0).X
     assert len(found) > 100  # all that was tried, and not the last 20
     assert found.max() <= 0.5
 

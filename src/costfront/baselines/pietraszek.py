@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from costfront.common.checks import check_number, check_share
+from costfront.common.types import Label
 from costfront.decisions.costs import Costs
 from costfront.decisions.rule import Rule
 from costfront.moba.limits.caps import allowed_count
@@ -22,7 +21,7 @@ def bounded_abstention(
     *,
     max_reject: float = 0.1,
     cost_ratio: float = 1.0,
-    pos_label: Any = None,
+    pos_label: Label = None,
 ) -> Rule:
     """Pietraszek's rule: the least cost of errors, with one cap on all rejections.
 

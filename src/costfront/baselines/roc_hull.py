@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from costfront.common.types import IntArray
+from costfront.common.types import IntArray, Label
 from costfront.decisions.costs import Costs, check_costs
 from costfront.decisions.rule import Rule
 from costfront.moba.one_pair.cheapest import cheapest_pair
@@ -44,7 +44,7 @@ def reject_condition(costs: Costs) -> bool:
         return bool(np.divide(c.tn - c.rn, c.fn - c.rp) > np.divide(c.fp - c.rn, c.tp - c.rp))
 
 
-def tortorella(scores: ArrayLike, y: ArrayLike, costs: Costs, *, pos_label: Any = None) -> Rule:
+def tortorella(scores: ArrayLike, y: ArrayLike, costs: Costs, *, pos_label: Label = None) -> Rule:
     """Tortorella's rule: the least expected cost, with no cap on rejections (MOBA paper, eq. 2-3).
 
     Each threshold is where a line of equal cost touches the ROC convex hull. That needs each

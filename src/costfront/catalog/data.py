@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.datasets import load_digits
 
 from costfront.catalog.recipe import Recipe, Spec, check_keys, keywords
-from costfront.common.types import IntArray
+from costfront.common.types import IntArray, Label
 from costfront.datasets import Dataset, load_dataset, make_ships, read_dataset
 from costfront.datasets.named import locate_packaged
 from costfront.datasets.read import read_classes
@@ -142,7 +142,7 @@ def load_classes(recipe: Recipe) -> tuple[pd.DataFrame, NDArray[Any]]:
     return read_classes(path, ProblemFormat(max(recipe.format, 2)), **options)
 
 
-def _conflict(stated: Any, label: Any) -> ValueError:
+def _conflict(stated: Label, label: Label) -> ValueError:
     return ValueError(
         f"pos_label is {stated!r} under [data] but {label!r} under [settings]. Keep one of the two."
     )
@@ -153,7 +153,7 @@ def _require_file(table: Spec) -> None:
         raise ValueError('[data] needs file = "your.csv", a file of scores and labels.')
 
 
-def _as_list(value: Any) -> list[Any]:
+def _as_list(value: object) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 

@@ -13,7 +13,7 @@ from costfront.common.checks import check_choice, check_count
 from costfront.common.types import BoolArray, IntArray
 from costfront.datasets import Dataset
 from costfront.datasets.preprocess import as_text, make_preprocessor
-from costfront.datasets.readers.shared.column_roles import find_column
+from costfront.datasets.readers.shared.column_roles import Column, find_column
 
 # Each method, and the keys that only it takes.
 _OWN_KEYS = {"standard": (), "none": (), "one-hot": ("cross",), "substrings": ("lengths",)}
@@ -72,7 +72,7 @@ def _hidden_labels(n: int, steps: Spec) -> BoolArray:
     return hidden
 
 
-def _one_hot(table: pd.DataFrame, cross: Any) -> sparse.csr_array:
+def _one_hot(table: pd.DataFrame, cross: Column | None) -> sparse.csr_array:
     """A column for each value that occurs, and for each that occurs with a value of `cross`."""
     codes = [_ranks(column) for _, column in table.items()]
     if cross is not None:
@@ -90,7 +90,7 @@ def _ranks(values: Any) -> IntArray:
     return np.asarray(codes, dtype=np.int64)
 
 
-def _substrings(table: pd.DataFrame, lengths: Any) -> sparse.csr_array:
+def _substrings(table: pd.DataFrame, lengths: object) -> sparse.csr_array:
     """TF-IDF of the substrings of each row's cells, joined."""
     if not isinstance(lengths, list) or len(lengths) != 2:
         raise ValueError(

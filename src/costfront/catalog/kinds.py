@@ -12,6 +12,7 @@ from costfront.catalog.features import libsvm_rows, table_rows
 from costfront.catalog.fronts import attach_front, stored_tradeoff
 from costfront.catalog.recipe import Recipe, Spec
 from costfront.common.checks import listing
+from costfront.common.types import Label
 from costfront.coslap.classwise.capped import CappedProblem
 from costfront.coslap.classwise.tradeoff import TradeoffProblem
 from costfront.coslap.problem import CosLapLRProblem
@@ -59,7 +60,7 @@ def _build_tradeoff(recipe: Recipe) -> TradeoffProblem:
 
 
 def _build_capped(recipe: Recipe) -> CappedProblem:
-    arguments = {"fit_intercept": True} | coslap_arguments(recipe)
+    arguments: Spec = {"fit_intercept": True} | coslap_arguments(recipe)
     if "cap" not in arguments:
         raise ValueError('kind = "capped" needs its cap. Write cap = 0.1, say, under [settings].')
     cap = arguments.pop("cap")
@@ -106,7 +107,7 @@ KINDS: dict[str, Callable[[Recipe], Any]] = {
 }
 
 
-def _moba_settings(recipe: Recipe, problem: Callable[..., Any]) -> Spec:
+def _moba_settings(recipe: Recipe, problem: Callable[..., object]) -> Spec:
     settings = recipe.settings(problem)
     if recipe.spec["preprocessing"]:
         raise ValueError(
@@ -125,7 +126,7 @@ def _scores(data: Dataset) -> pd.Series:
     return data.X.iloc[:, 0]
 
 
-def _class_scores(X: pd.DataFrame, classes: list[Any]) -> pd.DataFrame:
+def _class_scores(X: pd.DataFrame, classes: list[Label]) -> pd.DataFrame:
     if X.shape[1] != len(classes) or X.select_dtypes("number").shape != X.shape:
         raise ValueError(
             f"A multi-class file needs a column of numbers for each class, {listing(classes)}, "
@@ -135,7 +136,7 @@ def _class_scores(X: pd.DataFrame, classes: list[Any]) -> pd.DataFrame:
     return X.set_axis(_as_labels(X.columns, classes), axis=1)
 
 
-def _as_labels(names: Iterable[Any], classes: list[Any]) -> list[Any]:
+def _as_labels(names: Iterable[Label], classes: list[Label]) -> list[Any]:
     """The class that each name spells, or the name itself: TOML keys and headers are text."""
     class_of = {label_key(str(label)): label for label in classes}
     found = []

@@ -35,11 +35,11 @@ class Recipe:
         """That of [settings], or the caller's."""
         return (self.spec["settings"] | self.overrides).get("pos_label")
 
-    def locate(self, file: Any) -> Path:
+    def locate(self, file: object) -> Path:
         """A path that the file gives, which is relative to it."""
         return self.path.parent / str(file)
 
-    def settings(self, problem: Callable[..., Any], *more: str) -> Spec:
+    def settings(self, problem: Callable[..., object], *more: str) -> Spec:
         """The keyword arguments of the problem's class, and any more that its kind takes."""
         known = [*keywords(problem), *more]
         settings: Spec = self.spec["settings"] | self.overrides
@@ -50,7 +50,7 @@ class Recipe:
         return settings
 
 
-def keywords(function: Callable[..., Any]) -> list[str]:
+def keywords(function: Callable[..., object]) -> list[str]:
     """The names of a function's keyword-only arguments."""
     parameters = inspect.signature(function).parameters.values()
     return [p.name for p in parameters if p.kind is p.KEYWORD_ONLY]

@@ -60,7 +60,7 @@ def list_problems(kind: str | None = None) -> pd.DataFrame:
     return table[["kind", *columns, *_TEXTS]]
 
 
-def get_problem(name: str | PathLike[str], **overrides: Any) -> Any:
+def get_problem(name: str | PathLike[str], **overrides: object) -> Any:
     """Build a problem of the suite, or one of your own, as the class that its kind names.
 
     Parameters

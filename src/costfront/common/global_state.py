@@ -55,7 +55,7 @@ def restoring_filters(*ignored: type[Warning]) -> Iterator[None]:
 
 
 @contextmanager
-def seeding_globals(seed: Any) -> Iterator[None]:
+def seeding_globals(seed: int | None) -> Iterator[None]:
     """Seed `random` and `np.random` for a method that draws from them, and put both back after.
 
     Threads share the two, so runs in threads repeat only if they use generators of their own.

@@ -5,6 +5,8 @@ import inspect
 import pickle
 from typing import Any, NamedTuple
 
+from costfront.common.types import Estimator, RandomSeed
+
 
 class BudgetSpent(BaseException):
     """Ends a run. It is no `Exception`, so that a method's own `except Exception` lets it pass."""
@@ -33,7 +35,7 @@ class Method(NamedTuple):
         options = {name: _copy_if_possible(value) for name, value in self.options.items()}
         return self._replace(optimizer=_copy_if_possible(self.optimizer), options=options)
 
-    def options_with(self, **offers: Any) -> dict[str, Any]:
+    def options_with(self, **offers: object) -> dict[str, Any]:
         """The options, with each offer that the signature names and the user has not set."""
         taken = {
             name: value
@@ -46,7 +48,7 @@ class Method(NamedTuple):
         return options
 
 
-def has_options(item: Any) -> bool:
+def has_options(item: object) -> bool:
     """Whether this is a pair (optimizer, options), and not two methods."""
     return isinstance(item, tuple) and len(item) == 2 and isinstance(item[1], dict)
 
@@ -71,7 +73,7 @@ def as_method(item: Any) -> Method:
     )
 
 
-def with_seed(estimator: Any, random_state: Any) -> Any:
+def with_seed(estimator: Estimator, random_state: RandomSeed) -> Any:
     """The same estimator, in which each part that has no `random_state` takes this one."""
     for name, value in estimator.get_params().items():
         if name.rpartition("__")[2] == "random_state" and value is None:

@@ -25,7 +25,7 @@ def as_pandas(values: Any) -> Any:
     return values
 
 
-def check_unmasked(values: Any, name: str) -> None:
+def check_unmasked(values: object, name: str) -> None:
     """Refuse masked entries, whose hidden values would otherwise be used."""
     if not np.ma.isMaskedArray(values):
         return
@@ -37,13 +37,13 @@ def check_unmasked(values: Any, name: str) -> None:
         )
 
 
-def check_dense(values: Any, name: str) -> None:
+def check_dense(values: object, name: str) -> None:
     """Refuse a sparse matrix, which NumPy would take for a single object."""
     if sparse.issparse(values):
         raise ValueError(f"{name} is a sparse matrix. Pass {name}.toarray().")
 
 
-def check_numbers(values: Any, name: str) -> None:
+def check_numbers(values: object, name: str) -> None:
     """Refuse masked entries, dates, durations and NaT, which NumPy would read as numbers."""
     check_unmasked(values, name)
     values = as_pandas(values)
@@ -55,13 +55,13 @@ def check_numbers(values: Any, name: str) -> None:
         raise ValueError(_not_numbers(name))
 
 
-def _holds_times(values: Any) -> bool:
+def _holds_times(values: object) -> bool:
     if isinstance(values, list | tuple):
         values = np.asarray(values, dtype=object)
     dtype = getattr(values, "dtype", None)
     kind = getattr(dtype, "kind", "f")  # Other libraries' dtypes have no kind.
     if kind == "O":
-        types = set(map(type, np.ravel(values)))
+        types = set(map(type, np.asarray(values).flat))
         return any(issubclass(found, _TIME_TYPES) for found in types)
     return kind in _TIME_KINDS
 
@@ -73,7 +73,7 @@ def _not_numbers(where: str) -> str:
     )
 
 
-def check_aligned(**tables: Any) -> None:
+def check_aligned(**tables: object) -> None:
     """Refuse two pandas objects that have the same index in different orders."""
     indexes = {
         name: table.index

@@ -1,6 +1,6 @@
 """What every convex problem offers a solver: its oracles, its gap and `solve`."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -31,7 +31,7 @@ class ConvexProblem(Stored):
     bounds: Bounds | None
     program: Program
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(
             f"A {type(self).__name__} is immutable. To change {name}, build a new one, as a "
             "CosLapLRProblem's replace does."
@@ -255,7 +255,7 @@ class ConvexProblem(Stored):
         self.program.f.meter.read(len(self.y))
         return self.program.score(x).gap
 
-    def solve(self, solver: SolverWithOptions = "CLARABEL", **options: Any) -> Solution:
+    def solve(self, solver: SolverWithOptions = "CLARABEL", **options: object) -> Solution:
         """Run a solver and score its answer.
 
         Parameters

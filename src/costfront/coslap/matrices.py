@@ -19,12 +19,12 @@ _FAR = 0.95  # A column is far from 0 where its squared mean is this share of it
 def own_copy(X: Matrix) -> Matrix:
     """A read-only copy, laid out for quick passes."""
     if sparse.issparse(X):
-        copy = sparse.csr_array(X, copy=True)
-        copy.sum_duplicates()
-        for part in (copy.data, copy.indices, copy.indptr):
+        rows = sparse.csr_array(X, copy=True)
+        rows.sum_duplicates()
+        for part in (rows.data, rows.indices, rows.indptr):
             read_only(part)
-        return copy
-    copy = np.empty(X.shape, order="F" if X.shape[1] < NARROW else "C")
+        return rows
+    copy: FloatArray = np.empty(X.shape, order="F" if X.shape[1] < NARROW else "C")
     # At a million rows, changing the layout in blocks is 2.7 times as fast as in one copy.
     for start in range(0, len(copy), _COPY_BLOCK):
         block = slice(start, start + _COPY_BLOCK)
@@ -37,6 +37,19 @@ def stored_entries(X: Matrix) -> FloatArray:
     if sparse.issparse(X):
         return X.data
     return X.ravel(order="K")
+
+
+def stack_rows(upper: Matrix, lower: Matrix) -> Matrix:
+    """One matrix above the other, which is sparse if either is."""
+    if not lower.shape[0]:
+        return upper
+    if isinstance(upper, np.ndarray) and isinstance(lower, np.ndarray):
+        return np.vstack([upper, lower])
+    return own_copy(sparse.vstack([sparse.csr_array(upper), sparse.csr_array(lower)], "csr"))
+
+
+def absolute(X: Matrix) -> Matrix:
+    return abs(X) if sparse.issparse(X) else np.abs(X)
 
 
 def n_stored(X: Matrix) -> int:
@@ -63,7 +76,7 @@ def _dense_centre(X: FloatArray) -> FloatArray | None:
     return None if harmless.all() else mean
 
 
-def _sparse_centre(X: Matrix) -> FloatArray | None:
+def _sparse_centre(X: sparse.csr_array) -> FloatArray | None:
     """The mean of each column that is far from 0, and 0 for the others. None where none is far.
 
     By Cauchy-Schwarz a share `_FAR` of such a column is stored already, so the rows stay sparse.

@@ -13,12 +13,16 @@ from scipy import sparse
 from scipy.sparse.linalg import LinearOperator
 
 from costfront.common.checks import check_choice, check_flag, read_only
-from costfront.common.types import Features, FloatArray
+from costfront.common.types import Estimator, Features, FloatArray, Label
 from costfront.coslap.base import ConvexProblem
 from costfront.coslap.classwise.capped import CappedProblem
 from costfront.coslap.classwise.tradeoff import TradeoffProblem
 from costfront.coslap.graph.lazy_graph import LazyGraph
 from costfront.coslap.inputs.settings import (
+    BoundsLike,
+    GraphWeight,
+    Phi,
+    Ridge,
     Settings,
     automatic_ridge,
     check_bounds,
@@ -119,17 +123,17 @@ class CosLapLRProblem(ConvexProblem):
         *,
         X_unlabeled: Features | None = None,
         sample_weight: ArrayLike | None = None,
-        phi: float | str = "balanced",
-        lambda_h: float | str = 2**-9,
-        lambda_g: float | str = "scale",
+        phi: Phi = "balanced",
+        lambda_h: Ridge = 2**-9,
+        lambda_g: GraphWeight = "scale",
         l1: float = 0.0,
-        bounds: Any = None,
+        bounds: BoundsLike = None,
         n_neighbors: int = 5,
         gamma: float = 0.5,
-        neighbors: Any = None,
+        neighbors: Estimator | None = None,
         fit_intercept: bool = False,
-        pos_label: Any = None,
-        laplacian: Any = None,
+        pos_label: Label = None,
+        laplacian: Features | None = None,
     ) -> None:
         training = check_training(X, y, X_unlabeled, sample_weight, pos_label, lambda_g != 0)
         graph = LazyGraph.plan(training, laplacian, n_neighbors, gamma, neighbors)
@@ -149,11 +153,11 @@ class CosLapLRProblem(ConvexProblem):
         training: Training,
         graph: LazyGraph,
         fit_intercept: bool,
-        phi: Any,
-        lambda_h: Any,
-        lambda_g: Any,
-        l1: Any = 0.0,
-        bounds: Any = None,
+        phi: Phi,
+        lambda_h: Ridge,
+        lambda_g: GraphWeight,
+        l1: float = 0.0,
+        bounds: BoundsLike = None,
     ) -> None:
         fit_intercept = check_flag("fit_intercept", fit_intercept)
         n_features = training.X.shape[1]
@@ -172,7 +176,14 @@ class CosLapLRProblem(ConvexProblem):
         )
 
     def _pose(
-        self, rows: Rows, meter: Meter, phi: Any, lambda_h: Any, lambda_g: Any, l1: Any, bounds: Any
+        self,
+        rows: Rows,
+        meter: Meter,
+        phi: Phi,
+        lambda_h: Ridge,
+        lambda_g: GraphWeight,
+        l1: float,
+        bounds: BoundsLike,
     ) -> None:
         """Check the settings, resolve their words to numbers, and build eq. 14 from them."""
         positive = self.y > 0

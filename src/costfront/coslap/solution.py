@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from costfront.common.stored import Stored
 from costfront.common.types import FloatArray
@@ -89,7 +90,7 @@ class Solution(Stored):
     violation: float = 0.0
     multiplier: float | None = None
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> FloatArray:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> FloatArray:
         has_intercept = self.has_intercept or self.intercept != 0  # An old pickle does not say.
         return np.array(vector_of(self, has_intercept), dtype=dtype)
 

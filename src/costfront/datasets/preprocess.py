@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.compose import ColumnTransformer, make_column_selector
+from sklearn.compose import make_column_selector
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from costfront.common.checks import check_count, listing
 from costfront.common.stored import Stored
-from costfront.common.types import BoolArray, Features, IntArray
+from costfront.common.types import BoolArray, Features, IntArray, Label
 from costfront.datasets import preprocess_checks as checks
 from costfront.datasets.readers.shared.cells import is_gap, label_key
 from costfront.decisions.spellings import (
@@ -24,6 +24,7 @@ from costfront.decisions.spellings import (
     usual_spellings,
     with_fitted_names,
 )
+from costfront.estimators.sklearn_base import ColumnTransformer
 
 
 class Preprocessor(Stored, ColumnTransformer):
@@ -33,14 +34,14 @@ class Preprocessor(Stored, ColumnTransformer):
     `Dataset.X_unlabeled` may be.
     """
 
-    def fit_transform(self, X: Any, y: Any = None, **params: Any) -> Any:
+    def fit_transform(self, X: Features, y: object = None, **params: Any) -> Any:
         """Decide which columns are numbers, fit to them and the others, and transform them."""
         X = checks.as_table(X)
         checks.refuse_times(X)
         checks.convert_numbers(X, checks.find_numbers(X))
         text = as_text(X.select_dtypes(exclude="number"))
         checks.warn_of_identifiers(text)
-        spellings = {name: _spellings(X[name], column) for name, column in text.items()}
+        spellings = {name: _spellings(X[name], text[name]) for name in text.columns}
         self.spellings_ = _with_distinct_features(spellings, X.columns.difference(text.columns))
         X = self._respelled(X)
 
@@ -246,7 +247,7 @@ def as_text(X: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns, X.index, dtype=object)
 
 
-def _spell(value: Any) -> str:
+def _spell(value: object) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     text = str(value)
@@ -255,7 +256,7 @@ def _spell(value: Any) -> str:
     return text
 
 
-def feature_name(feature: str, category: Any) -> str:
+def feature_name(feature: str, category: Label) -> str:
     """The name of a one-hot column."""
     return f"{feature}={category}"
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from costfront.common.checks import check_choice, check_flag
 from costfront.common.conditions import TooLargeError
+from costfront.common.types import Label
 from costfront.datasets.dataset import Dataset
 from costfront.datasets.readers.arff import is_arff, read_arff
 from costfront.datasets.readers.delimited import find_layout, read_delimited, without_footer
@@ -26,9 +27,9 @@ def read_dataset(
     path: str | PathLike[str],
     *,
     target: Column | None = None,
-    pos_label: Any = None,
+    pos_label: Label = None,
     drop: Column | Iterable[Column] = (),
-    unlabeled: Any = None,
+    unlabeled: Label | Iterable[Label] = None,
     categorical: Column | Iterable[Column] = (),
     header: bool | None = None,
     sep: str | None = None,
@@ -150,7 +151,7 @@ def read_classes(
     *,
     target: Column | None = None,
     drop: Column | Iterable[Column] = (),
-    unlabeled: Any = None,
+    unlabeled: Label | Iterable[Label] = None,
     header: bool | None = None,
     sep: str | None = None,
     decimal: str | None = None,

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
-from numpy.typing import NDArray
 
 from costfront.common.checks import listing
+from costfront.common.types import Label, LabelArray
 from costfront.decisions.spellings import spelling_key
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")  # probA_1 has three
 
 
-def class_columns(columns: list[Any], classes: NDArray[Any]) -> list[int]:
+def class_columns(columns: list[Label], classes: LabelArray) -> list[int]:
     """The position of each class's column: by name where all are named, and else in order."""
     labels = pd.Index(classes).tolist()  # in pandas' types, as the columns' names are
     for names, wanted in _readings(columns, labels):
@@ -34,7 +34,7 @@ def class_columns(columns: list[Any], classes: NDArray[Any]) -> list[int]:
     return in_order
 
 
-def _readings(columns: list[Any], labels: list[Any]) -> Iterator[tuple[list[Any], list[Any]]]:
+def _readings(columns: list[Label], labels: list[Label]) -> Iterator[tuple[list[Any], list[Any]]]:
     """Ways to spell the columns and the labels, of which one may make them equal."""
     for spelling in (str, _number_or_text):
         yield list(map(spelling, columns)), list(map(spelling, labels))
@@ -58,22 +58,22 @@ def _number_or_text(label: Any) -> float | str:
         return str(label)
 
 
-def _as_text(label: Any) -> str:
+def _as_text(label: Label) -> str:
     return str(label).removesuffix(".0") if isinstance(label, float) else str(label)
 
 
-def _mentioned(column: Any, labels: list[Any]) -> int | None:
+def _mentioned(column: Label, labels: list[Label]) -> int | None:
     """The position of the longest label whose words stand in a column's name."""
     name = _words(column)
     found = [k for k, label in enumerate(labels) if _words(label) in name]
     return max(found, key=lambda k: len(_words(labels[k])), default=None)
 
 
-def _words(name: Any) -> str:
+def _words(name: Label) -> str:
     return f" {' '.join(_WORD.findall(_as_text(name))).casefold()} "
 
 
-def _are_counted_off(columns: list[Any]) -> bool:
+def _are_counted_off(columns: list[Label]) -> bool:
     """Whether they are 0, 1, 2 or x1, x2, x3 or the like, which names no class."""
     numbers = [re.sub(r"\D", "", str(column)) for column in columns]
     return any(numbers == [str(first + k) for k in range(len(columns))] for first in (0, 1))

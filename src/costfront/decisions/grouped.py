@@ -11,7 +11,7 @@ from pandas.api.types import is_list_like
 
 from costfront.common.checks import listing, read_only
 from costfront.common.tables import as_pandas, check_aligned
-from costfront.common.types import FloatArray, IntArray
+from costfront.common.types import FloatArray, IntArray, Label, LabelArray
 from costfront.decisions.confusion import Confusion
 from costfront.decisions.labels import (
     Labels,
@@ -70,7 +70,7 @@ class GroupedRule(BaseRule):
     def __repr__(self) -> str:
         return f"GroupedRule(thresholds for {listing(self.groups, 5)})"
 
-    def __getitem__(self, group: Any) -> Rule:
+    def __getitem__(self, group: Label) -> Rule:
         (position,) = find_groups(_objects([group]), 1, self.groups)
         t1, t2 = self.thresholds[position]
         return Rule(t1, t2, labels=self.labels)
@@ -110,7 +110,7 @@ class GroupedRule(BaseRule):
         return self._decide(scores, groups)
 
     def evaluate(
-        self, scores: ArrayLike, y: ArrayLike, groups: ArrayLike, *, pos_label: Any = None
+        self, scores: ArrayLike, y: ArrayLike, groups: ArrayLike, *, pos_label: Label = None
     ) -> Confusion:
         """Count the outcomes on labeled scores.
 
@@ -150,7 +150,7 @@ def as_groups(groups: Any) -> Any:
     return groups
 
 
-def _objects(items: Sequence[Any]) -> NDArray[Any]:
+def _objects(items: Sequence[Label]) -> NDArray[Any]:
     return np.fromiter(items, dtype=object, count=len(items))
 
 
@@ -172,9 +172,7 @@ class Split(NamedTuple):
     test: IntArray
 
 
-def check_groups_apart(
-    codes: IntArray, names: NDArray[Any], train: IntArray, test: IntArray
-) -> None:
+def check_groups_apart(codes: IntArray, names: LabelArray, train: IntArray, test: IntArray) -> None:
     """Refuse a split that has rows of one group on both sides."""
     on_both_sides = np.intersect1d(codes[train], codes[test])
     if len(on_both_sides):
@@ -185,7 +183,7 @@ def check_groups_apart(
         )
 
 
-def find_groups(groups: Any, n_rows: int, known: NDArray[Any]) -> IntArray:
+def find_groups(groups: Any, n_rows: int, known: LabelArray) -> IntArray:
     """Each row's position among the known groups."""
     values = label_column(as_groups(groups), n_rows, "groups")
     codes = find_names(values, known.tolist())

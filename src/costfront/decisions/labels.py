@@ -17,7 +17,7 @@ from costfront.common.tables import (
     check_numbers,
     check_unmasked,
 )
-from costfront.common.types import BoolArray, FloatArray, IntArray
+from costfront.common.types import BoolArray, FloatArray, IntArray, Label, LabelArray
 from costfront.decisions.positive_class import default_positive, rarity_overruled_order
 
 
@@ -29,7 +29,7 @@ class Labels(NamedTuple):
 
 
 def encode_labels(
-    y: ArrayLike, n_rows: int, pos_label: Any = None, known: Labels | None = None
+    y: ArrayLike, n_rows: int, pos_label: Label = None, known: Labels | None = None
 ) -> tuple[BoolArray, Labels]:
     """Mark the positives in y. With `known` labels, y may lack one of the two.
 
@@ -46,7 +46,7 @@ def encode_labels(
 
 
 def labeled_scores(
-    scores: ArrayLike, y: ArrayLike, pos_label: Any = None, known: Labels | None = None
+    scores: ArrayLike, y: ArrayLike, pos_label: Label = None, known: Labels | None = None
 ) -> tuple[FloatArray, BoolArray, Labels]:
     """Checked scores, the positives among them, and the two labels."""
     check_aligned(scores=scores, y=y)
@@ -124,7 +124,7 @@ def sorted_labels(y: ArrayLike, n_rows: int, name: str = "y") -> tuple[IntArray,
     return sorted_position[codes], read_only(labels.to_numpy(copy=True))
 
 
-def check_known(classes: Iterable[Any], known: Sequence[Any]) -> None:
+def check_known(classes: Iterable[Label], known: Sequence[Label]) -> None:
     """Refuse labels that a rule was not found for."""
     unknown = [label for label in classes if label not in known]
     if unknown:
@@ -137,7 +137,7 @@ def check_known(classes: Iterable[Any], known: Sequence[Any]) -> None:
         )
 
 
-def _distinct(values: NDArray[Any]) -> list[Any]:
+def _distinct(values: LabelArray) -> list[Any]:
     if values.dtype.kind in "biu" and len(values):  # spares a hash table for 0 and 1
         low = values.min().item()
         high = values.max().item()
@@ -167,7 +167,7 @@ def _two_classes(classes: list[Any]) -> Labels:
     return Labels(*classes)
 
 
-def _choose_positive(values: NDArray[Any], labels: Labels, pos_label: Any) -> Labels:
+def _choose_positive(values: LabelArray, labels: Labels, pos_label: Label) -> Labels:
     """Order two sorted labels as (negative, positive)."""
     lesser, greater = labels
     swapped = Labels(negative=greater, positive=lesser)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from costfront.common.checks import listing, read_only
 from costfront.common.stored import Stored
 from costfront.common.tables import as_pandas, check_aligned, check_dense, check_numbers
-from costfront.common.types import FloatArray, IntArray
+from costfront.common.types import FloatArray, IntArray, LabelArray
 from costfront.decisions.class_columns import class_columns
 from costfront.decisions.confusion import rate
 from costfront.decisions.labels import check_known, check_scores, sorted_labels
@@ -189,7 +189,7 @@ class MulticlassRule(BaseRule):
         return MulticlassConfusion(matrix=counts[:, :-1], rejected=counts[:, -1])
 
 
-def find_classes(y: ArrayLike, n_rows: int, classes: NDArray[Any]) -> IntArray:
+def find_classes(y: ArrayLike, n_rows: int, classes: LabelArray) -> IntArray:
     """Each row's position among the known classes."""
     codes, found = sorted_labels(y, n_rows)
     known = classes.tolist()
@@ -198,7 +198,7 @@ def find_classes(y: ArrayLike, n_rows: int, classes: NDArray[Any]) -> IntArray:
     return np.array(positions, dtype=np.int64)[codes]
 
 
-def check_class_scores(scores: Any, classes: NDArray[Any]) -> FloatArray:
+def check_class_scores(scores: Any, classes: LabelArray) -> FloatArray:
     """A column of scores per class. A table whose columns name the classes is matched by name."""
     check_dense(scores, "scores")
     scores = as_pandas(scores)
@@ -210,6 +210,6 @@ def check_class_scores(scores: Any, classes: NDArray[Any]) -> FloatArray:
             "Pass a column for each, as predict_proba gives, and examples of every class."
         )
     if isinstance(scores, pd.DataFrame):
-        scores = scores.iloc[:, class_columns(scores.columns.tolist(), classes)]
+        scores = scores.take(class_columns([*scores.columns], classes), axis=1)
     columns = np.asarray(scores).T
     return np.column_stack([check_scores(column) for column in columns])

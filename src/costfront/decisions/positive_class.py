@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from costfront.common.types import Label
+
 # Pairs of a negative and a positive label that say which is which. False and True equal 0 and 1.
 _TELLING_PAIRS = [(0, 1), (-1, 1), ("no", "yes"), ("false", "true"), ("negative", "positive")]
 RARE_SHARE = 0.45  # Nearer to a half, the rarer class could change from sample to sample.
 
 
-def default_positive(classes: Sequence[Any], sizes: Sequence[int]) -> Any:
+def default_positive(classes: Sequence[Label], sizes: Sequence[int]) -> Any:
     """The positive one of two sorted labels, which have so many rows.
 
     Labels that say which it is decide. Otherwise it is the class with under 45% of the rows, and
@@ -30,11 +32,11 @@ def rarity_overruled_order(negative: Any, positive: Any) -> bool:
     return bool(positive < negative) and not _says_so(negative, positive)
 
 
-def _says_so(negative: Any, positive: Any) -> bool:
+def _says_so(negative: Label, positive: Label) -> bool:
     return (_meaning(negative), _meaning(positive)) in _TELLING_PAIRS
 
 
-def _meaning(label: Any) -> Any:
+def _meaning(label: Label) -> Any:
     """Text as the number that it spells, or in lower case."""
     if not isinstance(label, str):
         return label

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from costfront.common.stored import Stored
-from costfront.common.types import BoolArray, FloatArray
+from costfront.common.types import BoolArray, FloatArray, Label
 from costfront.decisions.confusion import Confusion
 from costfront.decisions.labels import Labels, at_least_one_row, check_scores, labeled_scores
 
@@ -98,7 +98,7 @@ class Rule(BaseRule):
         values = check_scores(at_least_one_row(scores))
         return decisions_between(values, self.t1, self.t2)
 
-    def evaluate(self, scores: ArrayLike, y: ArrayLike, *, pos_label: Any = None) -> Confusion:
+    def evaluate(self, scores: ArrayLike, y: ArrayLike, *, pos_label: Label = None) -> Confusion:
         """Count the outcomes on labeled scores.
 
         Parameters
@@ -116,7 +116,9 @@ class Rule(BaseRule):
         return count_decisions(self.decide(values), positive)
 
 
-def decisions_between(scores: FloatArray, t1: Any, t2: Any) -> NDArray[np.int8]:
+def decisions_between(
+    scores: FloatArray, t1: FloatArray | float, t2: FloatArray | float
+) -> NDArray[np.int8]:
     """+1 above t2, -1 at or below t1, and 0 between."""
     above = (scores > t2).astype(np.int8)
     below = (scores <= t1).astype(np.int8)

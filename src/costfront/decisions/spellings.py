@@ -4,17 +4,20 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from costfront.common.types import IntArray, Table
+from costfront.common.types import Features, IntArray, Label
+
+Given = TypeVar("Given", bound=Features)
 
 TRUTH_VALUES = {"false": 0.0, "true": 1.0}
 
 
-def spelling_key(name: Any) -> Any:
+def spelling_key(name: Label) -> Any:
     """What names share that differ only in letter case, spacing or Unicode form."""
     if isinstance(name, tuple):
         return tuple(map(spelling_key, name))
@@ -23,7 +26,7 @@ def spelling_key(name: Any) -> Any:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
-def usual_spellings(names: Sequence[Any], counts: Any) -> IntArray:
+def usual_spellings(names: Sequence[Label], counts: NDArray[np.integer]) -> IntArray:
     """For each of some distinct names, the position of its commonest spelling."""
 
     def rank(k: int) -> tuple[Any, ...]:
@@ -38,7 +41,7 @@ def usual_spellings(names: Sequence[Any], counts: Any) -> IntArray:
     return usual
 
 
-def find_names(names: Any, known: Sequence[Any]) -> IntArray:
+def find_names(names: Any, known: Sequence[Label]) -> IntArray:
     """Each name's position among the known ones, or -1.
 
     A name that is not there as it is spelled finds the one other spelling of it, if there is one.
@@ -50,7 +53,7 @@ def find_names(names: Any, known: Sequence[Any]) -> IntArray:
     if len(unknown):
         spellings = _by_key(known)
         by_number = _by_key([_as_number(name) for name in known])
-        for k in unknown:
+        for k in unknown.tolist():
             name = distinct[k]
             same_number = by_number.get(_as_number(name), [])
             others = spellings.get(spelling_key(name)) or [
@@ -61,19 +64,21 @@ def find_names(names: Any, known: Sequence[Any]) -> IntArray:
     return positions[codes]
 
 
-def with_fitted_names(X: Table, fitted: object) -> Table:
+def with_fitted_names(X: Given, fitted: object) -> Given | pd.DataFrame:
     """The table with its column names as in fitting, where they differ only in case or spacing."""
     known = getattr(fitted, "feature_names_in_", None)
     if known is None or not isinstance(X, pd.DataFrame):
         return X
     missing = [name for name in known if name not in X.columns]
+    if not missing:
+        return X
     others = X.columns.difference(known, sort=False)
-    found = find_names(missing, others.tolist()) if missing else []
+    found = find_names(missing, others.tolist()).tolist()
     renamed = {others[k]: name for k, name in zip(found, missing, strict=True) if k >= 0}
-    return X.rename(columns=renamed) if renamed else X
+    return X.rename(columns=renamed)
 
 
-def is_declared(names: Any) -> bool:
+def is_declared(names: object) -> bool:
     """Whether a column has the dtype `category`, whose values are taken as they stand."""
     return isinstance(getattr(names, "dtype", None), pd.CategoricalDtype)
 
@@ -84,7 +89,7 @@ def declare(names: Any) -> pd.Categorical:
     return pd.Categorical.from_codes(codes, distinct)
 
 
-def _as_number(name: Any) -> Any:
+def _as_number(name: Label) -> Any:
     if not isinstance(name, str):
         return name
     with suppress(ValueError):
@@ -92,7 +97,7 @@ def _as_number(name: Any) -> Any:
     return TRUTH_VALUES.get(name.lower(), name)
 
 
-def _by_key(names: Sequence[Any]) -> dict[Any, list[int]]:
+def _by_key(names: Sequence[Label]) -> dict[Any, list[int]]:
     positions = defaultdict(list)
     for k, name in enumerate(names):
         positions[spelling_key(name)].append(k)

@@ -6,16 +6,16 @@ import inspect
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from numpy.typing import ArrayLike
 from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 
 from costfront.common.stored import Stored
 from costfront.common.tables import check_aligned
-from costfront.common.types import BoolArray, FloatArray
+from costfront.common.types import BoolArray, Features, FloatArray, Label, LabelArray
 from costfront.decisions.labels import Labels, encode_labels
 from costfront.decisions.positive_class import RARE_SHARE
+from costfront.estimators.sklearn_base import BaseEstimator, ClassifierMixin
 from costfront.estimators.targets import count_rows, of_labeled, read_target
 
 
@@ -31,7 +31,10 @@ class Classifier(Stored, ClassifierMixin, BaseEstimator):
                 state.setdefault(name, parameter.default)
         super().restore_state(state)
 
-    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+    def predict(self, X: Features) -> LabelArray:
+        raise NotImplementedError
+
+    def score(self, X: Features, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The accuracy of `predict`.
 
         Parameters
@@ -60,10 +63,10 @@ class BinaryClassifier(Classifier):
         tags.classifier_tags.multi_class = False
         return tags
 
-    def decision_function(self, X: ArrayLike) -> FloatArray:
+    def decision_function(self, X: Features) -> FloatArray:
         raise NotImplementedError
 
-    def predict(self, X: ArrayLike) -> NDArray[Any]:
+    def predict(self, X: Features) -> LabelArray:
         """Classify each row as one of the two classes.
 
         Parameters
@@ -78,7 +81,7 @@ class BinaryClassifier(Classifier):
         upper = self.decision_function(X) > 0
         return self.classes_[upper.astype(np.intp)]
 
-    def read_labels(self, target: NDArray[Any], pos_label: Any) -> tuple[BoolArray, Labels]:
+    def read_labels(self, target: LabelArray, pos_label: Label) -> tuple[BoolArray, Labels]:
         """Set `classes_`, and give the positive rows and the two labels."""
         positive, labels = encode_labels(target, len(target), pos_label)
         one_of_each = target[[positive.argmin(), positive.argmax()]]
@@ -89,7 +92,7 @@ class BinaryClassifier(Classifier):
         """The names of the settings that treat the positive class differently from the other."""
         return []
 
-    def check_not_recoded(self, target: NDArray[Any], pos_label: Any) -> None:
+    def check_not_recoded(self, target: LabelArray, pos_label: Label) -> None:
         """Refuse labels that may be an ensemble's codes for a rare positive class that sorts first.
 
         scikit-learn's ensembles recode the labels to 0 and 1 in sorted order. A model inside one

@@ -1,21 +1,22 @@
 """The y of an estimator, in which NaN or None marks a row that has no label."""
 
+from collections.abc import Sized
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import assert_all_finite, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from costfront.common.tables import check_dense, check_unmasked
-from costfront.common.types import BoolArray
+from costfront.common.types import BoolArray, Features
 from costfront.decisions.labels import as_array, one_per_row
 
 _NUMBERS = ("boolean", "integer", "floating", "mixed-integer-float")  # as pandas calls them
 
 
-def read_target(y: Any, n_rows: int, estimator: Any) -> tuple[NDArray[Any], BoolArray]:
+def read_target(y: ArrayLike, n_rows: int, estimator: object) -> tuple[NDArray[Any], BoolArray]:
     """The labels that y holds, and which rows have one."""
     if y is None:
         raise ValueError(
@@ -48,10 +49,10 @@ def of_labeled(values: Any, labeled: BoolArray, name: str) -> Any:
     return one_per_row(values, len(labeled), name)[labeled]
 
 
-def count_rows(X: Any) -> int:
+def count_rows(X: Features) -> int:
     """The rows of an array, a table, a sparse matrix or a list."""
     if hasattr(X, "shape"):
         return int(X.shape[0])
-    if hasattr(X, "__len__"):
+    if isinstance(X, Sized):
         return len(X)
     return len(np.asarray(X))

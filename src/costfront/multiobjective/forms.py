@@ -2,21 +2,23 @@
 
 import copy
 from collections.abc import Collection
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self, get_args
 
 import numpy as np
-from numpy.typing import ArrayLike
-from pymoo.core.problem import Problem
+from numpy.typing import ArrayLike, NDArray
 
 from costfront.common.stored import Stored
 from costfront.common.tables import check_numbers
 from costfront.common.types import FloatArray, IntArray
+from costfront.multiobjective.pymoo_base import Problem
 
-FORM_NAMES = ("ranks", "quantiles", "scrambled", "plain", "unconstrained")
+FormName = Literal["ranks", "quantiles", "scrambled", "plain", "unconstrained"]
+FORM_NAMES = get_args(FormName)
 MAP_STREAM = (2**31 + 7,)  # keeps a map's random numbers apart from an algorithm's of that seed
 _PYMOOS_OWN = {"cache", "callback", "elementwise_func", "elementwise_runner"}
 
 
+Points = NDArray[Any]  # a row each; or, where the variables are mixed, a dict each
 Values = dict[str, Any]  # the results of an evaluation, under pymoo's names: "F", "G", "dF", ...
 
 
@@ -37,7 +39,7 @@ class SharingCopies(Problem):
         twin.__dict__.update(vars(self))
         return twin
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+    def __deepcopy__(self, memo: dict[int, object]) -> Self:
         twin = copy.copy(self)
         twin.xl = copy.copy(self.xl)
         twin.xu = copy.copy(self.xu)
@@ -86,7 +88,7 @@ class Form(Stored, View):
     def original(self) -> Any:
         return self.problem
 
-    def _evaluate(self, X: FloatArray, out: Values, *args: Any, **kwargs: Any) -> None:
+    def _evaluate(self, X: FloatArray, out: Values, *args: object, **kwargs: object) -> None:
         # A population that notes its points' own variables can start a run in any other form.
         out.update(self.values(X, [*out, self.problem.noted_as]))
 
@@ -104,11 +106,11 @@ class Form(Stored, View):
         fresh = state["problem"].form(self.form_name, seed=state.get("seed"))
         self.__dict__.update(vars(fresh) | state)
 
-    def pareto_front(self, *args: Any, **kwargs: Any) -> FloatArray | None:
+    def pareto_front(self, *args: object, **kwargs: object) -> FloatArray | None:
         """The known front's objectives."""
         return self.problem.pareto_front()
 
-    def pareto_set(self, *args: Any, **kwargs: Any) -> FloatArray | None:
+    def pareto_set(self, *args: object, **kwargs: object) -> FloatArray | None:
         """The known front's variables, row for row with `pareto_front`."""
         points = self.problem.pareto_set()
         if points is None:

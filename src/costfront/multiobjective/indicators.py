@@ -67,8 +67,8 @@ class ReferenceFront:
 
     def recall(self, F: FloatArray) -> float:
         """The share of the exact front's points that are in F."""
-        found = pd.MultiIndex.from_arrays(self._scaled(F).T)
-        return float(pd.MultiIndex.from_arrays(self.exact.T).isin(found).mean())
+        found = pd.MultiIndex.from_arrays(list(self._scaled(F).T))
+        return float(pd.MultiIndex.from_arrays(list(self.exact.T)).isin(found).mean())
 
     def _scaled(self, F: FloatArray) -> FloatArray:
         return (F - self.ideal) / self.unit

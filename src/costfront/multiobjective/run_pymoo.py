@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 from pymoo.core.algorithm import Algorithm
 from pymoo.core.population import Population
-from pymoo.core.problem import Problem
 from pymoo.core.result import Result
 from pymoo.optimize import minimize
 from pymoo.util.misc import termination_from_tuple
 
 from costfront.common.global_state import restoring_filters
+from costfront.common.types import Termination
 from costfront.multiobjective.forms import View
+from costfront.multiobjective.pymoo_base import Problem
 
 
-def check_algorithm(algorithm: Any) -> Algorithm:
+def check_algorithm(algorithm: object) -> Algorithm:
     """Return a pymoo algorithm that is ready for a new problem."""
     if not isinstance(algorithm, Algorithm):
         raise TypeError(
@@ -31,14 +32,16 @@ def check_algorithm(algorithm: Any) -> Algorithm:
     return algorithm
 
 
-def check_termination(termination: Any) -> Any:
+def check_termination(termination: object) -> Any:
     """Return one of pymoo's objects, or None for its default."""
     if isinstance(termination, Real):
         raise TypeError(f'termination needs a unit: ("n_gen", {termination}) or ("n_eval", ...).')
     return termination_from_tuple(termination)
 
 
-def run(problem: Problem, algorithm: Any, termination: Any, **options: Any) -> Result:
+def run(
+    problem: Problem, algorithm: Any, termination: Termination | None, **options: Any
+) -> Result:
     """pymoo's `minimize`, on a copy of the algorithm."""
     termination = check_termination(termination)
     # Some algorithms switch all warnings off for good, or divide by a front's zero width.

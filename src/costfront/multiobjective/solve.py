@@ -11,7 +11,7 @@ from pymoo.termination.max_eval import MaximumFunctionCallTermination
 
 from costfront.common.checks import check_count, listing
 from costfront.common.method import Method
-from costfront.common.types import FloatArray
+from costfront.common.types import FloatArray, Termination
 from costfront.multiobjective.archive import Archive
 from costfront.multiobjective.forms import Values, View
 from costfront.multiobjective.run_pymoo import check_termination, convert_start, run
@@ -24,15 +24,15 @@ _DEFAULT_EVALUATIONS = 2000  # of a function
 class _OpenTask(Task):
     """Outside a study nothing is hidden, so a function may measure its own progress."""
 
-    def pareto_front(self, *args: Any, **kwargs: Any) -> FloatArray | None:
+    def pareto_front(self, *args: object, **kwargs: object) -> FloatArray | None:
         return self._attribute("pareto_front")()
 
-    def pareto_set(self, *args: Any, **kwargs: Any) -> FloatArray | None:
+    def pareto_set(self, *args: object, **kwargs: object) -> FloatArray | None:
         return self._attribute("pareto_set")()
 
 
 def search(
-    view: View, method: Method, termination: Any, options: dict[str, Any]
+    view: View, method: Method, termination: Termination | None, options: dict[str, Any]
 ) -> tuple[FloatArray, list[Any]]:
     """The points that were found, in the problem's own variables, and pymoo's history."""
     archive = Archive(view.n_obj, view.n_var, lambda X: view.original.tie_breakers(view.decode(X)))
@@ -90,7 +90,7 @@ def _seed_of_function(method: Method, seed: int | None = None, **pymoo_options: 
     return seed
 
 
-def _evaluations(termination: Any) -> int:
+def _evaluations(termination: Termination | None) -> int:
     """The budget of a function."""
     if termination is None or termination == DEFAULT_TERMINATION:
         return _DEFAULT_EVALUATIONS

@@ -7,14 +7,13 @@ from contextlib import suppress
 from typing import Any, NoReturn
 
 import numpy as np
-from numpy.typing import NDArray
 from pymoo.core.algorithm import Algorithm
-from pymoo.core.problem import Problem
 from pymoo.termination.max_gen import MaximumGenerationTermination
 
 from costfront.common.global_state import restoring_filters
 from costfront.common.method import BudgetSpent, BudgetSpentInThread, Method
-from costfront.multiobjective.forms import SharingCopies, Values
+from costfront.multiobjective.forms import Points, SharingCopies, Values
+from costfront.multiobjective.pymoo_base import Problem
 from costfront.multiobjective.run_pymoo import run
 
 GRADIENTS = frozenset({"dF", "dG", "dH", "ddF", "ddG", "ddH"})  # as pymoo names them
@@ -49,7 +48,7 @@ class Task(SharingCopies):
         inner: Problem,
         budget: Budget,
         values: Callable[..., Values],
-        record: Callable[[NDArray[Any], Values, int], None],
+        record: Callable[[Points, Values, int], None],
         attribute: Callable[[str], Any],
     ) -> None:
         self._name = inner.name()
@@ -74,7 +73,7 @@ class Task(SharingCopies):
     def name(self) -> str:
         return self._name
 
-    def _evaluate(self, X: NDArray[Any], out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
+    def _evaluate(self, X: Points, out: dict[str, Any], *args: object, **kwargs: object) -> None:
         if np.iscomplexobj(X):  # pymoo's complex-step wrapper, whose gradients would go unpaid
             raise ValueError('Points must be real. For gradients, ask return_values_of=["F", "dF"]')
         cost = 1 if GRADIENTS.isdisjoint(out) else 2

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from costfront.common.checks import check_share
+from costfront.common.types import Label
 from costfront.moba.two_class.roc import Roc
 from costfront.moba.two_class.space import one_line
 from costfront.plots.style import add_legend, new_axes, staggered_style
@@ -27,7 +28,7 @@ def gains(
     y: ArrayLike,
     *,
     capacity: float | None = None,
-    pos_label: Any = None,
+    pos_label: Label = None,
     ax: Axes | None = None,
 ) -> Axes:
     """The positives found against the cases inspected, from the highest score down.

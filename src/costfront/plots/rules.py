@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from costfront.common.types import FloatArray
+from costfront.common.types import FloatArray, Label
 from costfront.decisions.labels import labeled_scores
 from costfront.decisions.rule import Rule
 from costfront.plots.style import COLORS, add_legend, new_axes
@@ -19,7 +19,7 @@ def scores(
     y: ArrayLike,
     *,
     rule: Rule | None = None,
-    pos_label: Any = None,
+    pos_label: Label = None,
     bins: int = 40,
     ax: Axes | None = None,
 ) -> Axes:

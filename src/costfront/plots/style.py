@@ -4,9 +4,12 @@ from collections.abc import Iterable
 from typing import Any
 
 import matplotlib.pyplot as plt
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import LogLocator
+
+from costfront.common.types import Label
 
 # Okabe and Ito's palette, with grey in place of its faint yellow, and then Tol's wine and olive.
 _OKABE_ITO = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#000000", "#E69F00", "#56B4E9")
@@ -70,7 +73,7 @@ def new_axes(
     return ax
 
 
-def name_ticks(ax: Axes, names: Iterable[Any]) -> None:
+def name_ticks(ax: Axes, names: Iterable[Label]) -> None:
     """A name at each of x = 0, 1, ..., slanted where they would run together."""
     labels = [str(name) for name in names]
     slant: dict[str, Any] = {}
@@ -79,7 +82,9 @@ def name_ticks(ax: Axes, names: Iterable[Any]) -> None:
     ax.set_xticks(range(len(labels)), labels, **VERBATIM, **slant)
 
 
-def add_legend(ax: Axes, handles: Iterable[Any], labels: Iterable[Any], loc: Any = "best") -> None:
+def add_legend(
+    ax: Axes, handles: Iterable[Artist], labels: Iterable[Label], loc: Any = "best"
+) -> None:
     """A legend whose labels are set afterwards, since matplotlib drops those that start with _."""
     handles = list(handles)
     place: dict[str, Any] = {"loc": loc}

@@ -7,10 +7,11 @@ so each fit's proven floor, less μ × cap, is a floor here.
 import math
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import cvxpy as cp
 import numpy as np
+from numpy.typing import ArrayLike
 
 from costfront.common.types import FloatArray, Matrix
 from costfront.coslap.classwise.losses import ClassLosses
@@ -20,7 +21,7 @@ from costfront.coslap.objective.function import Objective
 from costfront.coslap.objective.loss import slope, softplus
 from costfront.coslap.objective.penalty import Quadratic
 from costfront.coslap.posing.cvxpy_model import loss_expression
-from costfront.coslap.solution import Proposal
+from costfront.coslap.solution import Proposal, Solution
 from costfront.coslap.solvers.newton.iteration import MAX_ITER, TOL
 from costfront.coslap.solvers.program import SLACK, TIGHT, Callback, Cap, Program, Score
 
@@ -59,7 +60,7 @@ class CappedProgram(Program):
             return self._losses.parts[k].rows.X
         return self._plain.X[self._losses.members[k]]
 
-    def start(self, x0: Any = None) -> FloatArray:
+    def start(self, x0: ArrayLike | Solution | None = None) -> FloatArray:
         """Our own is β = 0, moved within the bounds, with the intercept that just meets the cap."""
         if x0 is not None:
             return super().start(x0)

@@ -1,11 +1,9 @@
 """The trade-off between the two classes' losses, as a pymoo problem."""
 
-from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pymoo.core.problem import Problem
 
 from costfront.common.checks import check_choice, read_only
 from costfront.common.conditions import NoFeasiblePointWarning, warn
@@ -20,12 +18,11 @@ from costfront.multiobjective.dominance import efficient
 from costfront.multiobjective.forms import check_points, shaped_like
 from costfront.multiobjective.indicators import missing_share
 from costfront.multiobjective.problem import ProvenProblem
-from costfront.multiobjective.solve import DEFAULT_TERMINATION
 
 _LEAST_WIDTH = 1e-3  # by which a study scales an objective, where the front is nearly one point
 
 
-class TradeoffProblem(ProvenProblem):
+class TradeoffProblem(ProvenProblem[TradeoffFront]):
     """Minimise (L₊ + P, L₋ + P), with both at most log 2: no worse than a coin on either class.
 
     L₊ and L₋ are the classes' mean logistic losses, and P is all the penalties over the mean cost.
@@ -33,7 +30,8 @@ class TradeoffProblem(ProvenProblem):
     row. `CosLapLRProblem.tradeoff()` makes it, and proves its front by some 80 weighted fits.
 
     `evaluate` gives F and G = F - log 2, and on request "dF" and "dG". With an L1 term those are
-    subgradients.
+    subgradients. In the form "scrambled", the box is also widened and shifted, so that the zero
+    vector lies off its centre. That map is affine, so the problem stays convex and has gradients.
 
     Parameters
     ----------
@@ -86,75 +84,11 @@ class TradeoffProblem(ProvenProblem):
     def __repr__(self) -> str:
         return f"TradeoffProblem({self.problem!r})"
 
-    def solve(
-        self,
-        algorithm: Any = None,
-        termination: Any = DEFAULT_TERMINATION,
-        *,
-        seed: int | None = None,
-        form: str = "plain",
-        callback: Any = None,
-        save_history: bool = False,
-        verbose: bool = False,
-    ) -> TradeoffFront:
-        """Search for the Pareto front with any algorithm. `gap` says how near it came.
-
-        Parameters
-        ----------
-        algorithm : pymoo algorithm, function, tuple or "newton", optional
-            As in `MOBAProblem.solve`, and by default pymoo's `NSGA2()`. "newton" is no search, and
-            ignores the other arguments: it gives the weighted fits that prove the front.
-        termination, seed, callback, save_history, verbose
-            As in `MOBAProblem.solve`.
-        form : {"plain", "scrambled"}
-            What the algorithm sees, as in `form`. "scrambled" is drawn from the seed.
-
-        Returns
-        -------
-        TradeoffFront
-            The best of all feasible points tried.
-
-        Examples
-        --------
-        >>> import costfront as cf
-        >>> tradeoff = cf.get_problem("tradeoff/breast-cancer")
-        >>> tradeoff.gap(tradeoff.solve("newton")) < 0.01
-        True
-        """
-        if isinstance(algorithm, str):
-            check_choice("algorithm", algorithm, ["newton"])
-            fits = self.pareto_set()
-            F, _ = self._score(fits, with_gradients=False)
-            return TradeoffFront(read_only(fits), read_only(F))
-        points, history = self.search(
-            algorithm,
-            termination,
-            form,
-            seed=seed,
-            callback=callback,
-            save_history=save_history or None,
-            verbose=verbose or None,
-        )
-        return replace(self.front(points), history=history)
-
-    def form(self, name: str, *, seed: int | None = None) -> Problem:
-        """This problem as a plain pymoo `Problem`, for any optimiser.
-
-        Parameters
-        ----------
-        name : {"plain", "scrambled"}
-            "plain" has the problem's own variables. "scrambled" has the unit cube, with the
-            variables shuffled and flipped, and the box widened and shifted so that the zero vector
-            lies off its centre. The map is affine, so it stays convex, and has gradients.
-        seed : int, optional
-            Draws the map of "scrambled", and is 0 by default.
-
-        Returns
-        -------
-        Problem
-            Its `variables(X)` turns its points into what `front` takes.
-        """
-        return super().form(name, seed=seed)
+    def solve_by_name(self, name: str) -> TradeoffFront:
+        check_choice("algorithm", name, ["newton"])
+        fits = self.pareto_set()
+        F, _ = self._score(fits, with_gradients=False)
+        return TradeoffFront(read_only(fits), read_only(F))
 
     def variables(self, X: ArrayLike | None) -> FloatArray:
         """Turn points into models. Here they are the same: it matters in the scrambled form.
@@ -229,7 +163,7 @@ class TradeoffProblem(ProvenProblem):
             return 1.0
         return missing_share(self.front(front.X).F, self.outer_front(), worst=COIN)
 
-    def pareto_front(self, *args: Any, **kwargs: Any) -> FloatArray:
+    def pareto_front(self, *args: object, **kwargs: object) -> FloatArray:
         """The objectives of the weighted fits, as pymoo's indicators and plots take them.
 
         Parameters
@@ -243,7 +177,7 @@ class TradeoffProblem(ProvenProblem):
         """
         return self._proof.F[self._proof.on_front()]
 
-    def pareto_set(self, *args: Any, **kwargs: Any) -> FloatArray:
+    def pareto_set(self, *args: object, **kwargs: object) -> FloatArray:
         """The variables of the weighted fits, row for row with `pareto_front`.
 
         Parameters
@@ -260,7 +194,9 @@ class TradeoffProblem(ProvenProblem):
             self._shared["fits"] = replay(self._losses, self._proof)
         return self._shared["fits"][self._proof.on_front()]
 
-    def _evaluate(self, X: FloatArray, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
+    def _evaluate(
+        self, X: FloatArray, out: dict[str, Any], *args: object, **kwargs: object
+    ) -> None:
         out.update(tradeoff_values(X, out, self._score))
 
     def _score(self, X: ArrayLike, with_gradients: bool) -> tuple[FloatArray, Any]:

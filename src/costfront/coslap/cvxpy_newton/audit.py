@@ -1,6 +1,8 @@
 """Check a cone solver's "optimal" by looking for a feasible point that is lower."""
 
+from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 import cvxpy as cp
 import numpy as np
@@ -44,13 +46,13 @@ def is_beaten(terms: ObjectiveTerms, loss: LogisticSum, constraints: list[cp.Con
     gradient = loss.gradient(expit(z))
     try:
         with np.errstate(all="ignore"):  # a step may leave the domain of the rest
-            rest_value = rest.value
+            rest_value = flat(rest.value).item()
             margin = (
                 _TOLERANCE * loss_value + _REST_TOLERANCE * abs(rest_value) + _FLOOR * loss.c.sum()
             )
             for step in _steps(loss, z, v, gradient + _subgradient(rest, variables)):
                 _set_values(variables, unflatten(v + step, variables))
-                rise = rest.value - rest_value
+                rise = flat(rest.value).item() - rest_value
                 # The loss lies above its tangent, which spares most passes over the rows.
                 if (
                     gradient @ step + rise < -margin
@@ -68,7 +70,7 @@ def _has_structure(variable: cp.Variable) -> bool:
     return not declared_attributes(variable).keys().isdisjoint(_STRUCTURES)
 
 
-def _set_values(variables: list[cp.Variable], values: list[FloatArray]) -> None:
+def _set_values(variables: list[cp.Variable], values: Sequence[Any]) -> None:
     for variable, value in zip(variables, values, strict=True):
         set_value_unchecked(variable, value)
 

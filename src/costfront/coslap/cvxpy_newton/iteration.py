@@ -11,11 +11,11 @@ import cvxpy as cp
 import numpy as np
 
 from costfront.common.types import FloatArray
-from costfront.coslap.cvxpy_newton.logistic_sum import LogisticSum, ObjectiveTerms
+from costfront.coslap.cvxpy_newton.logistic_sum import LogisticSum, ObjectiveTerms, flat
 from costfront.coslap.cvxpy_newton.scaling import Rescaled
 from costfront.coslap.matrices import psd_factor
 from costfront.coslap.objective import loss as logistic
-from costfront.coslap.posing.cvxpy_internals import CvxpySolution, QuietProblem
+from costfront.coslap.posing.cvxpy_internals import CvxpySolution, CvxpySolver, QuietProblem
 
 _MAX_STEPS = 50
 _TOLERANCE = 1e-11  # on the gap, relative to the loss
@@ -28,7 +28,7 @@ def iterate(
     terms: ObjectiveTerms,
     loss: LogisticSum,
     constraints: list[cp.Constraint],
-    solver: Any,
+    solver: str | CvxpySolver | None,
     options: dict[str, Any],
 ) -> tuple[CvxpySolution, int] | None:
     """The solution of the model that settles the problem, and its number; None where none does."""
@@ -64,19 +64,19 @@ def iterate(
         if model.status != cp.OPTIMAL:
             return None
 
-        step = scaled.variables.value - v
+        step = flat(scaled.variables.value) - v
         dz = loss.J @ step
         gap = loss.gap(z + dz, slope + curvature * dz)
         if gap <= _TOLERANCE * loss.value(z + dz):
             return scaled.in_given_units(model.solution), n_steps
 
-        rest_after_step = model.solution.opt_val / scaled.gain - quadratic.value
+        rest_after_step = model.solution.opt_val / scaled.gain - flat(quadratic.value).item()
         if is_first:
             length = 1.0
             rest_value = rest_after_step
         else:
             rise = rest_after_step - rest_value
-            length = _step_length(loss, z, dz, gradient @ step, rise)
+            length = _step_length(loss, z, dz, float(gradient @ step), rise)
             # The rest is convex, so this chord lies above it: no other variable need be tracked.
             rest_value = rest_value + length * rise
         v = v + length * step
@@ -84,7 +84,9 @@ def iterate(
     return None
 
 
-def _conflict(constraints: list[cp.Constraint], solver: Any, options: dict[str, Any]) -> bool:
+def _conflict(
+    constraints: list[cp.Constraint], solver: str | CvxpySolver | None, options: dict[str, Any]
+) -> bool:
     """Whether the constraints alone are infeasible. A badly scaled model can only seem so."""
     if not constraints:
         return False

@@ -10,7 +10,7 @@ from scipy.special import entr
 
 from costfront.common.types import FloatArray
 from costfront.coslap.objective.loss import softplus
-from costfront.coslap.posing.cvxpy_internals import is_affine_atom, with_arguments
+from costfront.coslap.posing.cvxpy_internals import arguments_of, is_affine_atom, with_arguments
 
 _FAINT = 1e-10  # an eigenvalue that a solver loses, in a matrix whose diagonal is 1
 _ROUNDING = 1e-25  # Σ cᵢ(Δzᵢ)² along a direction that moves z by rounding alone
@@ -34,7 +34,7 @@ class LogisticSum:
     def hessian(self, curvature: FloatArray) -> FloatArray:
         """In v, given each term's second derivative in z."""
         hessian = self.J.T @ (sparse.diags_array(self.c * curvature) @ self.J)
-        return hessian.toarray() if sparse.issparse(hessian) else hessian
+        return hessian if isinstance(hessian, np.ndarray) else hessian.toarray()
 
     def is_nearly_singular(self) -> bool:
         """Whether some direction moves z, but by so little that the Hessian rounds it away.
@@ -100,9 +100,8 @@ class ObjectiveTerms:
             jacobians.append(sparse.vstack(derivatives).T)
             offsets.append(flat(at_zero.value))
         J = sparse.vstack(jacobians, format="csr")
-        if _DENSE * J.nnz > np.prod(J.shape):
-            J = J.toarray()
-        return LogisticSum(np.concatenate(self.weights), J, np.concatenate(offsets))
+        jacobian = J.toarray() if _DENSE * J.nnz > np.prod(J.shape) else J
+        return LogisticSum(np.concatenate(self.weights), jacobian, np.concatenate(offsets))
 
 
 def split_objective(objective: cp.Expression) -> ObjectiveTerms:
@@ -113,7 +112,7 @@ def split_objective(objective: cp.Expression) -> ObjectiveTerms:
         expression, weight = pending.pop()
         if _is_logistic_term(expression, weight):
             terms.weights.append(weight)
-            terms.arguments.append(expression.args[0])
+            terms.arguments.extend(arguments_of(expression))
             continue
         opened = _open_affine_atom(expression, weight)
         if opened is None:
@@ -143,7 +142,7 @@ def _open_affine_atom(
     """
     if not is_affine_atom(expression) or cp.logistic not in expression.atoms():
         return None
-    args = expression.args
+    args = arguments_of(expression)
     blanks = {place: _blank(arg.shape) for place, arg in enumerate(args) if arg.variables()}
     at_zero = with_arguments(expression, [blanks.get(place, arg) for place, arg in enumerate(args)])
     if not blanks or not at_zero.is_affine():
@@ -164,7 +163,7 @@ def _is_linear_map(expression: cp.Expression) -> bool:
     return (
         is_affine_atom(expression)
         and expression.is_affine()
-        and all(map(_is_linear_map, expression.args))
+        and all(map(_is_linear_map, arguments_of(expression)))
     )
 
 
@@ -178,12 +177,14 @@ def _substitute(expression: cp.Expression, blanks: dict[int, cp.Variable]) -> cp
         return blanks[expression.id]
     if not expression.variables():
         return expression
-    return with_arguments(expression, [_substitute(arg, blanks) for arg in expression.args])
+    return with_arguments(
+        expression, [_substitute(arg, blanks) for arg in arguments_of(expression)]
+    )
 
 
 def _derivatives(expression: cp.Expression, variables: list[cp.Variable]) -> list[Any]:
     """The transposed Jacobian for each variable."""
-    known = {variable.id: block for variable, block in expression.grad.items()}
+    known: dict[int, Any] = {variable.id: block for variable, block in expression.grad.items()}
     derivatives = []
     for variable in variables:
         block = known.get(variable.id, sparse.csc_array((variable.size, expression.size)))
@@ -195,7 +196,7 @@ def _derivatives(expression: cp.Expression, variables: list[cp.Variable]) -> lis
 
 def flat(value: Any) -> FloatArray:
     """A value in the order of `cp.vec`. A diagonal variable's is a sparse matrix."""
-    return np.ravel(value.toarray() if sparse.issparse(value) else value, order="F")
+    return np.ravel(value.toarray() if hasattr(value, "toarray") else value, order="F")
 
 
 def unflatten(v: FloatArray, variables: list[cp.Variable]) -> list[FloatArray]:

@@ -4,7 +4,7 @@ This is the method that cvxpy calls. It decides whether the steps suit, and repo
 """
 
 from time import perf_counter
-from typing import Any
+from typing import Any, cast
 
 import cvxpy as cp
 
@@ -13,6 +13,7 @@ from costfront.coslap.cvxpy_newton.audit import is_beaten
 from costfront.coslap.cvxpy_newton.iteration import iterate
 from costfront.coslap.cvxpy_newton.logistic_sum import ObjectiveTerms, split_objective
 from costfront.coslap.posing.cvxpy_internals import (
+    CvxpySolver,
     QuietProblem,
     adopt_solution,
     nests_a_problem,
@@ -25,7 +26,9 @@ NAME = "costfront.newton"
 _MAX_VARIABLES = 3000  # under the logistic terms: the model is a dense matrix over them
 
 
-def proximal_newton(problem: cp.Problem, solver: Any = None, *args: Any, **options: Any) -> float:
+def proximal_newton(
+    problem: cp.Problem, solver: str | CvxpySolver | None = None, *args: Any, **options: Any
+) -> float:
     """Solve in place, as `problem.solve(solver, **options)` would, and return the value.
 
     `solver` (by default Clarabel) and the options apply to each step. A problem that the method
@@ -59,7 +62,7 @@ def proximal_newton(problem: cp.Problem, solver: Any = None, *args: Any, **optio
                 "Solution may be inaccurate: the solver called its point optimal, but a lower one "
                 "exists. Scale the data, tighten the solver's tolerances, or try another solver.",
             )
-    return problem.value
+    return cast(float, problem.value)
 
 
 def _is_ordinary(problem: cp.Problem, options: dict[str, Any]) -> bool:

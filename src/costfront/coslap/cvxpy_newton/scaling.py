@@ -61,7 +61,7 @@ def _unit(size: Any) -> FloatArray:
 
 def _stand_ins(variables: list[cp.Variable], units: FloatArray) -> dict[int, cp.Expression]:
     """For each variable that needs it and whose attributes allow it, units × a new variable."""
-    stand_ins = {}
+    stand_ins: dict[int, cp.Expression] = {}
     for variable, own_units in zip(variables, unflatten(units, variables), strict=True):
         attributes = declared_attributes(variable)
         survives_scaling = attributes.keys() <= {"nonneg", "nonpos"}

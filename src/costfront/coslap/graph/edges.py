@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
 from costfront.common.conditions import TooLargeError
-from costfront.common.types import FloatArray, IntArray, Matrix
+from costfront.common.types import Estimator, FloatArray, IntArray, Matrix
 from costfront.coslap.graph.neighbors.approximate import own_transformer, proposed_neighbors
 from costfront.coslap.graph.neighbors.exact import nearest_neighbors
 from costfront.coslap.graph.quadratic_form import ProductTerm
@@ -46,7 +45,7 @@ class Edges:
         return float(lengths @ lengths)
 
 
-def knn_edges(X: Matrix, n_neighbors: int, neighbors: Any = None) -> Edges:
+def knn_edges(X: Matrix, n_neighbors: int, neighbors: Estimator | None = None) -> Edges:
     """Join two rows where either is among the other's nearest."""
     transformer = own_transformer(neighbors)
     n = X.shape[0]
@@ -82,7 +81,7 @@ def knn_edges(X: Matrix, n_neighbors: int, neighbors: Any = None) -> Edges:
 
 
 def knn_laplacian(
-    X: ArrayLike, n_neighbors: int = 5, gamma: float = 0.5, *, neighbors: Any = None
+    X: ArrayLike, n_neighbors: int = 5, gamma: float = 0.5, *, neighbors: Estimator | None = None
 ) -> sparse.csr_array:
     """The Laplacian L = D - W of the graph that joins each row to its k nearest.
 

@@ -15,7 +15,8 @@ def graph_factor(graph: GraphTerm) -> Matrix:
     """R with RᵀR = XᵀLX."""
     if isinstance(graph, MatrixTerm):
         return psd_factor(graph.matrix)
-    return laplacian_factor(graph) @ graph.nodes
+    factor = laplacian_factor(graph) @ graph.nodes
+    return factor if isinstance(factor, np.ndarray) else sparse.csr_array(factor)
 
 
 def laplacian_factor(graph: ProductTerm) -> sparse.csr_array:

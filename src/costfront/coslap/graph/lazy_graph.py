@@ -6,16 +6,15 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 
-from costfront.common.types import Matrix
+from costfront.common.types import Estimator, Features, Matrix
 from costfront.coslap.graph.edges import knn_edges
 from costfront.coslap.graph.neighbors.approximate import own_transformer
 from costfront.coslap.graph.quadratic_form import GraphTerm, term_from_arrays
 from costfront.coslap.graph.user_laplacian import given_term
 from costfront.coslap.inputs.settings import check_setting
 from costfront.coslap.inputs.training import Training
-from costfront.coslap.matrices import own_copy
+from costfront.coslap.matrices import stack_rows
 
 _EPS = np.finfo(np.float64).eps
 _LEAST_TRACE = 1e-200  # whose reciprocal, times λ_H, is still far from overflow
@@ -32,7 +31,12 @@ class LazyGraph:
 
     @classmethod
     def plan(
-        cls, training: Training, laplacian: Any, n_neighbors: int, gamma: float, neighbors: Any
+        cls,
+        training: Training,
+        laplacian: Features | None,
+        n_neighbors: int,
+        gamma: float,
+        neighbors: Estimator | None,
     ) -> Self:
         """Check a given Laplacian, or check and remember how to search."""
         search = {
@@ -45,7 +49,7 @@ class LazyGraph:
             return cls(training.X, search)
         if neighbors is not None:
             raise ValueError("laplacian and neighbors both give the graph. Pass one of them.")
-        nodes = stack_nodes(training.X, training.unlabeled)
+        nodes = stack_rows(training.X, training.unlabeled)
         return cls(training.X, term=given_term(nodes, laplacian))
 
     @classmethod
@@ -64,7 +68,7 @@ class LazyGraph:
         """XᵀLX, searching for the neighbours on the first call."""
         search = self.search  # read once, since another thread may finish the search
         if search is not None:
-            nodes = stack_nodes(self.rows, search["unlabeled"])
+            nodes = stack_rows(self.rows, search["unlabeled"])
             k = search["n_neighbors"]
             edges = knn_edges(nodes, k, search["neighbors"])
             self.unweighted_trace = edges.unweighted_trace(k)
@@ -87,12 +91,3 @@ def trace_ratio(trace: float, d: int, unweighted_trace: float) -> float:
     if trace > max(_EPS * unweighted_trace, _LEAST_TRACE):
         return d / trace
     return 0.0
-
-
-def stack_nodes(rows: Matrix, unlabeled: Matrix) -> Matrix:
-    """The graph's nodes, which are sparse if either part is."""
-    if not unlabeled.shape[0]:
-        return rows
-    if sparse.issparse(rows) or sparse.issparse(unlabeled):
-        return own_copy(sparse.vstack([sparse.csr_array(rows), sparse.csr_array(unlabeled)]))
-    return np.vstack([rows, unlabeled])

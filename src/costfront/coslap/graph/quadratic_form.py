@@ -11,7 +11,7 @@ from scipy import sparse
 
 from costfront.common.checks import read_only
 from costfront.common.types import FloatArray, IntArray, Matrix
-from costfront.coslap.matrices import far_centre, n_stored, shift_rows, weighted_gram
+from costfront.coslap.matrices import absolute, far_centre, n_stored, shift_rows, weighted_gram
 
 _SMALL = 500  # features whose d×d matrix is small beside any data
 # Weights this small cannot move a fit, and their products would be slow subnormal numbers.
@@ -86,7 +86,7 @@ class ProductTerm:
         n = self.nodes.shape[0]
         half = sparse.csr_array((self.weights, (self.first, self.second)), shape=(n, n))
         W = half + half.T
-        degrees = W.sum(axis=1)
+        degrees: FloatArray = W.sum(axis=1)
         if self.rest is not None:
             degrees = degrees + self.rest
         return sparse.csr_array(sparse.diags_array(degrees) - W)
@@ -105,7 +105,7 @@ class ProductTerm:
 
     def cancellation(self, size: FloatArray) -> float:
         """A bound on the terms that cancel in βᵀGβ, given |β|."""
-        scores = abs(self.nodes) @ size
+        scores = absolute(self.nodes) @ size
         return float(scores @ (abs(self.laplacian) @ scores))
 
     def arrays(self) -> dict[str, Any]:

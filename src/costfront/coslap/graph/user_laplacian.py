@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.sparse.linalg import eigsh
 
 from costfront.common.tables import check_numbers
-from costfront.common.types import FloatArray, Matrix
+from costfront.common.types import Features, FloatArray, Matrix
 from costfront.coslap.graph.quadratic_form import GraphTerm, MatrixTerm, ProductTerm
 
 _MAX_DENSE_NODES = 1000  # for finding all of L's eigenvalues
@@ -15,7 +15,7 @@ _ENTRY_ROUNDING = 2  # in units of ε: an entry of a normalised L is rounded abo
 _ABOVE_ROUNDING = 100  # how far the tolerance stays above the rounding of a column's terms
 
 
-def given_term(nodes: Matrix, laplacian: Any) -> GraphTerm:
+def given_term(nodes: Matrix, laplacian: Features | None) -> GraphTerm:
     """XᵀLX for the user's own L, which may be normalised."""
     L, precision = _check_laplacian(laplacian, nodes.shape[0])
     upper = sparse.triu(L, k=1, format="coo")

@@ -80,7 +80,9 @@ class BatchPathSolver(PathSolver):
         self.start_value = f.at(f.start()).value
 
         ones = np.ones((p - f.rows.d, n))  # for the intercept, if there is one
-        self.design = np.vstack([f.rows.X.T, ones]) * f.loss.signs  # W @ design are the margins
+        self.design = (
+            np.vstack([np.asarray(f.rows.X).T, ones]) * f.loss.signs
+        )  # W @ design are the margins
         self.weighted_design = self.design * f.loss.weights
         self.longest_row = np.linalg.norm(self.design, axis=0).max()
 

@@ -54,7 +54,7 @@ def check_grid(grid: Mapping[str, Any] | None, balanced: float) -> Grid:
     return checked
 
 
-def _check_value(name: str, value: Any, balanced: float) -> Any:
+def _check_value(name: str, value: object, balanced: float) -> Any:
     if name == "phi" and is_word(value, "balanced"):
         return balanced
     if name == "lambda_g":
@@ -87,7 +87,7 @@ def average_precision(positive: BoolArray, scores: FloatArray) -> FloatArray:
 _NAMED: dict[str, Measure] = {"roc_auc": roc_auc, "average_precision": average_precision}
 
 
-def check_scoring(scoring: Any) -> Measure:
+def check_scoring(scoring: str | Callable[..., float]) -> Measure:
     """The measure for a name or for the user's function."""
     if hasattr(scoring, "get_metadata_routing"):
         raise TypeError(

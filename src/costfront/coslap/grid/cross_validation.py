@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -17,7 +17,7 @@ from costfront.common.conditions import warn
 from costfront.common.parallel import run_tasks
 from costfront.common.stored import Stored
 from costfront.common.tables import as_pandas, check_aligned
-from costfront.common.types import BoolArray, FloatArray, IntArray
+from costfront.common.types import BoolArray, FloatArray, IntArray, Label, Splits
 from costfront.coslap.graph.edges import Edges, knn_edges
 from costfront.coslap.grid.candidates import PAPER_GRID, Grid, Measure, check_grid, check_scoring
 from costfront.coslap.grid.fold_fits import TrainingSet, divide_grid, fit_settings
@@ -108,7 +108,7 @@ class GridSearch(Stored):
     def _setting(self, row: Any) -> dict[str, Any]:
         # A record keeps n_neighbors an integer, which a Series of the row would not.
         (setting,) = self.table.loc[[row], list(PAPER_GRID)].to_dict("records")
-        return setting | self.fixed
+        return {str(name): value for name, value in setting.items()} | self.fixed
 
     def _rows(self, phi: float | None) -> pd.DataFrame:
         if phi is None:
@@ -127,12 +127,12 @@ def grid_search(
     *,
     X_unlabeled: ArrayLike | None = None,
     grid: Mapping[str, Any] | None = None,
-    scoring: Any = None,
-    cv: Any = 3,
+    scoring: str | Callable[..., float] | None = None,
+    cv: Splits = 3,
     groups: ArrayLike | None = None,
     seed: int | None = 0,
     fit_intercept: bool = True,
-    pos_label: Any = None,
+    pos_label: Label = None,
     n_jobs: int | None = None,
     progress: bool = True,
 ) -> GridSearch:
@@ -184,7 +184,7 @@ def grid_search(
     measure = None if scoring is None else check_scoring(scoring)
     X = as_pandas(X)
     rows = check_features(X)
-    unlabeled = check_unlabeled(X_unlabeled, rows.shape[1], column_names(X))
+    unlabeled = check_unlabeled(X_unlabeled, rows.shape[1], column_names(X), check_features)
     positive, labels = encode_labels(y, len(rows), pos_label)
     check_aligned(X=X, y=y, groups=groups)
     values = check_grid(grid, balanced=float(np.mean(~positive)))
@@ -271,7 +271,7 @@ def _validate(data: TrainingSet, fold: Split, part: Grid, measure: Measure | Non
 
 def _tabulate(grid: Grid, results: pd.DataFrame, scored: BoolArray) -> pd.DataFrame:
     """A row per setting of the grid, with the sums of its results over the folds."""
-    table = pd.MultiIndex.from_product(grid.values(), names=list(grid)).to_frame(index=False)
+    table = pd.MultiIndex.from_product([*grid.values()], names=list(grid)).to_frame(index=False)
     varied = [name for name in grid if name in results]
     totals = results.groupby(varied, sort=False, as_index=False).sum()
     sums = table.merge(totals, how="left", on=varied)

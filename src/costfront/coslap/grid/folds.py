@@ -6,13 +6,13 @@ import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check_cv
 
 from costfront.common.checks import check_count
-from costfront.common.types import BoolArray, FloatArray
+from costfront.common.types import BoolArray, FloatArray, Splits
 from costfront.decisions.grouped import Split, check_groups_apart, sorted_groups
 from costfront.decisions.labels import Labels
 
 
 def make_folds(
-    cv: Any, seed: int | None, X: FloatArray, positive: BoolArray, labels: Labels, groups: Any
+    cv: Splits, seed: int | None, X: FloatArray, positive: BoolArray, labels: Labels, groups: Any
 ) -> list[Split]:
     """Folds that each train on both classes, and that between them score both."""
     n_groups = None

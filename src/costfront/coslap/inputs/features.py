@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.utils import check_array
 
@@ -10,7 +11,7 @@ from costfront.common.checks import listing
 from costfront.common.conditions import TooLargeError
 from costfront.common.global_state import restoring_filters
 from costfront.common.tables import as_pandas, check_numbers
-from costfront.common.types import FloatArray, Matrix
+from costfront.common.types import Features, FloatArray, Label, Matrix
 from costfront.coslap.matrices import MAX_DENSE_FEATURES, stored_entries
 
 MAX_FEATURES = 10**7  # A solver holds a dozen vectors of this length.
@@ -20,20 +21,23 @@ _MAX_SQUARE = MAX_MAGNITUDE**2
 _PREPROCESS = "costfront.datasets.make_preprocessor() imputes, encodes and scales."
 
 
-def check_features(X: Any, name: str = "X", min_rows: int = 1) -> FloatArray:
+def check_features(X: Features, name: str = "X", min_rows: int = 1) -> FloatArray:
     """As `check_matrix`, for a method that needs dense rows and holds d×d matrices."""
-    if sparse.issparse(X):
+    rows = check_matrix(X, name, min_rows, MAX_DENSE_FEATURES)
+    if sparse.issparse(rows):
         raise TypeError(f"{name} is sparse, and this needs dense rows. Pass {name}.toarray().")
-    return check_matrix(X, name, min_rows, MAX_DENSE_FEATURES)
+    return rows
 
 
-def check_matrix(X: Any, name: str = "X", min_rows: int = 1, most: int = MAX_FEATURES) -> Matrix:
+def check_matrix(
+    X: Features, name: str = "X", min_rows: int = 1, most: int = MAX_FEATURES
+) -> Matrix:
     """Return a finite float64 array or CSR array, which may share memory with the input."""
     X = as_pandas(X)
     _check_width(X, name, most)  # before it is copied
     # scikit-learn's validation would be a large share of a small fit.
     if type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size:
-        array = X
+        array: Matrix = X
     else:
         array = _convert(X, name, min_rows)
         _check_width(array, name, most)  # A list has a shape only now.
@@ -58,7 +62,7 @@ def _check_entries(array: Matrix, name: str, columns: Any) -> None:
     )
 
 
-def _check_width(X: Any, name: str, most: int) -> None:
+def _check_width(X: Features, name: str, most: int) -> None:
     shape: Any = getattr(X, "shape", ())
     if len(shape) == 2 and shape[1] > most:
         raise TooLargeError(
@@ -67,9 +71,9 @@ def _check_width(X: Any, name: str, most: int) -> None:
         )
 
 
-def _convert(X: Any, name: str, min_rows: int) -> Matrix:
+def _convert(X: Features, name: str, min_rows: int) -> Matrix:
     check_numbers(X, name)
-    if hasattr(X, "columns") and hasattr(X, "iloc"):
+    if isinstance(X, pd.DataFrame):
         text = [column for column, dtype in X.dtypes.items() if dtype.kind not in "biuf"]
         if text:
             raise ValueError(
@@ -84,9 +88,9 @@ def _convert(X: Any, name: str, min_rows: int) -> Matrix:
             ensure_min_samples=min_rows,
             input_name=name,
         )
-    return sparse.csr_array(array) if sparse.issparse(array) else array
+    return array if isinstance(array, np.ndarray) else sparse.csr_array(array)
 
 
-def column_names(X: Any) -> tuple[Any, ...] | None:
+def column_names(X: Features) -> tuple[Label, ...] | None:
     """A DataFrame's columns."""
-    return tuple(X.columns) if hasattr(X, "columns") else None
+    return tuple(X.columns) if isinstance(X, pd.DataFrame) else None

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from costfront.common.checks import check_count, check_number, read_only
 from costfront.common.tables import as_pandas, check_numbers
-from costfront.common.types import BoolArray, FloatArray
+from costfront.common.types import BoolArray, FloatArray, Label
 from costfront.coslap.inputs.features import MAX_MAGNITUDE
 
 Bounds = tuple[FloatArray, FloatArray]
+Phi = float | Literal["balanced"]
+Ridge = float | Literal["auto"]
+GraphWeight = float | Literal["scale"]
+BoundsLike = Sequence[ArrayLike | None] | FloatArray | None  # (lower, upper), as users give them
 
 
 class Settings(NamedTuple):
@@ -24,12 +30,12 @@ class Settings(NamedTuple):
     bounds: Bounds | None
 
 
-def is_word(value: Any, word: str) -> bool:
+def is_word(value: object, word: str) -> bool:
     """Whether a setting is this word, and not a number or an array."""
     return isinstance(value, str) and value == word
 
 
-def check_setting(name: str, value: Any, remedy: str = "") -> Any:
+def check_setting(name: str, value: object, remedy: str = "") -> Any:
     """Check a numeric value of phi, n_neighbors, gamma, lambda_h or lambda_g."""
     match name:
         case "phi":
@@ -46,7 +52,7 @@ def check_setting(name: str, value: Any, remedy: str = "") -> Any:
             return check_number(name, value, 0, MAX_MAGNITUDE, hint=remedy)
 
 
-def check_penalties(lambda_h: Any, lambda_g: Any, l1: Any) -> tuple[float, Any, float]:
+def check_penalties(lambda_h: object, lambda_g: Any, l1: object) -> tuple[float, Any, float]:
     """λ_H, λ_G (which may stay "scale") and the L1 weight."""
     l1 = check_number("l1", l1, 0, MAX_MAGNITUDE)
     if l1:  # The L1 term then keeps the optimum finite, and λ_H may be 0.
@@ -58,7 +64,7 @@ def check_penalties(lambda_h: Any, lambda_g: Any, l1: Any) -> tuple[float, Any, 
     return lambda_h, lambda_g, l1
 
 
-def resolve_phi(phi: Any, positive: BoolArray, weights: FloatArray | None) -> float:
+def resolve_phi(phi: object, positive: BoolArray, weights: FloatArray | None) -> float:
     """φ, where "balanced" is the negatives' share of the weight."""
     if not is_word(phi, "balanced"):
         return float(check_setting("phi", phi))
@@ -86,7 +92,7 @@ def automatic_ridge(phi: float, positive: BoolArray, weights: FloatArray | None)
     return float(mean_cost / (2 * n))
 
 
-def check_bounds(bounds: Any, d: int, names: tuple[Any, ...] | None) -> Bounds | None:
+def check_bounds(bounds: BoundsLike, d: int, names: tuple[Label, ...] | None) -> Bounds | None:
     """A lower and an upper bound for each coefficient, or None where nothing is bounded."""
     if bounds is None:
         return None
@@ -114,7 +120,7 @@ def check_bounds(bounds: Any, d: int, names: tuple[Any, ...] | None) -> Bounds |
     return lower, upper
 
 
-def _side(side: Any, default: float, d: int, names: tuple[Any, ...] | None) -> FloatArray:
+def _side(side: Any, default: float, d: int, names: tuple[Label, ...] | None) -> FloatArray:
     """The lower or the upper bounds, with `default` for None. A Series is matched by name."""
     side = as_pandas(side)
     if names is not None and hasattr(side, "loc") and set(side.index) == set(names):

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from costfront.common.checks import read_only
 from costfront.common.tables import as_pandas, check_aligned, check_numbers
-from costfront.common.types import BoolArray, Features, FloatArray, Matrix
+from costfront.common.types import BoolArray, Features, FloatArray, Label, Matrix
 from costfront.coslap.inputs.features import MAX_MAGNITUDE, check_matrix, column_names
 from costfront.coslap.inputs.unlabeled import check_same_scale, check_unlabeled
 from costfront.coslap.matrices import own_copy
@@ -31,7 +31,7 @@ def check_training(
     y: ArrayLike,
     X_unlabeled: Features | None,
     sample_weight: ArrayLike | None,
-    pos_label: Any,
+    pos_label: Label,
     has_graph: bool,
 ) -> Training:
     """The rows as a problem keeps them: copies, which no later change to the input can reach."""
@@ -55,7 +55,7 @@ def check_rows(
     return rows, unlabeled, names
 
 
-def check_weights(sample_weight: Any, positive: BoolArray) -> FloatArray | None:
+def check_weights(sample_weight: ArrayLike | None, positive: BoolArray) -> FloatArray | None:
     """A weight for each row, with some weight in each class."""
     if sample_weight is None:
         return None

@@ -1,7 +1,8 @@
 """Checks that the unlabeled rows belong with the labeled ones: the same columns and scale."""
 
 from collections import Counter
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -9,9 +10,11 @@ from sklearn.utils.extmath import row_norms
 
 from costfront.common.checks import listing
 from costfront.common.tables import as_pandas
-from costfront.common.types import FloatArray, Matrix
-from costfront.coslap.inputs.features import check_features, column_names
+from costfront.common.types import FloatArray, Label, Matrix
+from costfront.coslap.inputs.features import column_names
 from costfront.coslap.matrices import shift_rows
+
+Checked = TypeVar("Checked", bound=Matrix)
 
 _SAMPLE = 500  # rows, about, of each kind
 _FEWEST = 5  # Fewer unlabeled rows are not checked: all could be outliers, which do no harm.
@@ -23,8 +26,8 @@ _LEAST_CHANCE = 1e-6
 
 
 def check_unlabeled(
-    U: Any, n_features: int, names: tuple[Any, ...] | None, check: Any = check_features
-) -> Matrix:
+    U: Any, n_features: int, names: tuple[Label, ...] | None, check: Callable[..., Checked]
+) -> Checked | FloatArray:
     """Return the unlabeled rows with their columns in X's order."""
     # A 1-tuple is how the rows get through GridSearchCV without being sliced by fold.
     if isinstance(U, tuple) and len(U) == 1 and (U[0] is None or np.ndim(U[0]) == 2):
@@ -36,7 +39,7 @@ def check_unlabeled(
     order = None
     if names and given and given != names:
         order = _alignment(given, names)
-    array = check(U, "X_unlabeled", min_rows=0)
+    array: Any = check(U, "X_unlabeled", min_rows=0)
     if order is not None:
         array = array[:, order]
     if array.shape[1] != n_features:
@@ -47,7 +50,7 @@ def check_unlabeled(
     return array
 
 
-def _alignment(given: tuple[Any, ...], names: tuple[Any, ...]) -> list[int]:
+def _alignment(given: tuple[Label, ...], names: tuple[Label, ...]) -> list[int]:
     """Where each of X's columns stands among the given ones."""
     missing = Counter(names) - Counter(given)
     extra = Counter(given) - Counter(names)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from costfront.common.types import FloatArray
+from costfront.common.types import BoolArray, FloatArray, IntArray
 from costfront.coslap.objective.rows import Rows
 
 _DEEP = 700.0  # Below a margin of -700, e⁻ᵐ nears overflow and ℓ(m) is -m to the last bit.
@@ -86,11 +86,11 @@ class Loss:
         """The sum of a value over the negatives, and over the positives."""
         return float(values @ ~self.is_positive), float(values @ self.is_positive)
 
-    def take(self, rows: Any, factor: Any) -> Loss:
+    def take(self, rows: IntArray | BoolArray | slice, factor: FloatArray | float) -> Loss:
         """The loss of some rows, with their weights multiplied by `factor`."""
         return Loss(self.rows.take(rows), self.signs[rows], self.weights[rows] * factor)
 
-    def divergence(self, fit: Fit, shrink: Any, small: float) -> float:
+    def divergence(self, fit: Fit, shrink: FloatArray | float, small: float) -> float:
         """A bound on Σ uᵢ KL(sᵢαᵢ ‖ αᵢ), the price of a dual point shrunk by factors s ≤ 1."""
         # KL is at most χ² = (1 - s)² e⁻ᵐ, which is quick and serves where it is `small`.
         with np.errstate(over="ignore", invalid="ignore"):

@@ -67,7 +67,7 @@ class MiniBatches:
     def _add_row(self, gradient: FloatArray, i: int, coef: FloatArray, offset: float) -> float:
         """Add row i times the derivative of its loss by its score, and return that derivative."""
         X = self._rows.X
-        if self._is_sparse:
+        if not isinstance(X, np.ndarray):
             stored = slice(X.indptr.item(i), X.indptr.item(i + 1))
             columns = X.indices[stored].astype(np.intp)  # once, and not at each use as an index
             row = X.data[stored]

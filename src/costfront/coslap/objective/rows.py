@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from costfront.common.types import FloatArray, IntArray, Matrix
+from costfront.common.types import BoolArray, FloatArray, IntArray, Matrix
 from costfront.coslap.matrices import (
     BLOCK,
     NARROW,
@@ -114,7 +114,7 @@ class Rows:
         surcharge = 12 if d >= 2 * NARROW else 0
         return forming + factoring + surcharge
 
-    def take(self, rows: Any) -> Rows:
+    def take(self, rows: IntArray | BoolArray | slice) -> Rows:
         """Some of the rows."""
         return Rows(self.X[rows], self.has_intercept, self.centre)
 
@@ -145,11 +145,11 @@ class Rows:
     @cached_property
     def _squares(self) -> Any:
         """Xᵀ with each entry squared, for sparse X. It shares the indices."""
-        X = self._transposed
+        X: Any = self._transposed
         return type(X)((X.data**2, X.indices, X.indptr), shape=X.shape)
 
     @cached_property
-    def _by_column(self) -> Matrix:
+    def _by_column(self) -> Any:
         return self.X.tocsc() if sparse.issparse(self.X) else self.X
 
 

@@ -54,6 +54,11 @@ def is_affine_atom(expression: cp.Expression) -> bool:
     return isinstance(expression, AffAtom)
 
 
+def arguments_of(expression: cp.Expression) -> list[cp.Expression]:
+    """An atom's, or none for a variable or a constant."""
+    return list(expression.args)  # type: ignore[attr-defined]
+
+
 def nests_a_problem(node: Any) -> bool:
     """Whether it holds a `partial_optimize`, which cvxpy cannot copy or wrap as it does atoms."""
     return isinstance(node, PartialProblem) or any(map(nests_a_problem, node.args))

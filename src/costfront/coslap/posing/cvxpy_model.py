@@ -9,7 +9,7 @@ from scipy import sparse
 from costfront.common.types import FloatArray, Matrix
 from costfront.coslap.graph.factors import laplacian_factor
 from costfront.coslap.graph.quadratic_form import GraphTerm, MatrixTerm
-from costfront.coslap.matrices import n_stored, psd_factor, shift_rows
+from costfront.coslap.matrices import absolute, n_stored, psd_factor, shift_rows
 from costfront.coslap.objective.function import Objective
 from costfront.coslap.objective.penalty import Separable
 from costfront.coslap.posing.cvxpy_internals import through_variable
@@ -104,7 +104,7 @@ def _split_common(X: Matrix) -> tuple[Matrix, FloatArray]:
     """X as sparser rows plus one common row, of the values that fill most of a column."""
     n, d = X.shape
     common = np.zeros(d)
-    for j in np.flatnonzero((X != 0).sum(axis=0) > n / 2):
+    for j in np.flatnonzero((absolute(X) > 0).sum(axis=0) > n / 2):
         column = X[:, [j]]
         if sparse.issparse(column):
             column = column.toarray()

@@ -102,7 +102,7 @@ def _run(solver: str | CvxpySolver, program: Program, /, **options: Any) -> Prop
             f'has an optimum. {remedy}, or use the solver "newton".'
         )
     names = [name for name in ("coef", "intercept") if name in problem.var_dict]
-    x = np.hstack([problem.var_dict[name].value for name in names])
+    x = np.hstack([np.asarray(problem.var_dict[name].value) for name in names])
     n_iter = None if stats.num_iters is None else int(stats.num_iters)
     return Proposal(x, n_iter, hit_limit, problem.status, setup_time)
 

@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from costfront.common.checks import check_count, check_number, listing
@@ -17,7 +18,7 @@ from costfront.coslap.objective.certificate import duality_gap
 from costfront.coslap.objective.function import Objective
 from costfront.coslap.objective.lipschitz import row_curvatures
 from costfront.coslap.objective.loss import slope
-from costfront.coslap.solution import Proposal
+from costfront.coslap.solution import Proposal, Solution
 from costfront.coslap.solvers.entry import Entry
 from costfront.coslap.solvers.program import Callback, Program
 
@@ -34,14 +35,23 @@ _RELAXATION = 0.8  # FISTA lowers its estimate of the Lipschitz constant so much
 
 
 def run_fista(
-    program: Program, *, x0: Any = None, max_iter: int = _FISTA_ITERATIONS, **options: Any
+    program: Program,
+    *,
+    x0: ArrayLike | Solution | None = None,
+    max_iter: int = _FISTA_ITERATIONS,
+    **options: Any,
 ) -> Proposal:
     start = program.start(x0)
     return _follow(program.f, start, _fista(program, start), max_iter, **options)
 
 
 def run_saga(
-    program: Program, *, x0: Any = None, max_iter: int = _SAGA_EPOCHS, seed: int = 0, **options: Any
+    program: Program,
+    *,
+    x0: ArrayLike | Solution | None = None,
+    max_iter: int = _SAGA_EPOCHS,
+    seed: int = 0,
+    **options: Any,
 ) -> Proposal:
     """An iteration is an epoch."""
     start = program.start(x0)

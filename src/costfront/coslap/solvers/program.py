@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 
 import cvxpy as cp
 import numpy as np
+from numpy.typing import ArrayLike
 
 from costfront.common.checks import check_count, check_number, listing, read_only
 from costfront.common.types import FloatArray, Matrix
@@ -17,7 +18,7 @@ from costfront.coslap.objective.function import Meter, Objective
 from costfront.coslap.objective.lipschitz import lipschitz_constant, row_lipschitz_constants
 from costfront.coslap.objective.rows import Rows
 from costfront.coslap.posing.cvxpy_model import formulate
-from costfront.coslap.solution import Proposal, vector_of
+from costfront.coslap.solution import Proposal, Solution, vector_of
 from costfront.coslap.solvers.newton.iteration import MAX_ITER, TOL, minimise
 
 TIGHT = 1e-12  # A gap below this share of the objective is not worth a solve to tighten it.
@@ -60,7 +61,7 @@ class Program:
         """f and X with every row of the problem, from which mini-batches are drawn."""
         return self.f, self.X
 
-    def start(self, x0: Any = None) -> FloatArray:
+    def start(self, x0: ArrayLike | Solution | None = None) -> FloatArray:
         """Where a solver begins: at the user's point, moved within the bounds, or at our own."""
         return self.f.start() if x0 is None else self.f.project(self.vector(x0))
 
@@ -71,7 +72,7 @@ class Program:
     def newton(
         self,
         *,
-        x0: Any = None,
+        x0: ArrayLike | Solution | None = None,
         tol: float = TOL,
         max_iter: int = MAX_ITER,
         callback: Callback | None = None,
@@ -136,7 +137,7 @@ class Program:
         loss.rows = Rows(rows.X, rows.has_intercept, rows.centre)
         return type(self)(replace(self.f, loss=loss, meter=meter), self.X)
 
-    def vector(self, coef: Any, intercept: float = 0.0) -> FloatArray:
+    def vector(self, coef: ArrayLike | Solution, intercept: float = 0.0) -> FloatArray:
         """A checked vector of variables, from such a vector, a `Solution`, or β and b apart."""
         rows = self.f.rows
         return check_variables(

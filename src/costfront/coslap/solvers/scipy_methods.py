@@ -2,15 +2,18 @@
 
 import math
 import warnings
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import ArrayLike
 from scipy.optimize import Bounds, NonlinearConstraint, OptimizeWarning, minimize
 
 from costfront.common.global_state import restoring_filters
 from costfront.common.types import FloatArray
 from costfront.coslap.objective.function import Objective
-from costfront.coslap.solution import Proposal
+from costfront.coslap.solution import Proposal, Solution
 from costfront.coslap.solvers.entry import Entry
 from costfront.coslap.solvers.program import Cap, Program
 
@@ -46,7 +49,9 @@ METHODS = {
 }
 
 
-def _run(name: str, program: Program, /, *, x0: Any = None, **options: Any) -> Proposal:
+def _run(
+    name: str, program: Program, /, *, x0: ArrayLike | Solution | None = None, **options: Any
+) -> Proposal:
     """Run a method. `tol` and `callback` go to `minimize`, and the rest to its `options`."""
     f = program.f
     method = METHODS[name]
@@ -55,7 +60,7 @@ def _run(name: str, program: Program, /, *, x0: Any = None, **options: Any) -> P
     callback = options.pop("callback", None)
     nested = options.pop("options", {})
     options |= nested
-    run = _minimize_strictly if options else minimize
+    run: Callable[..., Any] = _minimize_strictly if options else minimize
     # Our tolerances would override `tol`. Our limits stay.
     ours = {key: v for key, v in method.defaults.items() if tol is None or not key.endswith("tol")}
     options = ours | options
@@ -114,8 +119,8 @@ def _constraints(cap: Cap | None, method: _Traits) -> list[NonlinearConstraint]:
     loss = cap.loss
     rows = loss.rows
 
-    def value(x: FloatArray) -> float:
-        return loss.at(rows.centred(x)).value
+    def value(x: FloatArray) -> FloatArray:
+        return np.array([loss.at(rows.centred(x)).value])
 
     def gradient(x: FloatArray) -> FloatArray:
         return loss.user_gradient(x)[None]
@@ -123,7 +128,7 @@ def _constraints(cap: Cap | None, method: _Traits) -> list[NonlinearConstraint]:
     def hessian(x: FloatArray, multipliers: FloatArray) -> FloatArray:
         return multipliers[0] * loss.user_hessian(x)
 
-    derivatives = dict([("jac", gradient), ("hess", hessian)][: method.order])
+    derivatives: dict[str, Any] = dict([("jac", gradient), ("hess", hessian)][: method.order])
     return [NonlinearConstraint(value, -math.inf, cap.level, **derivatives)]
 
 

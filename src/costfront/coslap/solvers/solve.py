@@ -51,7 +51,7 @@ def propose(
     problem: object, program: Program, solver: SolverWithOptions, options: dict[str, Any]
 ) -> Attempt:
     """Run a solver. A user's function is given the problem, and any other solver its program."""
-    if has_options(solver):
+    if isinstance(solver, tuple) and has_options(solver):
         solver, own_options = solver
         options = {**own_options, **options}
     entry = find_solver(solver, problem)

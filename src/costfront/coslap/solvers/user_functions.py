@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from costfront.common.checks import check_number
 from costfront.common.global_state import seeding_globals
@@ -17,7 +18,7 @@ _MAX_ITERATES = 10_000
 _DEFAULT_SEED = 0
 
 
-def check_iterate(program: Program, x: Any) -> FloatArray:
+def check_iterate(program: Program, x: ArrayLike) -> FloatArray:
     """A copy of what a solver gave its callback. It may hold NaN, from which some recover."""
     point = np.array(vector_of(x, program.f.rows.has_intercept), dtype=np.float64).ravel()
     size = program.f.rows.n_variables
@@ -26,7 +27,7 @@ def check_iterate(program: Program, x: Any) -> FloatArray:
     return point
 
 
-def check_passes(passes: Any, before: float) -> float:
+def check_passes(passes: float | None, before: float) -> float:
     """The total that a solver gave its callback, after an earlier total."""
     hint = "It is the solver's total so far, not the cost of one step."
     total = check_number("callback's passes", passes, 0, hint=hint)
@@ -44,7 +45,7 @@ class _Reports:
         self.count = 0
         self.last: FloatArray | None = None
 
-    def callback(self, x: Any, *ignored: Any, passes: Any = None) -> None:
+    def callback(self, x: ArrayLike, *ignored: object, passes: float | None = None) -> None:
         if passes is not None:
             self._passes = check_passes(passes, self._passes)
         self.last = check_iterate(self._program, x)

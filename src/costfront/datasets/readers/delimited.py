@@ -112,7 +112,7 @@ def read_delimited(
     roles = request.resolve(names[:width], layout.header_line)
 
     # Whatever is not plain numbers is taken as it was written: pandas respells 007 and TRUE.
-    numeric = {k for k, column in parsed.items() if _holds_plain_numbers(column)}
+    numeric = {k for k in range(parsed.shape[1]) if _holds_plain_numbers(parsed[k])}
     # Whole numbers may be codes. Where there are none such as 007, parsing them again is spared.
     whole = {k for k in numeric if _is_whole(parsed[k])}
     if request.labeled and not (whole and _has_leading_zero(body)):

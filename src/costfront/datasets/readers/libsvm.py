@@ -8,14 +8,14 @@ import zlib
 from collections.abc import Callable, Iterable
 from itertools import dropwhile, islice
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, TextIO, cast
 
 import numpy as np
 from scipy import sparse
 from sklearn.datasets import load_svmlight_file
 
 from costfront.common.checks import check_count, check_flag, listing
-from costfront.common.types import FloatArray, IntArray
+from costfront.common.types import FloatArray, IntArray, Label
 from costfront.datasets.readers.shared.text import lines_of
 from costfront.decisions.labels import encode_labels
 
@@ -68,7 +68,7 @@ def read_libsvm(
     return sparse.csr_array(X), labels
 
 
-def mark_positives(labels: FloatArray, pos_label: Any) -> IntArray:
+def mark_positives(labels: FloatArray, pos_label: Label) -> IntArray:
     """1 for the class `pos_label`, or the default one of two, and 0 for the rest."""
     classes = np.unique(labels)
     found = f"The file's labels are {listing([f'{label:g}' for label in classes])}."
@@ -80,7 +80,7 @@ def mark_positives(labels: FloatArray, pos_label: Any) -> IntArray:
         positive, _ = encode_labels(labels, len(labels), pos_label)
         return positive.astype(np.int64)
     try:
-        positive = labels == float(pos_label)
+        positive = labels == float(cast(float, pos_label))
     except (TypeError, ValueError):
         positive = np.zeros(len(labels), dtype=bool)
     if not positive.any():

@@ -53,7 +53,9 @@ def as_typed(column: TextColumn) -> Cells:
         if not (gaps | column.where(_WHOLE.fullmatch)).all():
             return numbers
         if np.nanmax(np.abs(numbers)) < _EXACT_INTEGERS:
-            return pd.array(numbers, dtype="Int64") if gaps.any() else numbers.astype(np.int64)
+            return (
+                pd.Series(numbers).astype("Int64").array if gaps.any() else numbers.astype(np.int64)
+            )
     # The dtype `category` says that the cells are categories just as they are spelled.
     categories = column.as_categories()
     n_spellings = len(categories.categories)

@@ -20,7 +20,9 @@ from costfront.moba.two_class.roc import Roc
 from costfront.moba.two_class.space import one_line
 
 
-def error_limits(confidence: Any, max_fnr: Any, max_fpr: Any) -> dict[str, float | None]:
+def error_limits(
+    confidence: float | None, max_fnr: float | None, max_fpr: float | None
+) -> dict[str, float | None]:
     """The arguments that limit a rule's errors. They get half the risk, and the caps the rest."""
     if not ErrorLimits.build(max_fnr, max_fpr).given:
         return {}

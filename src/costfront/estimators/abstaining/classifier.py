@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 from numbers import Real
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn import get_config
-from sklearn.base import MetaEstimatorMixin, clone
+from sklearn.base import clone
 from sklearn.model_selection import GroupKFold
 from sklearn.utils import Tags, _safe_indexing, get_tags, indexable
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
@@ -21,7 +21,16 @@ from costfront.common.checks import check_choice, listing
 from costfront.common.conditions import TooLargeError
 from costfront.common.method import as_method, with_seed
 from costfront.common.tables import as_pandas, check_aligned, check_unmasked
-from costfront.common.types import BoolArray, FloatArray, IntArray
+from costfront.common.types import (
+    BoolArray,
+    Features,
+    FittedClassifier,
+    FloatArray,
+    IntArray,
+    LabelArray,
+    Splits,
+)
+from costfront.decisions.confusion import Metric
 from costfront.decisions.grouped import Split
 from costfront.decisions.spellings import with_fitted_names
 from costfront.estimators.abstaining.holdout import (
@@ -38,8 +47,12 @@ from costfront.estimators.abstaining.introspection import (
     weights_among,
 )
 from costfront.estimators.base import Classifier
+from costfront.estimators.sklearn_base import MetaEstimatorMixin
 from costfront.estimators.targets import count_rows, read_target
 from costfront.moba.core.problem import AbstentionProblem, FrontType
+
+ResponseMethod = Literal["auto", "predict_proba", "decision_function"]
+HoldOut = float | Splits | Literal["prefit"]  # what `cv` may be
 
 _RESPONSE_METHODS = ("predict_proba", "decision_function")  # in order of preference
 _MAX_SEED = 2**31 - 1
@@ -69,33 +82,33 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
     _named_algorithms: ClassVar[tuple[str, ...]]
     _past_exact_limit: ClassVar[str | None]  # the algorithm that "auto" turns to there
 
-    def _read(self, target: NDArray[Any]) -> IntArray:
+    def _read(self, target: LabelArray) -> IntArray:
         """Set `classes_`, and give each label the code that the split stratifies by."""
         raise NotImplementedError
 
-    def _check_plan(self, X: Any, n_splits: int) -> None:
+    def _check_plan(self, X: Features, n_splits: int) -> None:
         """Refuse what cannot work, before anything is fitted."""
 
-    def _scores(self, scorer: Any, X: Any) -> FloatArray:
+    def _scores(self, scorer: FittedClassifier, X: Features) -> FloatArray:
         """The scores that the rules apply to."""
         raise NotImplementedError
 
-    def _held_out_scores(self, scorer: Any, X: Any) -> FloatArray:
+    def _held_out_scores(self, scorer: FittedClassifier, X: Features) -> FloatArray:
         """The same while fitting, when the scorer may also be checked."""
         return self._scores(scorer, X)
 
-    def _find_front(self, X: Any, held_out: HeldOut, search: Search) -> None:
+    def _find_front(self, X: Features, held_out: HeldOut, search: Search) -> None:
         """Set `problem_` and `front_`."""
         raise NotImplementedError
 
-    def reselect(self, select: Any) -> Self:
+    def reselect(self, select: Metric) -> Self:
         raise NotImplementedError
 
-    def _class_positions(self, X: Any) -> IntArray:
+    def _class_positions(self, X: Features) -> IntArray:
         """Each row's position in `classes_`, or -1 where it is rejected."""
         raise NotImplementedError
 
-    def classify(self, X: Any) -> pd.Categorical:
+    def classify(self, X: Features) -> pd.Categorical:
         """Give each row one of your own labels, or abstain.
 
         Parameters
@@ -116,9 +129,9 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
         >>> model.classify([[1], [3.5], [6]]).tolist()
         ['n', nan, 'y']
         """
-        return pd.Categorical.from_codes(self._class_positions(X), self.classes_)
+        return pd.Categorical.from_codes(self._class_positions(X), pd.Index(self.classes_))
 
-    def _new_scorer(self, target: NDArray[Any]) -> Any:
+    def _new_scorer(self, target: LabelArray) -> Any:
         return clone(self.estimator)
 
     def __sklearn_tags__(self) -> Tags:
@@ -128,7 +141,7 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
         tags.input_tags.allow_nan = inner.allow_nan
         return tags
 
-    def fit(self, X: Any, y: ArrayLike, **fit_params: Any) -> Self:
+    def fit(self, X: Features, y: ArrayLike, **fit_params: Any) -> Self:
         """Fit the scorer, find the front and choose a rule.
 
         Parameters
@@ -209,9 +222,9 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
 
     def _fit_scorer(
         self,
-        X: Any,
-        labels: NDArray[Any],
-        target: NDArray[Any],
+        X: Features,
+        labels: LabelArray,
+        target: LabelArray,
         unlabeled: IntArray,
         params: dict[str, Any],
         rows: IntArray,
@@ -226,7 +239,7 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
         scorer.fit(_safe_indexing(X, rows), y, **take_params(params, rows, len(labels)))
         return scorer
 
-    def _checked_scores(self, scorer: Any, X: Any) -> FloatArray:
+    def _checked_scores(self, scorer: FittedClassifier, X: Features) -> FloatArray:
         if set(scorer.classes_) != set(self.classes_):
             raise ValueError(
                 f"The estimator was fitted on the classes {scorer.classes_}, but y holds "
@@ -287,7 +300,7 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
             raise ValueError(f'With cv="prefit" nothing is fitted. Drop {", ".join(unused)}.')
         self.estimator_ = self.estimator
 
-    def _response(self, scorer: Any, X: Any) -> NDArray[Any]:
+    def _response(self, scorer: FittedClassifier, X: Features) -> NDArray[Any]:
         """The scorer's answer, with a column for each of its classes."""
         check_unmasked(X, "X")
         if not count_rows(X):  # scikit-learn's scorers refuse that
@@ -316,7 +329,7 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
         return problem.solve(algorithm, seed=seed)
 
 
-def _check_each_class_counts(target: NDArray[Any], counts: BoolArray, names: list[str]) -> None:
+def _check_each_class_counts(target: LabelArray, counts: BoolArray, names: list[str]) -> None:
     if counts.all():
         return
     weightless = set(target.tolist()) - set(target[counts].tolist())

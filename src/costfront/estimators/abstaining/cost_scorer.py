@@ -4,12 +4,14 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn import get_config
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRequest
 
 from costfront.common.stored import Stored
 from costfront.common.tables import check_aligned, check_numbers
+from costfront.common.types import Features
 from costfront.decisions.costs import Costs, check_costs
 from costfront.decisions.labels import Labels, encode_labels
 from costfront.estimators.abstaining.multiclass import MulticlassMOBAClassifier
@@ -89,7 +91,9 @@ class CostScorer(Stored):
         """Without routing, a search that is given weights asks this of each of several scorers."""
         return True
 
-    def __call__(self, classifier: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def __call__(
+        self, classifier: Any, X: Features, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
         check_aligned(X=X, y=y, sample_weight=sample_weight)
         classifier, X = _decider(classifier, X)
         decisions = np.asarray(classifier.decide(X))
@@ -121,7 +125,7 @@ def _request(alias: bool | str | None) -> MetadataRequest:
     return request
 
 
-def _check_weights(sample_weight: Any, n: int) -> Any:
+def _check_weights(sample_weight: ArrayLike | None, n: int) -> Any:
     check_numbers(sample_weight, "sample_weight")
     weights = np.asarray(sample_weight, dtype=np.float64)
     if weights.shape != (n,) or not (weights.min() >= 0 and 0 < weights.sum() < np.inf):
@@ -132,7 +136,7 @@ def _check_weights(sample_weight: Any, n: int) -> Any:
     return weights
 
 
-def _decider(classifier: Any, X: Any) -> tuple[Any, Any]:
+def _decider(classifier: Any, X: Features) -> tuple[Any, Any]:
     """The part that has `decide`, and the rows as it sees them."""
     if hasattr(classifier, "decide"):
         return classifier, X

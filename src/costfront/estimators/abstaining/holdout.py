@@ -5,7 +5,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 from sklearn.model_selection import (
     StratifiedGroupKFold,
     StratifiedKFold,
@@ -17,7 +17,7 @@ from sklearn.utils import _safe_indexing  # documented, despite its underscore
 from costfront.common.checks import check_count, check_number, listing
 from costfront.common.conditions import TooLargeError
 from costfront.common.tables import check_numbers
-from costfront.common.types import BoolArray, FloatArray, IntArray
+from costfront.common.types import BoolArray, Features, FloatArray, IntArray, LabelArray, Splits
 from costfront.decisions.grouped import Split, as_groups, check_groups_apart, sorted_groups
 from costfront.decisions.labels import one_per_row
 from costfront.estimators.targets import count_rows
@@ -27,10 +27,10 @@ _OTHER_ROWS = ("X_unlabeled", "eval_set", "X_val", "y_val")  # arguments of fit 
 
 
 def split_rows(
-    cv: Any,
-    X: Any,
+    cv: float | str | Splits,
+    X: Features,
     counted: IntArray,
-    target: NDArray[Any],
+    target: LabelArray,
     strata: IntArray,
     random: np.random.RandomState,
     split_params: dict[str, Any],
@@ -75,7 +75,7 @@ def split_rows(
     return splits
 
 
-def _has_enough(cv: Any, class_sizes: IntArray) -> bool:
+def _has_enough(cv: float | str | Splits, class_sizes: IntArray) -> bool:
     if isinstance(cv, Integral):
         return bool(class_sizes.min() >= check_count("cv", cv, 2))
     share = check_number("cv", cv, 0, 1, strict=True, hint="It is the share held out.")
@@ -85,7 +85,10 @@ def _has_enough(cv: Any, class_sizes: IntArray) -> bool:
 
 
 def _draw_splits(
-    cv: Any, strata: IntArray, groups: IntArray | None, random: np.random.RandomState
+    cv: Any,
+    strata: IntArray,
+    groups: IntArray | None,
+    random: np.random.RandomState,
 ) -> Iterable[tuple[IntArray, IntArray]]:
     """So many folds, or one split that holds out such a share."""
     if isinstance(cv, Integral):
@@ -133,7 +136,7 @@ def per_row(params: dict[str, Any], n_rows: int) -> dict[str, Any]:
     return {name: value for name, value in params.items() if _is_per_row(name, value, n_rows)}
 
 
-def _is_per_row(name: str, value: Any, n_rows: int) -> bool:
+def _is_per_row(name: str, value: object, n_rows: int) -> bool:
     # A Pipeline puts its step's name in front of the argument's.
     if name.endswith(_OTHER_ROWS) or isinstance(value, str | dict):
         return False
@@ -181,7 +184,7 @@ def _as_repeats(weights: FloatArray, name: str) -> IntArray:
     return weights.astype(np.int64)
 
 
-def _read_weights(given: Any, name: str, n_rows: int) -> FloatArray:
+def _read_weights(given: ArrayLike, name: str, n_rows: int) -> FloatArray:
     check_numbers(given, name)
     weights = np.asarray(given, dtype=np.float64)
     if weights.ndim == 0:

@@ -12,6 +12,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import MetadataRequest, get_routing_for_object
 
+from costfront.common.types import Estimator, Label
 from costfront.estimators.base import BinaryClassifier
 from costfront.estimators.models.logistic import LogisticClassifier
 
@@ -21,36 +22,37 @@ TO_SCORER = "estimator__"  # before an argument of fit that is for the scorer al
 _RECODERS = (BaggingClassifier, CalibratedClassifierCV, StackingClassifier, VotingClassifier)
 
 
-def declared_label(estimator: Any) -> Any:
+def declared_label(estimator: Estimator) -> Any:
     """The first `pos_label` that is set in an estimator or its parts, or None."""
     return next((label for label in _labels(estimator) if label is not None), None)
 
 
-def _labels(estimator: Any) -> Iterator[Any]:
+def _labels(estimator: Estimator) -> Iterator[Any]:
     estimator = getattr(estimator, "best_estimator_", estimator)
     parameters = estimator.get_params()
-    for part in (estimator, *parameters.values()):
+    parts: list[Any] = [estimator, *parameters.values()]
+    for part in parts:
         if isinstance(part, FrozenEstimator):  # it hides the parameters of what it holds
             yield from _labels(part.estimator)
         elif hasattr(part, "get_params") and getattr(part, "pos_label", None) is not None:
             yield getattr(part, "pos_label_", part.pos_label)
 
 
-def one_sided_parts(estimator: Any) -> list[str]:
+def one_sided_parts(estimator: Estimator) -> list[str]:
     """The settings of our classifiers inside an estimator that favour the positive class."""
     parts = (estimator, *estimator.get_params().values())
     ours = [part for part in parts if isinstance(part, BinaryClassifier)]
     return [name for part in ours for name in part.one_sided_settings()]
 
 
-def is_frozen(estimator: Any) -> bool:
+def is_frozen(estimator: Estimator) -> bool:
     """Whether `fit` leaves it as it is."""
     if isinstance(estimator, Pipeline):
         return all(step in (None, "passthrough") or is_frozen(step) for _, step in estimator.steps)
     return isinstance(estimator, FrozenEstimator)
 
 
-def with_label(estimator: Any, label: Any, is_rarer: bool) -> Any:
+def with_label(estimator: Estimator, label: Label, is_rarer: bool) -> Any:
     """A clone in which each part that has no `pos_label` of its own takes this one."""
     labeled = clone(estimator)
     parameters = labeled.get_params()
@@ -68,7 +70,9 @@ def with_label(estimator: Any, label: Any, is_rarer: bool) -> Any:
     return labeled
 
 
-def weights_among(params: dict[str, Any], estimator: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+def weights_among(
+    params: dict[str, Any], estimator: Estimator
+) -> tuple[dict[str, Any], dict[str, Any]]:
     """The sample weights among `fit`'s arguments: the rows' own, and those of the scorer alone."""
     aliases = set()
     if get_config()["enable_metadata_routing"]:
@@ -86,7 +90,7 @@ def weights_among(params: dict[str, Any], estimator: Any) -> tuple[dict[str, Any
     return of_rows, of_scorer
 
 
-def uses_unlabeled_rows(estimator: Any) -> bool:
+def uses_unlabeled_rows(estimator: Estimator) -> bool:
     """Whether it learns from rows whose label is missing."""
     if isinstance(estimator, Pipeline):
         return uses_unlabeled_rows(estimator[-1])
@@ -103,6 +107,6 @@ def _weight_aliases(routing: Any) -> Iterator[str]:
         yield alias
 
 
-def fits_on_pairs(estimator: Any) -> bool:
+def fits_on_pairs(estimator: Estimator) -> bool:
     """Whether `fit` needs a square matrix of kernel values or distances."""
     return not is_frozen(estimator) and get_tags(estimator).input_tags.pairwise

@@ -11,13 +11,29 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import check_is_fitted
 
 from costfront.common.conditions import NotBinaryError, UnmetLimitsError
-from costfront.common.types import FloatArray, IntArray
+from costfront.common.types import (
+    Algorithm,
+    Estimator,
+    Features,
+    FittedClassifier,
+    FloatArray,
+    IntArray,
+    Label,
+    LabelArray,
+    RandomSeed,
+)
 from costfront.decisions.confusion import Metric
 from costfront.decisions.costs import Costs
 from costfront.decisions.labels import check_scores, label_column
 from costfront.decisions.rule import decisions_between
 from costfront.estimators.abstaining.choice import Choice, error_limits
-from costfront.estimators.abstaining.classifier import AbstainingClassifier, HeldOut, Search
+from costfront.estimators.abstaining.classifier import (
+    AbstainingClassifier,
+    HeldOut,
+    HoldOut,
+    ResponseMethod,
+    Search,
+)
 from costfront.estimators.abstaining.introspection import (
     declared_label,
     one_sided_parts,
@@ -117,7 +133,7 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
 
     def __init__(
         self,
-        estimator: Any,
+        estimator: Estimator,
         *,
         max_reject_pos: float | None = None,
         max_reject_neg: float | None = None,
@@ -125,13 +141,13 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
         max_fnr: float | None = None,
         max_fpr: float | None = None,
         by: str | int | None = None,
-        cv: Any = 0.25,
+        cv: HoldOut = 0.25,
         select: Metric | Costs = "gmean",
-        algorithm: Any = "auto",
+        algorithm: Algorithm | str | None = "auto",
         confidence: float | None = None,
-        pos_label: Any = None,
-        response_method: str = "auto",
-        random_state: Any = 0,
+        pos_label: Label = None,
+        response_method: ResponseMethod = "auto",
+        random_state: RandomSeed = 0,
     ) -> None:
         self.estimator = estimator
         self.max_reject_pos = max_reject_pos
@@ -172,8 +188,8 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
             # A pair per group may still meet the limits.
             pooled = replace(choice, errors={}).rule(self.pooled_problem_, self.pooled_front_)
         else:
-            if has_groups and self._tests_groups and not groups_pay(self.problem_, pairs, choice):
-                pairs = np.zeros_like(pairs)
+            if pairs is not None and has_groups and self._tests_groups:
+                pairs = pairs * groups_pay(self.problem_, pairs, choice)  # else all share pair 0
 
         if pairs is None:
             self.rule_ = pooled
@@ -184,7 +200,7 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
         self.threshold_ = choice.cut(self.pooled_problem_, pooled)
         return self
 
-    def score_samples(self, X: Any) -> FloatArray:
+    def score_samples(self, X: Features) -> FloatArray:
         """The scores that the rules apply to.
 
         Parameters
@@ -199,7 +215,7 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
         check_is_fitted(self, "estimator_")
         return self._scores(self.estimator_, X)
 
-    def decide(self, X: Any) -> NDArray[np.int8]:
+    def decide(self, X: Features) -> NDArray[np.int8]:
         """Classify each row, or abstain.
 
         Parameters
@@ -223,7 +239,7 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
         """
         return decisions_between(*self._scores_and_bands(X))
 
-    def decision_function(self, X: Any) -> FloatArray:
+    def decision_function(self, X: Features) -> FloatArray:
         """The score's distance from `threshold_`, positive for `classes_[1]`.
 
         The threshold is moved into the band of the row's group. So `predict` never abstains, and
@@ -245,7 +261,7 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
             # A score at the threshold is negative, so it has to come out above 0.
             return np.nan_to_num(np.nextafter(threshold, np.inf) - scores)
 
-    def _class_positions(self, X: Any) -> IntArray:
+    def _class_positions(self, X: Features) -> IntArray:
         decisions = self.decide(X)
         positive = list(self.classes_).index(self.pos_label_)
         return np.select([decisions > 0, decisions < 0], [positive, 1 - positive], -1)
@@ -263,18 +279,18 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
         }
         return [name for name in differs if differs[name]] + one_sided_parts(self.estimator)
 
-    def _scores_and_bands(self, X: Any) -> tuple[FloatArray, Any, Any]:
+    def _scores_and_bands(self, X: Features) -> tuple[FloatArray, Any, Any]:
         check_is_fitted(self, "rule_")
         scores = self.score_samples(X)
         if self.by_ is None:
             return scores, self.rule_.t1, self.rule_.t2
         return scores, *bands(X, self.by_, self.rule_, self.pooled_rule_)
 
-    def _scores(self, scorer: Any, X: Any) -> FloatArray:
+    def _scores(self, scorer: FittedClassifier, X: Features) -> FloatArray:
         positive_column = list(scorer.classes_).index(self.pos_label_)
         return check_scores(self._response(scorer, X)[:, positive_column])
 
-    def _check_plan(self, X: Any, n_splits: int) -> None:
+    def _check_plan(self, X: Features, n_splits: int) -> None:
         self.error_limits_ = error_limits(self.confidence, self.max_fnr, self.max_fpr)
         if self.confidence is not None and n_splits > 1:
             raise ValueError(
@@ -291,7 +307,7 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
         groups = group_column(X, self.by)
         label_column(groups, len(groups), f"The column by={self.by!r}")
 
-    def _read(self, target: NDArray[Any]) -> IntArray:
+    def _read(self, target: LabelArray) -> IntArray:
         # One positive class for both: phi and the costs would otherwise weigh opposite classes.
         pos_label = self.pos_label
         if pos_label is None:
@@ -305,11 +321,11 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
         self.pos_label_ = labels.positive
         return positive.astype(np.int64)
 
-    def _new_scorer(self, target: NDArray[Any]) -> Any:
+    def _new_scorer(self, target: LabelArray) -> Any:
         is_rarer = np.mean(target == self.pos_label_) < 0.5
         return with_label(self.estimator, self.pos_label_, is_rarer)
 
-    def _find_front(self, X: Any, held_out: HeldOut, search: Search) -> None:
+    def _find_front(self, X: Features, held_out: HeldOut, search: Search) -> None:
         rows, scores, target = held_out
         options = {
             "max_reject_pos": self.max_reject_pos,

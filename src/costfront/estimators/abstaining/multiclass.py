@@ -6,15 +6,29 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from costfront.common.checks import listing
-from costfront.common.types import FloatArray, IntArray
+from costfront.common.types import (
+    Algorithm,
+    Estimator,
+    Features,
+    FittedClassifier,
+    FloatArray,
+    IntArray,
+    LabelArray,
+    RandomSeed,
+)
 from costfront.decisions.confusion import Metric
 from costfront.decisions.labels import sorted_labels
 from costfront.decisions.multiclass import check_class_scores, find_classes
-from costfront.estimators.abstaining.classifier import AbstainingClassifier, HeldOut, Search
+from costfront.estimators.abstaining.classifier import (
+    AbstainingClassifier,
+    HeldOut,
+    HoldOut,
+    ResponseMethod,
+    Search,
+)
 from costfront.moba.multiclass.problem import MulticlassMOBAProblem
 
 # Between a scorer's `predict` and its highest score. Ties and calibration explain a little.
@@ -69,15 +83,15 @@ class MulticlassMOBAClassifier(AbstainingClassifier):
 
     def __init__(
         self,
-        estimator: Any,
+        estimator: Estimator,
         *,
         max_reject_class: float | Mapping[Any, float] | None = None,
         max_reject: float | None = None,
-        cv: Any = 0.25,
+        cv: HoldOut = 0.25,
         select: Metric = "balanced_accuracy",
-        algorithm: Any = "auto",
-        response_method: str = "auto",
-        random_state: Any = 0,
+        algorithm: Algorithm | str | None = "auto",
+        response_method: ResponseMethod = "auto",
+        random_state: RandomSeed = 0,
     ) -> None:
         self.estimator = estimator
         self.max_reject_class = max_reject_class
@@ -104,7 +118,7 @@ class MulticlassMOBAClassifier(AbstainingClassifier):
         self.rule_ = self.front_.best(select)
         return self
 
-    def score_samples(self, X: Any) -> FloatArray:
+    def score_samples(self, X: Features) -> FloatArray:
         """The scores that the rules apply to.
 
         Parameters
@@ -119,7 +133,7 @@ class MulticlassMOBAClassifier(AbstainingClassifier):
         check_is_fitted(self, "estimator_")
         return self._scores(self.estimator_, X)
 
-    def decide(self, X: Any) -> IntArray:
+    def decide(self, X: Features) -> IntArray:
         """Classify each row, or abstain.
 
         Parameters
@@ -134,7 +148,7 @@ class MulticlassMOBAClassifier(AbstainingClassifier):
         check_is_fitted(self, "rule_")
         return self.rule_.decide(self.score_samples(X))
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    def predict(self, X: Features) -> LabelArray:
         """The class of the highest score, without abstaining.
 
         Parameters
@@ -149,10 +163,10 @@ class MulticlassMOBAClassifier(AbstainingClassifier):
         highest = self.score_samples(X).argmax(axis=1)
         return self.classes_[highest]
 
-    def _class_positions(self, X: Any) -> IntArray:
+    def _class_positions(self, X: Features) -> IntArray:
         return self.decide(X)
 
-    def _read(self, target: NDArray[Any]) -> IntArray:
+    def _read(self, target: LabelArray) -> IntArray:
         codes, found = sorted_labels(target, len(target))
         if len(found) < 2:
             held = f"only one class, {listing(found)}" if len(found) else "no labels"
@@ -160,17 +174,17 @@ class MulticlassMOBAClassifier(AbstainingClassifier):
         self.classes_ = np.unique(target)
         return codes
 
-    def _scores(self, scorer: Any, X: Any) -> FloatArray:
+    def _scores(self, scorer: FittedClassifier, X: Features) -> FloatArray:
         scores = check_class_scores(self._response(scorer, X), self.classes_)
         return scores[:, np.argsort(scorer.classes_)]
 
-    def _held_out_scores(self, scorer: Any, X: Any) -> FloatArray:
+    def _held_out_scores(self, scorer: FittedClassifier, X: Features) -> FloatArray:
         scores = self._scores(scorer, X)
         if len(self.classes_) > 2:
             self._check_columns(scorer, X, scores)
         return scores
 
-    def _check_columns(self, scorer: Any, X: Any, scores: FloatArray) -> None:
+    def _check_columns(self, scorer: FittedClassifier, X: Features, scores: FloatArray) -> None:
         """Three classes make three pairs, so only `predict` shows that the columns are of pairs."""
         predicted = find_classes(scorer.predict(X), len(scores), self.classes_)
         differs = scores[np.arange(len(scores)), predicted] < scores.max(axis=1)
@@ -186,7 +200,7 @@ class MulticlassMOBAClassifier(AbstainingClassifier):
                 'decision_function_shape="ovr".'
             )
 
-    def _find_front(self, X: Any, held_out: HeldOut, search: Search) -> None:
+    def _find_front(self, X: Features, held_out: HeldOut, search: Search) -> None:
         self.problem_ = MulticlassMOBAProblem(
             held_out.scores,
             held_out.target,

@@ -15,7 +15,7 @@ from costfront.common.checks import listing
 from costfront.common.conditions import BackwardsScoresWarning, warn
 from costfront.common.global_state import restoring_filters
 from costfront.common.tables import as_pandas
-from costfront.common.types import BoolArray, FloatArray, IntArray
+from costfront.common.types import BoolArray, Features, FloatArray, IntArray, Label
 from costfront.decisions.confusion import Confusion, merit
 from costfront.decisions.costs import Costs
 from costfront.decisions.grouped import GroupedRule
@@ -68,7 +68,7 @@ def group_column(X: Any, by: Any) -> Any:
             f"by={by!r} is not the position of a column of X, which has shape {X.shape} "
             "and no column names. Give one position, or pass a DataFrame and one name."
         )
-    if sparse.issparse(X):
+    if not isinstance(X, np.ndarray):
         return X.tocsr()[:, [by]].toarray()[:, 0]
     return X[:, by]
 
@@ -160,7 +160,7 @@ def grouped_rule(
     return replace(rule, groups=problem.groups, thresholds=rule.thresholds[pairs])
 
 
-def bands(X: Any, by: Any, rule: GroupedRule, pooled: Rule) -> tuple[Any, Any]:
+def bands(X: Features, by: Label, rule: GroupedRule, pooled: Rule) -> tuple[Any, Any]:
     """t1 and t2 for the rows of X."""
     groups = np.asarray(group_column(X, by), dtype=object)
     codes = find_names(groups, rule.groups.tolist())

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from costfront.common.types import FloatArray, Matrix
+from costfront.common.types import Estimator, FloatArray, Label, Matrix
 from costfront.coslap.graph.lazy_graph import LazyGraph
+from costfront.coslap.inputs.settings import BoundsLike, GraphWeight, Phi, Ridge
 from costfront.coslap.inputs.training import Training
 from costfront.coslap.problem import CosLapLRProblem
+from costfront.coslap.solvers.solve import SolverWithOptions
 from costfront.estimators.models.logistic import LogisticClassifier, Posed
 
 
@@ -78,19 +81,19 @@ class CosLapLR(LogisticClassifier):
     def __init__(
         self,
         *,
-        phi: float | str = "balanced",
-        lambda_h: float | str = "auto",
-        lambda_g: float | str = "scale",
+        phi: Phi = "balanced",
+        lambda_h: Ridge = "auto",
+        lambda_g: GraphWeight = "scale",
         l1: float = 0.0,
-        bounds: Any = None,
+        bounds: BoundsLike = None,
         n_neighbors: int = 5,
         gamma: float = 0.5,
-        neighbors: Any = None,
+        neighbors: Estimator | None = None,
         fit_intercept: bool = True,
-        pos_label: Any = None,
+        pos_label: Label = None,
         calibrate: bool = True,
-        solver: Any = "newton",
-        solver_options: dict[str, Any] | None = None,
+        solver: SolverWithOptions = "newton",
+        solver_options: Mapping[str, object] | None = None,
     ) -> None:
         self.phi = phi
         self.lambda_h = lambda_h

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from scipy import sparse
@@ -12,11 +13,14 @@ from scipy.special import logit
 
 from costfront.common.checks import check_choice, check_count, check_number
 from costfront.common.conditions import TooLargeError
-from costfront.common.types import FloatArray, Matrix
+from costfront.common.types import Estimator, FloatArray, Label, Matrix, RandomSeed
 from costfront.coslap.graph.edges import knn_edges
-from costfront.coslap.graph.lazy_graph import LazyGraph, stack_nodes
+from costfront.coslap.graph.lazy_graph import LazyGraph
 from costfront.coslap.graph.user_laplacian import given_term
 from costfront.coslap.inputs.settings import (
+    GraphWeight,
+    Phi,
+    Ridge,
     as_repeats,
     automatic_ridge,
     check_setting,
@@ -24,11 +28,12 @@ from costfront.coslap.inputs.settings import (
     resolve_phi,
 )
 from costfront.coslap.inputs.training import Training
-from costfront.coslap.matrices import own_copy
+from costfront.coslap.matrices import own_copy, stack_rows
 from costfront.coslap.problem import CosLapLRProblem
 from costfront.coslap.solution import Solution
 from costfront.coslap.solvers.held_out import held_out_scores
 from costfront.coslap.solvers.newton.iteration import minimise
+from costfront.coslap.solvers.solve import SolverWithOptions
 from costfront.estimators.models import landmarks
 from costfront.estimators.models.logistic import LogisticClassifier, Posed
 
@@ -110,22 +115,22 @@ class KernelCosLapLR(LogisticClassifier):
 
     def __init__(
         self,
-        kernel: str = "rbf",
+        kernel: Literal["rbf", "laplacian"] = "rbf",
         *,
-        kernel_gamma: float | str = "auto",
+        kernel_gamma: float | Literal["auto"] = "auto",
         n_components: int = 500,
-        phi: float | str = "balanced",
-        lambda_h: float | str = "auto",
-        lambda_g: float | str = "auto",
+        phi: Phi = "balanced",
+        lambda_h: Ridge = "auto",
+        lambda_g: GraphWeight | Literal["auto"] = "auto",
         n_neighbors: int = 7,
-        gamma: float | str = "auto",
-        neighbors: Any = None,
+        gamma: float | Literal["auto"] = "auto",
+        neighbors: Estimator | None = None,
         fit_intercept: bool = True,
-        pos_label: Any = None,
+        pos_label: Label = None,
         calibrate: bool = True,
-        solver: Any = "newton",
-        solver_options: dict[str, Any] | None = None,
-        random_state: Any = 0,
+        solver: SolverWithOptions = "newton",
+        solver_options: Mapping[str, object] | None = None,
+        random_state: RandomSeed = 0,
     ) -> None:
         self.kernel = kernel
         self.kernel_gamma = kernel_gamma
@@ -144,7 +149,7 @@ class KernelCosLapLR(LogisticClassifier):
         self.random_state = random_state
 
     def _pose(self, training: Training) -> Posed:
-        nodes = stack_nodes(training.X, training.unlabeled)
+        nodes = stack_rows(training.X, training.unlabeled)
         repeats = as_repeats(training.weights, len(training.positive))
         self._check_settings()
         self._check_size(len(repeats), nodes.shape[0])
@@ -249,7 +254,7 @@ class KernelCosLapLR(LogisticClassifier):
             self.kernel_gamma_ = float(self.kernel_gamma)
         self.whitening_ = landmarks.whitening(self.landmarks_, self.kernel_, self.kernel_gamma_)
 
-    def _graph(self, nodes: Matrix, lambda_g: Any) -> tuple[Any, float | None]:
+    def _graph(self, nodes: Matrix, lambda_g: float | str) -> tuple[Any, float | None]:
         """The Laplacian of the original rows and its γ, or None where it would have no effect."""
         k = check_setting("n_neighbors", self.n_neighbors)
         if lambda_g == 0:

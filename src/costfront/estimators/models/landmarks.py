@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 from sklearn.metrics.pairwise import manhattan_distances
 from sklearn.utils.extmath import row_norms
 from sklearn.utils.random import sample_without_replacement
 
-from costfront.common.types import FloatArray, Matrix
+from costfront.common.types import FloatArray, Matrix, RandomSeed
 from costfront.coslap.graph.neighbors.distances import squared_distances
 
 KERNELS = {"rbf": 2, "laplacian": 1}  # the p of exp(-γ‖x - x'‖ₚᵖ)
@@ -23,7 +21,7 @@ _MIN_WIDTH = 1e-150  # Below this, 1 / width² may overflow.
 _BATCH_ROWS = 2048
 
 
-def choose_landmarks(rows: Matrix, count: int, random_state: Any) -> Matrix:
+def choose_landmarks(rows: Matrix, count: int, random_state: RandomSeed) -> Matrix:
     """A random sample of the rows, or all of them."""
     n = rows.shape[0]
     if random_state is None:  # scikit-learn would draw from the global generator

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -15,15 +15,15 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from costfront.common.checks import check_flag
 from costfront.common.conditions import CostfrontWarning, warn
 from costfront.common.tables import as_pandas, check_aligned
-from costfront.common.types import FloatArray, Matrix
-from costfront.coslap.graph.lazy_graph import stack_nodes
+from costfront.common.types import Features, FloatArray, Label, Matrix
 from costfront.coslap.inputs.features import check_matrix
-from costfront.coslap.inputs.settings import as_repeats, is_word
+from costfront.coslap.inputs.settings import Phi, as_repeats, is_word
 from costfront.coslap.inputs.training import Training, check_rows, check_weights
-from costfront.coslap.matrices import own_copy
+from costfront.coslap.matrices import own_copy, stack_rows
 from costfront.coslap.problem import CosLapLRProblem
 from costfront.coslap.solution import Solution
 from costfront.coslap.solvers.held_out import held_out_scores
+from costfront.coslap.solvers.solve import SolverWithOptions
 from costfront.decisions.spellings import with_fitted_names
 from costfront.estimators.base import BinaryClassifier
 from costfront.estimators.models.calibration import (
@@ -49,12 +49,12 @@ class Posed(NamedTuple):
 class LogisticClassifier(BinaryClassifier):
     """Fits by solving a `CosLapLRProblem`. A subclass says which, and how it scores rows."""
 
-    phi: Any
-    lambda_g: Any
+    phi: Phi
+    lambda_g: float | str
     calibrate: bool
-    pos_label: Any
-    solver: Any
-    solver_options: dict[str, Any] | None
+    pos_label: Label
+    solver: SolverWithOptions
+    solver_options: Mapping[str, object] | None
 
     def _pose(self, training: Training) -> Posed:
         raise NotImplementedError
@@ -69,11 +69,11 @@ class LogisticClassifier(BinaryClassifier):
 
     def fit(
         self,
-        X: ArrayLike,
+        X: Features,
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         *,
-        X_unlabeled: ArrayLike | None = None,
+        X_unlabeled: Features | None = None,
     ) -> Self:
         """Solve the problem on these rows, and warn unless the answer is proven optimal.
 
@@ -139,7 +139,7 @@ class LogisticClassifier(BinaryClassifier):
         w = f.rows.centred(problem.program.vector(solution))
         return fit_calibration(held_out_scores(f, w, repeats), positive, repeats)
 
-    def decision_function(self, X: ArrayLike) -> FloatArray:
+    def decision_function(self, X: Features) -> FloatArray:
         """The model's log-odds of `classes_[1]`. `predict` gives that class where they exceed 0.
 
         Parameters
@@ -156,7 +156,7 @@ class LogisticClassifier(BinaryClassifier):
         validate_data(self, X, reset=False, skip_check_array=True)
         return self._scores(rows)
 
-    def predict_proba(self, X: ArrayLike) -> FloatArray:
+    def predict_proba(self, X: Features) -> FloatArray:
         """Each class's probability, leaning to the class that φ makes dearer to miss.
 
         The lean makes ½ the cheapest threshold. For how likely a positive is, use `predict_risk`.
@@ -173,7 +173,7 @@ class LogisticClassifier(BinaryClassifier):
         scores = self.decision_function(X)
         return expit(np.column_stack([-scores, scores]))
 
-    def predict_risk(self, X: ArrayLike) -> FloatArray:
+    def predict_risk(self, X: Features) -> FloatArray:
         """The probability of the positive class, `pos_label_`: the one to multiply by a cost.
 
         `predict_proba` leans towards the class that φ favours, and any fit is too sure of its own
@@ -201,13 +201,19 @@ class LogisticClassifier(BinaryClassifier):
         scores = self.decision_function(X)
         return expit(self.risk_slope_ * self._sign() * scores + self.risk_offset_)
 
-    def _read_rows(self, X: Any, y: Any, sample_weight: Any, X_unlabeled: Any) -> Training:
+    def _read_rows(
+        self,
+        X: Features,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None,
+        X_unlabeled: Features | None,
+    ) -> Training:
         """Set `classes_`, and part the rows that have a label from those that have none."""
         rows, unlabeled, names = check_rows(X, X_unlabeled, has_graph=self.lambda_g != 0)
         check_aligned(X=X, y=y, sample_weight=sample_weight)
         target, labeled = read_target(y, rows.shape[0], self)
         if not labeled.all():
-            unlabeled = stack_nodes(rows[~labeled], unlabeled)
+            unlabeled = stack_rows(rows[~labeled], unlabeled)
             rows = rows[labeled]
         positive, labels = self.read_labels(target, self.pos_label)
         weights = check_weights(of_labeled(sample_weight, labeled, "sample_weight"), positive)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+from collections.abc import Mapping
+from typing import Literal, Self
 
 import cvxpy as cp
 import numpy as np
@@ -14,9 +15,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from costfront.common.checks import check_choice, check_number, listing
 from costfront.common.conditions import NoPlaneWarning, TooLargeError, warn
 from costfront.common.tables import as_pandas, check_aligned
-from costfront.common.types import FloatArray
+from costfront.common.types import Features, FloatArray
 from costfront.coslap.graph.neighbors.distances import middle_values, squared_distances
 from costfront.coslap.inputs.features import check_features
+from costfront.coslap.posing.cvxpy_internals import CvxpySolver
 from costfront.decisions.spellings import with_fitted_names
 from costfront.estimators.base import BinaryClassifier
 from costfront.estimators.targets import read_target
@@ -73,12 +75,12 @@ class TwinSVM(BinaryClassifier):
     def __init__(
         self,
         *,
-        kernel: str = "linear",
+        kernel: Literal["linear", "rbf"] = "linear",
         C: float = 1.0,
         ridge: float = 0.01,
-        gamma: float | str = "scale",
-        solver: Any = "CLARABEL",
-        solver_options: dict[str, Any] | None = None,
+        gamma: float | Literal["scale"] = "scale",
+        solver: str | CvxpySolver | None = "CLARABEL",
+        solver_options: Mapping[str, object] | None = None,
     ) -> None:
         self.kernel = kernel
         self.C = C
@@ -87,7 +89,7 @@ class TwinSVM(BinaryClassifier):
         self.solver = solver
         self.solver_options = solver_options
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: Features, y: ArrayLike) -> Self:
         """Find the two planes, by a quadratic program each.
 
         Parameters
@@ -144,7 +146,7 @@ class TwinSVM(BinaryClassifier):
             )
         return self
 
-    def decision_function(self, X: ArrayLike) -> FloatArray:
+    def decision_function(self, X: Features) -> FloatArray:
         """A score for each row, positive for `classes_[1]`.
 
         Parameters
@@ -213,7 +215,7 @@ class TwinSVM(BinaryClassifier):
                 f"{self.solver} ended with the status {dual.status!r}, though the program has an "
                 "optimum. Scale the features, or raise ridge."
             )
-        return -solve_triangular(R, V @ alpha.value)
+        return -solve_triangular(R, V @ np.asarray(alpha.value, float)).astype(float)
 
 
 def _without_outliers(rows: FloatArray) -> FloatArray:

@@ -4,19 +4,19 @@ from typing import Any
 
 import numpy as np
 from pymoo.algorithms.moo.nsga2 import NSGA2
-from pymoo.core.problem import Problem
 from pymoo.core.repair import Repair
 from pymoo.operators.crossover.sbx import SBX
 from pymoo.operators.mutation.pm import PM
 
 from costfront.common.checks import check_count
 from costfront.common.types import FloatArray
+from costfront.multiobjective.pymoo_base import Problem
 
 
 class SortThresholds(Repair):
     """Swaps a pair of thresholds that has t1 > t2."""
 
-    def _do(self, problem: Problem, X: FloatArray, **kwargs: Any) -> FloatArray:
+    def _do(self, problem: Problem, X: FloatArray, **kwargs: object) -> FloatArray:
         if _has_pairs(problem):
             pairs = X.reshape(len(X), problem.n_var // 2, 2)
             X = np.sort(pairs).reshape(X.shape)
@@ -32,7 +32,7 @@ def _has_pairs(problem: Problem) -> bool:
 class PaperMutation(PM):
     """Polynomial mutation of each of v variables with probability at most 1/v, as in the paper."""
 
-    def get_prob_var(self, problem: Problem, **kwargs: Any) -> Any:
+    def get_prob_var(self, problem: Problem, **kwargs: object) -> Any:
         return np.minimum(super().get_prob_var(problem, **kwargs), 1 / problem.n_var)
 
 

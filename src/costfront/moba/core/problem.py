@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pymoo.core.problem import Problem
 
 from costfront.common.checks import check_choice
 from costfront.common.conditions import NoFeasiblePointWarning, TooLargeError, warn
-from costfront.common.types import FloatArray, Generic, IntArray
+from costfront.common.types import (
+    FloatArray,
+    IntArray,
+    PymooAlgorithm,
+)
 from costfront.moba.core.front import BaseFront
 from costfront.moba.core.nsga2 import paper_nsga2
 from costfront.moba.core.rule_forms import FORMS, refuse_gradients
@@ -20,12 +22,11 @@ from costfront.moba.core.space import RuleSpace
 from costfront.multiobjective.forms import check_points, shaped_like
 from costfront.multiobjective.indicators import missing_share
 from costfront.multiobjective.problem import ProvenProblem
-from costfront.multiobjective.solve import DEFAULT_TERMINATION
 
 FrontType = TypeVar("FrontType", bound=BaseFront)
 
 
-class AbstentionProblem(ProvenProblem, Generic[FrontType]):
+class AbstentionProblem(ProvenProblem[FrontType]):
     """A pymoo problem whose variables are the thresholds of a rule that may abstain.
 
     Each kind of problem gives its `RuleSpace`, makes its kind of front in `make_front`, and
@@ -36,6 +37,7 @@ class AbstentionProblem(ProvenProblem, Generic[FrontType]):
     paired = False
 
     forms = FORMS
+    default_form = "ranks"
     derived = frozenset({"space", "labels", "_exact"})
     noted_as = "thresholds"
     keeps_last_population = True  # as in the paper
@@ -75,109 +77,9 @@ class AbstentionProblem(ProvenProblem, Generic[FrontType]):
         """How many of each class a rule may reject, and with `max_reject` how many in all."""
         return tuple(self.space.caps.counts.tolist())
 
-    @property
-    def class_sizes(self) -> tuple[int, ...]:
-        """The examples that each objective is a rate of."""
-        return tuple(self.space.caps.class_sizes.tolist())
-
-    def solve(
-        self,
-        algorithm: Any = None,
-        termination: Any = DEFAULT_TERMINATION,
-        *,
-        seed: int | None = None,
-        form: str = "ranks",
-        callback: Any = None,
-        save_history: bool = False,
-        verbose: bool = False,
-    ) -> FrontType:
-        """Search for the Pareto front with any algorithm. `gap` says how near it came.
-
-        Parameters
-        ----------
-        algorithm : pymoo algorithm, function, tuple or "isotonic", optional
-            By default `paper_nsga2()`. A copy is run, and your object is left as it was.
-            A starting population, `sampling=array`, holds thresholds in every form.
-            As in a study, it may also be a function `algorithm(task, seed)`, or a pair of an
-            algorithm and a dict of its options.
-            "isotonic" is no search, so it ignores the other arguments. It reads the scores of two
-            classes, and gives at most 1,000 rules very near the exact front, at any size. On a
-            `MOBAProblem` it gives the exact front.
-        termination : tuple or pymoo termination
-            When to stop, as in `pymoo.optimize.minimize`: ("n_gen", 100) or ("n_eval", 2000).
-            A function has no generations. Unless "n_eval" is given, it gets 2,000 evaluations.
-        seed : int, optional
-            The same seed gives the same front.
-        form : {"ranks", "quantiles", "scrambled", "plain", "unconstrained"}
-            What the algorithm sees, as in `form`. "scrambled" is drawn from the seed.
-        callback, save_history, verbose
-            pymoo's own. The history becomes `front.history`.
-
-        Returns
-        -------
-        Front, GroupedFront or MulticlassFront
-            The best of all points tried. In the forms "plain" and "unconstrained", a pymoo
-            algorithm gives the best of its last population, as in the paper.
-
-        Examples
-        --------
-        >>> import costfront as cf
-        >>> scores, y = [1, 2, 3, 4, 5, 6], [0, 0, 1, 0, 1, 1]
-        >>> problem = cf.MOBAProblem(scores, y, max_reject_pos=0.4, max_reject_neg=0.4)
-        >>> front = problem.solve(termination=("n_gen", 5), seed=0)
-        >>> front.best(), problem.gap(front)
-        (Rule(t1=2.5, t2=4.5), 0.0)
-        """
-        if isinstance(algorithm, str):
-            check_choice("algorithm", algorithm, ["isotonic"])
-            if callback is not None or save_history or verbose:
-                warn('"isotonic" is no search, so callback, save_history and verbose do nothing.')
-            return self.isotonic_front()
-
-        thresholds, history = self.search(
-            algorithm,
-            termination,
-            form,
-            seed=seed,
-            callback=callback,
-            save_history=save_history or None,
-            verbose=verbose or None,
-        )
-        front: Any = self.front(thresholds)
-        return replace(front, history=history)
-
-    def form(self, name: str, *, seed: int | None = None) -> Problem:
-        """This problem as a plain pymoo `Problem`, for any optimiser.
-
-        Parameters
-        ----------
-        name : {"ranks", "quantiles", "scrambled", "plain", "unconstrained"}
-            "plain" has thresholds as variables, with constraints. "unconstrained" has thresholds,
-            and an infeasible rule scores 1 on every objective. "quantiles" has each threshold as
-            a quantile of its scores, in [0, 1], with pairs sorted and the caps as constraints.
-            "ranks" has quantiles too, and narrows the reject bands until the caps hold.
-            "scrambled" is "quantiles" with its variables shuffled, flipped and bent, so that an
-            algorithm cannot profit from their order or their common scale.
-        seed : int, optional
-            Draws the map of "scrambled", and is 0 by default. The other forms refuse it.
-
-        Returns
-        -------
-        Problem
-            Its `thresholds(X)` turns its points into what `front` takes.
-
-        Examples
-        --------
-        >>> import costfront as cf
-        >>> scores, y = [1, 2, 3, 4, 5, 6, 7, 8], [0, 0, 1, 0, 1, 0, 1, 1]
-        >>> problem = cf.MOBAProblem(scores, y, max_reject_pos=0.25, max_reject_neg=0.25)
-        >>> task = problem.form("ranks")
-        >>> task.evaluate([[0.25, 0.5]]).round(2).tolist()  # fpr and fnr of each point
-        [[0.33, 0.0]]
-        >>> task.thresholds([[0.25, 0.5]]).tolist()
-        [[2.5, 4.5]]
-        """
-        return super().form(name, seed=seed)
+    def solve_by_name(self, name: str) -> FrontType:
+        check_choice("algorithm", name, ["isotonic"])
+        return self.isotonic_front()
 
     def thresholds(self, X: ArrayLike | None) -> FloatArray:
         """Turn points into thresholds. Here they are the same: it matters in the other forms.
@@ -302,7 +204,7 @@ class AbstentionProblem(ProvenProblem, Generic[FrontType]):
             raise TypeError("Expected a Front. problem.front(X) makes one from thresholds.")
         return missing_share(self.front(front.thresholds).F, self.outer_front(), worst=1.0)
 
-    def pareto_front(self, *args: Any, **kwargs: Any) -> Any:
+    def pareto_front(self, *args: object, **kwargs: object) -> FloatArray | None:
         """The exact front's objectives, as pymoo's indicators and plots take them.
 
         Parameters
@@ -319,7 +221,7 @@ class AbstentionProblem(ProvenProblem, Generic[FrontType]):
             return None
         return self.space.objectives(self._exact)
 
-    def pareto_set(self, *args: Any, **kwargs: Any) -> Any:
+    def pareto_set(self, *args: object, **kwargs: object) -> FloatArray | None:
         """The exact front's thresholds, row for row with `pareto_front`.
 
         Parameters
@@ -336,7 +238,9 @@ class AbstentionProblem(ProvenProblem, Generic[FrontType]):
             return None
         return self.space.lines.thresholds(self._exact)
 
-    def _evaluate(self, X: FloatArray, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
+    def _evaluate(
+        self, X: FloatArray, out: dict[str, Any], *args: object, **kwargs: object
+    ) -> None:
         refuse_gradients(X, out)
         out["F"], out["G"] = self.space.score(check_points(X, self.n_var))
 
@@ -348,11 +252,11 @@ class AbstentionProblem(ProvenProblem, Generic[FrontType]):
         except TooLargeError as error:
             return str(error)
 
-    def default_algorithm(self) -> Any:
+    def default_algorithm(self) -> PymooAlgorithm:
         return paper_nsga2()
 
     def resolution(self) -> FloatArray:
-        return 1 / np.array(self.class_sizes)  # one error
+        return 1 / self.space.caps.class_sizes  # one error
 
     def tie_breakers(self, points: FloatArray) -> tuple[Any, ...]:
         return self.space.ties(self.space.lines.locate(points))

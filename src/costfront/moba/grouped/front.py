@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from costfront.common.tables import check_aligned
-from costfront.common.types import FloatArray
+from costfront.common.types import FloatArray, Label
 from costfront.decisions.grouped import GroupedRule, find_groups
 from costfront.decisions.labels import check_scores, encode_labels
 from costfront.moba.limits.error_rates import ErrorLimits
@@ -44,7 +44,7 @@ class GroupedFront(TwoClassFront[GroupedRule]):
     groups: NDArray[Any] = field(kw_only=True)
 
     def evaluate(
-        self, scores: ArrayLike, y: ArrayLike, groups: ArrayLike, *, pos_label: Any = None
+        self, scores: ArrayLike, y: ArrayLike, groups: ArrayLike, *, pos_label: Label = None
     ) -> pd.DataFrame:
         """Try every rule on other scores.
 

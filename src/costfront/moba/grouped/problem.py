@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from costfront.common.tables import check_aligned
-from costfront.common.types import FloatArray, IntArray
+from costfront.common.types import FloatArray, IntArray, Label, LabelArray
 from costfront.decisions.costs import Costs
 from costfront.decisions.grouped import GroupedRule, sorted_groups
 from costfront.decisions.labels import labeled_scores
@@ -28,7 +28,7 @@ from costfront.moba.two_class.space import PairSpace, binary_lines
 class GroupedSpace(PairSpace):
     """A line for each group."""
 
-    def __init__(self, lines: Lines, caps: Caps, names: NDArray[Any]) -> None:
+    def __init__(self, lines: Lines, caps: Caps, names: LabelArray) -> None:
         super().__init__(lines, caps)
         self.names = names
 
@@ -94,7 +94,7 @@ class GroupedMOBAProblem(TwoClassProblem[GroupedFront, GroupedRule]):
         max_reject_pos: float | None = None,
         max_reject_neg: float | None = None,
         max_reject: float | None = None,
-        pos_label: Any = None,
+        pos_label: Label = None,
     ) -> None:
         check_aligned(scores=scores, y=y, groups=groups)
         values, positive, self.labels = labeled_scores(scores, y, pos_label)

@@ -11,7 +11,7 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from costfront.common.types import IntArray
 from costfront.moba.two_class.roc import Roc
@@ -36,7 +36,7 @@ class GroupChoices(NamedTuple):
     above: NDArray[Any]
 
 
-def unreachable(dtype: Any) -> Any:
+def unreachable(dtype: DTypeLike) -> Any:
     """A value beyond all that can be reached, with room to add any of those to it."""
     if np.dtype(dtype).kind == "f":
         return np.inf

@@ -16,7 +16,7 @@ from costfront.common.types import BoolArray, FloatArray, IntArray
 _PAPERS_CAP = 0.2
 
 
-def class_cap(name: str, given: Any, max_reject: Any) -> float:
+def class_cap(name: str, given: Any, max_reject: float | None) -> float:
     """A class's cap. One that is not given is 0.2, unless `max_reject` is there to bind instead."""
     if given is not None:
         return check_share(name, given)
@@ -38,8 +38,8 @@ class Caps:
         cls,
         class_shares: Sequence[float],
         class_sizes: IntArray,
-        max_reject: Any,
-        confidence: Any = None,
+        max_reject: float | None,
+        confidence: float | None = None,
     ) -> Self:
         """Count what checked caps of the classes, and an unchecked cap on all, allow."""
         shares = list(class_shares)

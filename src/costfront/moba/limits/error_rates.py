@@ -1,7 +1,7 @@
 """Limits on the error rates of the rule that is chosen."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -23,7 +23,12 @@ class ErrorLimits:
     confidence: float | None = None
 
     @classmethod
-    def build(cls, max_fnr: Any = None, max_fpr: Any = None, confidence: Any = None) -> Self:
+    def build(
+        cls,
+        max_fnr: float | None = None,
+        max_fpr: float | None = None,
+        confidence: float | None = None,
+    ) -> Self:
         """Check the user's settings."""
         asked = {"fnr": max_fnr, "fpr": max_fpr}
         given = {name: check_share(f"max_{name}", v) for name, v in asked.items() if v is not None}

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from costfront.common.checks import listing, read_only
 from costfront.common.conditions import BackwardsScoresWarning, warn
 from costfront.common.tables import as_pandas, check_aligned, check_dense
-from costfront.common.types import FloatArray, IntArray
+from costfront.common.types import FloatArray, IntArray, LabelArray
 from costfront.decisions.labels import sorted_labels
 from costfront.decisions.multiclass import check_class_scores
 from costfront.moba.core.problem import AbstentionProblem
@@ -132,7 +132,7 @@ class MulticlassMOBAProblem(AbstentionProblem[MulticlassFront]):
         }
 
 
-def _class_caps(caps: Any, max_reject: Any, classes: NDArray[Any]) -> list[float]:
+def _class_caps(caps: Any, max_reject: float | None, classes: LabelArray) -> list[float]:
     if not hasattr(caps, "items"):
         return [class_cap("max_reject_class", caps, max_reject)] * len(classes)
     given = dict(caps.items())
@@ -148,7 +148,7 @@ def _class_caps(caps: Any, max_reject: Any, classes: NDArray[Any]) -> list[float
     ]
 
 
-def _warn_if_shuffled(scores: FloatArray, true: IntArray, classes: NDArray[Any]) -> None:
+def _warn_if_shuffled(scores: FloatArray, true: IntArray, classes: LabelArray) -> None:
     sizes = np.bincount(true)
     chance = 1 / len(classes)
     recall = (np.bincount(true, scores.argmax(axis=1) == true) / sizes).mean()

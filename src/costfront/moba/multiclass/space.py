@@ -2,12 +2,10 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from costfront.common.types import FloatArray, IntArray
+from costfront.common.types import FloatArray, IntArray, LabelArray
 from costfront.decisions.multiclass import MulticlassConfusion
 from costfront.moba.core.lines import Lines, outer_thresholds
 from costfront.moba.core.space import RuleSpace, error_rate
@@ -38,9 +36,7 @@ class ClassSpace(RuleSpace):
 
     cuts_per_line = 1
 
-    def __init__(
-        self, scores: FloatArray, true: IntArray, classes: NDArray[Any], caps: Caps
-    ) -> None:
+    def __init__(self, scores: FloatArray, true: IntArray, classes: LabelArray, caps: Caps) -> None:
         super().__init__(class_lines(scores, true), caps)
         self.scores = scores
         self.true = true

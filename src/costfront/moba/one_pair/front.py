@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from costfront.common.types import FloatArray
+from costfront.common.types import FloatArray, Label
 from costfront.decisions.rule import Rule
 from costfront.moba.two_class.front import TwoClassFront
 from costfront.moba.two_class.space import one_line, pooled_confusion
@@ -48,7 +47,7 @@ class Front(TwoClassFront[Rule]):
     [0.25, 0.0, 0.25]
     """
 
-    def evaluate(self, scores: ArrayLike, y: ArrayLike, *, pos_label: Any = None) -> pd.DataFrame:
+    def evaluate(self, scores: ArrayLike, y: ArrayLike, *, pos_label: Label = None) -> pd.DataFrame:
         """Try every rule on other scores.
 
         Parameters

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from costfront.common.types import IntArray
+from costfront.common.types import IntArray, Label
 from costfront.decisions.costs import Costs
 from costfront.decisions.rule import Rule
 from costfront.moba.limits.error_rates import ErrorLimits
@@ -94,7 +94,7 @@ class MOBAProblem(TwoClassProblem[Front, Rule]):
         max_reject_pos: float | None = None,
         max_reject_neg: float | None = None,
         max_reject: float | None = None,
-        pos_label: Any = None,
+        pos_label: Label = None,
         confidence: float | None = None,
     ) -> None:
         line, self.labels = one_line(scores, y, pos_label)

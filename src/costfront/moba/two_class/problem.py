@@ -58,10 +58,8 @@ class TwoClassProblem(AbstentionProblem[FrontType], Generic[FrontType, RuleType]
         """The number of negatives."""
         return int(self.space.caps.class_sizes[1])
 
-    @property
-    def class_sizes(self) -> tuple[int, ...]:
-        """The examples that each objective is a rate of: the negatives, then the positives."""
-        return self.n_neg, self.n_pos
+    def resolution(self) -> FloatArray:
+        return 1 / np.array([self.n_neg, self.n_pos])  # one error, in fpr and in fnr
 
     @property
     def scores(self) -> FloatArray:

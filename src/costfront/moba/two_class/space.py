@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from costfront.common.types import BoolArray, FloatArray, IntArray
+from costfront.common.types import BoolArray, FloatArray, IntArray, Label
 from costfront.decisions.confusion import Confusion
 from costfront.decisions.labels import Labels, labeled_scores
 from costfront.decisions.rule import Rule
@@ -22,7 +22,7 @@ def binary_lines(
 
 
 def one_line(
-    scores: ArrayLike, y: ArrayLike, pos_label: Any = None, known: Labels | None = None
+    scores: ArrayLike, y: ArrayLike, pos_label: Label = None, known: Labels | None = None
 ) -> tuple[Lines, Labels]:
     """Check and sort the user's scores."""
     values, positive, labels = labeled_scores(scores, y, pos_label, known)

@@ -1,15 +1,17 @@
 """What a comparison's figures share: their axes, and a legend of the methods."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from costfront.catalog import list_problems
 from costfront.common.checks import check_choice
 from costfront.common.tables import as_pandas
+from costfront.common.types import Label
 from costfront.plots.style import VERBATIM, add_legend, staggered_style
 from costfront.studies.analysis.checked_table import Study
 from costfront.studies.analysis.measures import Measures, uncounted
@@ -58,7 +60,7 @@ def run_notes(rows: pd.DataFrame, marks: tuple[str, ...] = ("failed", "cut_short
     return [f"{count} {mark.replace('_', ' ')}" for mark, count in counts.items() if count]
 
 
-def with_notes(name: Any, notes: list[str]) -> str:
+def with_notes(name: Label, notes: list[str]) -> str:
     """A method's entry in a legend."""
     if not notes:
         return str(name)
@@ -69,9 +71,9 @@ def with_notes(name: Any, notes: list[str]) -> str:
 def add_method_legend(
     ax: Axes,
     measures: Measures,
-    lines: list[Any],
-    notes: Mapping[Any, str],
-    undrawn: Mapping[Any, str],
+    lines: Sequence[Artist],
+    notes: Mapping[Label, str],
+    undrawn: Mapping[Label, str],
 ) -> None:
     """A legend with each method's note, or else its failed runs, and what its line leaves out."""
     labels = []

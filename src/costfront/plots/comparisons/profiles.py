@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from costfront.common.types import FloatArray
+from costfront.common.types import FloatArray, Label
 from costfront.plots.comparisons.labels import (
     FEW_POINTS,
     INDICATOR_FLOOR,
@@ -219,10 +219,10 @@ def _draw_targets_reached(
 def _draw_shares(
     ax: Axes,
     measures: Measures,
-    costs: Mapping[Any, tuple[FloatArray, FloatArray]],
+    costs: Mapping[Label, tuple[FloatArray, FloatArray]],
     span: tuple[float, float],
-    notes: Mapping[Any, str],
-    undrawn: Mapping[Any, str],
+    notes: Mapping[Label, str],
+    undrawn: Mapping[Label, str],
 ) -> None:
     """Draw the share of each method's costs, by their weights, that are at most x."""
     start, end = span

@@ -5,29 +5,36 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pymoo.core.problem import Problem
 
 from costfront.common.checks import check_choice, check_count, check_flag
-from costfront.multiobjective.forms import FORM_NAMES
+from costfront.common.types import Algorithm
+from costfront.multiobjective.forms import FORM_NAMES, FormName
+from costfront.multiobjective.pymoo_base import Problem
 from costfront.studies.algorithms.drawn_fronts import attach_fronts
 from costfront.studies.algorithms.protocol import AlgorithmProtocol, Contest
 from costfront.studies.algorithms.study_problems import as_study_problem
 from costfront.studies.algorithms.unproven_fronts import KNOWN, reference_for
 from costfront.studies.runner.cache import CachePath
 from costfront.studies.runner.fingerprint import versions
-from costfront.studies.runner.inputs import build_problems, check_seeds, label_methods
+from costfront.studies.runner.inputs import (
+    Named,
+    OneOrMany,
+    build_problems,
+    check_seeds,
+    label_methods,
+)
 from costfront.studies.runner.runs import run_study
 
 _DETAILS = ["first_feasible", "versions"]
 
 
 def compare_algorithms(
-    problems: Any,
-    algorithms: Any,
+    problems: OneOrMany[Named | Problem] | pd.DataFrame,
+    algorithms: OneOrMany[Algorithm | None],
     *,
     seeds: Iterable[int] = range(10),
     n_evals: int | Callable[[Any], int] = 10_000,
-    form: str = "scrambled",
+    form: FormName = "scrambled",
     checkpoints: int | Iterable[int] | None = None,
     time_limit: float | None = None,
     keep_fronts: bool = False,
@@ -119,8 +126,8 @@ def compare_algorithms(
 
 def run_protocol(
     protocol: AlgorithmProtocol,
-    problems: Any,
-    algorithms: Any,
+    problems: object,
+    algorithms: object,
     *,
     seeds: Iterable[int],
     n_evals: Any,
@@ -196,7 +203,7 @@ def _budgets(
     return [*(each for each in checkpoints or () if each < budget), budget]
 
 
-def _whole(number: Any) -> Any:
+def _whole(number: object) -> Any:
     """An integer for a float that is one, as 1e4 is."""
     if isinstance(number, float) and number.is_integer():
         return int(number)

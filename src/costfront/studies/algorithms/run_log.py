@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from costfront.common.types import FloatArray, IntArray
 from costfront.multiobjective.archive import Archive
-from costfront.multiobjective.forms import Values
+from costfront.multiobjective.forms import Points, Values
 from costfront.studies.algorithms.study_problems import StudyProblem
 from costfront.studies.runner.clock import Clock
 
@@ -54,7 +54,7 @@ class RunLog:
         self._least_violation = np.inf
         self._reached: list[Checkpoint] = []
 
-    def add(self, X: NDArray[Any], values: Values, cost: int) -> None:
+    def add(self, X: Points, values: Values, cost: int) -> None:
         """Take in points that each cost so many evaluations."""
         none = np.empty((len(X), 0))
         batch = X, values["F"], values.get("G", none), values.get("H", none)
@@ -86,9 +86,7 @@ class RunLog:
         self._judge(X, F, self._posed.violation(X, F, G, H), spent)
         self._clock.rewind(reading)
 
-    def _judge(
-        self, X: NDArray[Any], F: FloatArray, violation: FloatArray, spent: IntArray
-    ) -> None:
+    def _judge(self, X: Points, F: FloatArray, violation: FloatArray, spent: IntArray) -> None:
         """`spent` has the run's evaluations after each point. Checkpoints split the points."""
         self.checksum = zlib.crc32(np.column_stack([F, violation]).tobytes(), self.checksum)
         if not self._n_feasible and not violation.all():

@@ -16,8 +16,8 @@ from pymoo.problems.many.wfg import WFG
 
 from costfront.common.conditions import TooLargeError
 from costfront.common.global_state import seeding_globals
-from costfront.common.types import FloatArray
-from costfront.multiobjective.forms import SharingCopies, Values, View
+from costfront.common.types import FloatArray, Optimizer
+from costfront.multiobjective.forms import Form, Points, SharingCopies, Values, View
 from costfront.multiobjective.indicators import ReferenceFront
 from costfront.multiobjective.run_pymoo import convert_start
 from costfront.multiobjective.task import GRADIENTS
@@ -47,18 +47,18 @@ class StudyProblem(ABC):
         """The form in which the runs see it. One that is in a form already stays in that."""
 
     @abstractmethod
-    def pose(self, wanted: str, seed: int, algorithm: Any) -> tuple[Self, Any]:
+    def pose(self, wanted: str, seed: int, algorithm: Optimizer) -> tuple[Self, Any]:
         """One run's own problem, and the algorithm with any start in that problem's variables."""
 
     @abstractmethod
-    def values(self, X: NDArray[Any], asked: Collection[str], *args: Any, **kwargs: Any) -> Values:
+    def values(self, X: Points, asked: Collection[str], *args: object, **kwargs: object) -> Values:
         """F, G and H, and those other results of an evaluation that an algorithm may see."""
 
     @abstractmethod
-    def violation(self, X: NDArray[Any], F: FloatArray, G: FloatArray, H: FloatArray) -> FloatArray:
+    def violation(self, X: Points, F: FloatArray, G: FloatArray, H: FloatArray) -> FloatArray:
         """Each point's total, which is 0 where it is feasible."""
 
-    def own_variables(self, X: NDArray[Any]) -> NDArray[Any]:
+    def own_variables(self, X: Points) -> NDArray[Any]:
         """The points as they were before the problem was put in a form."""
         return X
 
@@ -102,26 +102,26 @@ class OwnProblem(StudyProblem):
 
     def form_name(self, wanted: str) -> str:
         if self.problem.form_name == "scrambled":
-            return f"scrambled by seed {self.problem.seed}"
+            return f"scrambled by seed {vars(self.problem)['seed']}"
         return self.problem.form_name or self.problem.original.check_form(wanted)
 
-    def pose(self, wanted: str, seed: int, algorithm: Any) -> tuple[Self, Any]:
+    def pose(self, wanted: str, seed: int, algorithm: Optimizer) -> tuple[Self, Any]:
         original = self.problem.original
         if algorithm is None:
             algorithm = original.default_algorithm()
-        if self.problem is not original:
+        if isinstance(self.problem, Form):
             return type(self)(copy.deepcopy(self.problem)), algorithm
         posed = original.form_for_run(self.form_name(wanted), seed)
         return type(self)(posed), convert_start(algorithm, posed)
 
-    def values(self, X: NDArray[Any], asked: Collection[str], *args: Any, **kwargs: Any) -> Values:
+    def values(self, X: Points, asked: Collection[str], *args: object, **kwargs: object) -> Values:
         # A form can also give each point's thresholds or model, which would reveal its map.
         return self.problem.values(X, [name for name in asked if name in GRADIENTS])
 
-    def violation(self, X: NDArray[Any], F: FloatArray, G: FloatArray, H: FloatArray) -> FloatArray:
+    def violation(self, X: Points, F: FloatArray, G: FloatArray, H: FloatArray) -> FloatArray:
         return self.problem.violation(X, G)
 
-    def own_variables(self, X: NDArray[Any]) -> FloatArray:
+    def own_variables(self, X: Points) -> FloatArray:
         return self.problem.decode(X)
 
 
@@ -163,10 +163,10 @@ class ForeignProblem(StudyProblem):
     def form_name(self, wanted: str) -> str:
         return "plain"
 
-    def pose(self, wanted: str, seed: int, algorithm: Any) -> tuple[Self, Any]:
+    def pose(self, wanted: str, seed: int, algorithm: Optimizer) -> tuple[Self, Any]:
         return type(self)(_copies(self.problem)[0]), algorithm
 
-    def values(self, X: NDArray[Any], asked: Collection[str], *args: Any, **kwargs: Any) -> Values:
+    def values(self, X: Points, asked: Collection[str], *args: object, **kwargs: object) -> Values:
         wanted = sorted({*_OBJECTIVES_AND_CONSTRAINTS, *asked})
         found = self.problem.evaluate(
             X, *args, return_values_of=wanted, return_as_dictionary=True, **kwargs
@@ -176,7 +176,7 @@ class ForeignProblem(StudyProblem):
         # Some problems work out their gradients unasked. A run gets only those that it pays for.
         return {name: v for name, v in found.items() if name in asked or name not in GRADIENTS}
 
-    def violation(self, X: NDArray[Any], F: FloatArray, G: FloatArray, H: FloatArray) -> FloatArray:
+    def violation(self, X: Points, F: FloatArray, G: FloatArray, H: FloatArray) -> FloatArray:
         violation = G.clip(0).sum(axis=1)
         violation += (np.abs(H) - _EQUALITY_TOL).clip(0).sum(axis=1)
         violation += _distance_from_domain(self.problem, X)
@@ -193,7 +193,7 @@ class ForeignProblem(StudyProblem):
         return value
 
 
-def _distance_from_domain(problem: Problem, X: NDArray[Any]) -> FloatArray:
+def _distance_from_domain(problem: Problem, X: Points) -> FloatArray:
     """How far each point is from the bounds and types of its variables.
 
     pymoo takes those for hints, but a point outside them could beat the front.
@@ -232,7 +232,7 @@ def _distance(value: Any, kind: Variable) -> float:
     return float(abs(value - nearest))
 
 
-def _copies(problem: Problem, memo: dict[int, Any] | None = None) -> list[Problem]:
+def _copies(problem: Problem, memo: dict[int, object] | None = None) -> list[Problem]:
     """A deep copy of a problem, followed by the copies of the problems that it holds.
 
     `copy.deepcopy` would drop a pool of workers, and whatever `exclude_from_serialization` names.
@@ -256,7 +256,7 @@ def _copies(problem: Problem, memo: dict[int, Any] | None = None) -> list[Proble
     return twins
 
 
-def _copy_or_share(value: Any, memo: dict[int, Any]) -> Any:
+def _copy_or_share(value: object, memo: dict[int, object]) -> Any:
     trial = dict(memo)  # A copy that fails leaves half-built objects in its memo.
     try:
         copied = copy.deepcopy(value, trial)
@@ -266,7 +266,7 @@ def _copy_or_share(value: Any, memo: dict[int, Any]) -> Any:
     return copied
 
 
-def _can_be_pickled(value: Any) -> bool:
+def _can_be_pickled(value: object) -> bool:
     try:
         cloudpickle.dumps(value)
     except Exception:

@@ -85,7 +85,7 @@ def _result(cell: Cell, best: dict[Any, Any]) -> str:
     return text
 
 
-def _cell(value: Any, digits: int) -> str:
+def _cell(value: object, digits: int) -> str:
     if pd.isna(value) is True:  # A cell that holds an array gives an array.
         return "--"
     if isinstance(value, float | np.floating):

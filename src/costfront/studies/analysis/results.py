@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from costfront.common.checks import check_number
-from costfront.common.types import FloatArray, Table
+from costfront.common.types import FloatArray, Label, Table
 from costfront.studies.analysis.checked_table import check_table
 from costfront.studies.analysis.measures import Measures, measures_to_rank
 from costfront.studies.analysis.verdicts import ALPHA, SIGNS, Cells, check_against
@@ -29,7 +29,7 @@ class Cell(str):
 def results_table(
     table: Table,
     metric: str | None = None,
-    against: Any = None,
+    against: Label = None,
     alpha: float = ALPHA,
     higher_is_better: bool | None = None,
     tol: float | None = None,
@@ -125,7 +125,7 @@ def _count_runs(measures: Measures) -> dict[Any, dict[Any, int]]:
 
 
 def _cell(
-    measures: Measures, problem: Any, values: FloatArray, counts: dict[Any, int], sign: str
+    measures: Measures, problem: Label, values: FloatArray, counts: dict[Label, int], sign: str
 ) -> Cell:
     finite = np.sort(values[np.isfinite(values)])  # so that no order of the rows moves a digit
     mean = finite.mean() if len(finite) else values[0]

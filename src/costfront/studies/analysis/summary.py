@@ -1,13 +1,11 @@
 """A comparison's table, summed up in a row per method."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from costfront.common.checks import check_number, listing
 from costfront.common.conditions import warn
-from costfront.common.types import Table
+from costfront.common.types import Label, Table
 from costfront.studies.analysis.checked_table import check_table
 from costfront.studies.analysis.measures import Measures, measures_to_rank
 from costfront.studies.analysis.verdicts import ALPHA, SIGNS, Cells, Ranking, check_against
@@ -26,7 +24,7 @@ def summarize(
     table: Table,
     *,
     metric: str | None = None,
-    against: Any = None,
+    against: Label = None,
     higher_is_better: bool | None = None,
     tol: float | None = None,
     shift: float | None = None,

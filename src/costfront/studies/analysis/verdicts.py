@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from costfront.common.checks import listing
-from costfront.common.types import BoolArray, FloatArray
+from costfront.common.types import BoolArray, FloatArray, Label
 from costfront.studies.analysis import statistics
 from costfront.studies.analysis.measures import Measures
 from costfront.studies.analysis.metrics import StudyMetric
@@ -79,10 +79,10 @@ class Cells:
         self._values = observations["value"].to_numpy(float)
         self._positions = observations.groupby(cell, sort=False).indices
 
-    def values(self, problem: Any, method: Any) -> FloatArray:
+    def values(self, problem: Label, method: Label) -> FloatArray:
         return self._values[self._positions[problem, method]]
 
-    def sign(self, problem: Any, method: Any, rival: Any, alpha: float) -> str:
+    def sign(self, problem: Label, method: Label, rival: Label, alpha: float) -> str:
         """How a method did against a rival. It is empty where no test could tell them apart."""
         if not {(problem, method), (problem, rival)} <= self._positions.keys():
             return ""
@@ -148,11 +148,11 @@ class Ranking:
     def n_blocks(self) -> int:
         return len(self._medians) // len(self.measures.methods)
 
-    def differences(self, method: Any, rival: Any) -> FloatArray:
+    def differences(self, method: Label, rival: Label) -> FloatArray:
         """On each block, by how much a method is worse than its rival."""
         return self._samples[method].minus(self._samples[rival], self.measures.metric)
 
-    def p_values(self, against: Any, was_named: bool) -> tuple[pd.Series, int]:
+    def p_values(self, against: Label, was_named: bool) -> tuple[pd.Series, int]:
         """Each method's against one, and the blocks that it takes for any to be significant.
 
         A leader that the data picked could have been any method, so the correction must then cover
@@ -173,7 +173,7 @@ class Ranking:
             )
             for a, b in pairs
         ]
-        p_values.loc[against] = 1.0
+        p_values.at[against] = 1.0
         for (a, b), corrected in zip(pairs, statistics.holm(np.array(raw)), strict=True):
             if against in (a, b):
                 p_values.loc[b if a == against else a] = corrected
@@ -209,7 +209,7 @@ class Ranking:
         outcomes = by_cell["checksum"].agg(frozenset).groupby(self.block).agg(tuple)
         first_of = {outcome: label for label, outcome in outcomes[::-1].items()}
         medians = _summed_up(by_cell).reset_index()
-        medians[self.block] = [first_of[outcomes.loc[label]] for label in medians[self.block]]
+        medians[self.block] = medians[self.block].map(outcomes).map(first_of)
         return _summed_up(medians.groupby(cell))
 
 
@@ -227,7 +227,7 @@ def check_complete(rows: pd.DataFrame, block: str, method: str) -> None:
         )
 
 
-def check_against(against: Any, methods: list[Any]) -> Any:
+def check_against(against: Label, methods: list[Label]) -> Any:
     """The method that the others are set against: by default the first."""
     if against is None:
         return methods[0]

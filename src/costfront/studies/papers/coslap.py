@@ -145,7 +145,9 @@ def _one_split(
     )
 
     tables = []
-    for (phi, has_graph), rows in search.table.groupby(["phi", search.table["lambda_g"] > 0]):
+    for _, rows in search.table.groupby(["phi", search.table["lambda_g"] > 0]):
+        phi = rows["phi"].iloc[0]
+        has_graph = rows["lambda_g"].iloc[0] > 0
         model = _model_name(phi, has_graph)
         of_model = GridSearch(rows, search.fixed)
         front = of_model.pareto().drop_duplicates(["fn", "fp"])

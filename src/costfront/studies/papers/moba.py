@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +17,7 @@ from costfront.common.conditions import (
     NoPlaneWarning,
 )
 from costfront.common.global_state import restoring_filters
-from costfront.common.types import FloatArray, IntArray
+from costfront.common.types import Estimator, FloatArray, IntArray
 from costfront.datasets import Dataset, make_preprocessor
 from costfront.decisions.costs import Costs
 from costfront.estimators.models.twinsvm import TwinSVM
@@ -42,7 +41,7 @@ def moba_costs(
     n_matrices: int = 1000,
     n_splits: int = 1,
     n_gen: int = 100,
-    scorer: Any = None,
+    scorer: Estimator | None = None,
     seed: int | None = 0,
     n_jobs: int | None = None,
     progress: bool = True,
@@ -98,7 +97,7 @@ def moba_curves(
     caps: Iterable[float] = _CAPS,
     n_splits: int = 10,
     n_gen: int = 100,
-    scorer: Any = None,
+    scorer: Estimator | None = None,
     seed: int | None = 0,
     n_jobs: int | None = None,
     progress: bool = True,
@@ -135,7 +134,7 @@ def moba_curves(
     return over_splits(experiment, data, n_splits, seed, n_jobs, progress)
 
 
-def _held_out_scores(data: Dataset, seed: int, scorer: Any) -> tuple[Scored, Scored]:
+def _held_out_scores(data: Dataset, seed: int, scorer: Estimator | None) -> tuple[Scored, Scored]:
     """The validation part and the test part, scored by a model that has seen neither."""
     train, rest = split_rows(np.arange(len(data.y)), data.y, 0.4, seed)
     if scorer is None:
@@ -164,7 +163,12 @@ def _fronts(
 
 
 def _compare_costs(
-    data: Dataset, seed: int, *, matrices: dict[str, list[Costs]], n_gen: int, scorer: Any
+    data: Dataset,
+    seed: int,
+    *,
+    matrices: dict[str, list[Costs]],
+    n_gen: int,
+    scorer: Estimator | None,
 ) -> pd.DataFrame:
     validation, test = _held_out_scores(data, seed, scorer)
 
@@ -208,7 +212,7 @@ def _outcome(excess: float) -> str:
 
 
 def _trace_curves(
-    data: Dataset, seed: int, *, caps: list[float], n_gen: int, scorer: Any
+    data: Dataset, seed: int, *, caps: list[float], n_gen: int, scorer: Estimator | None
 ) -> pd.DataFrame:
     validation, test = _held_out_scores(data, seed, scorer)
     rows = []

@@ -15,7 +15,7 @@ from costfront.datasets import Dataset
 MIN_CLASS_SIZE = 5  # the fewest that reach three training folds and each held-out part
 
 
-def check_data(data: Any) -> None:
+def check_data(data: object) -> None:
     """Refuse what is no `Dataset`, or has a class too small to split."""
     if not isinstance(data, Dataset):
         raise TypeError(f"Expected a Dataset, from load_dataset or read_dataset, got {type(data)}.")

@@ -3,17 +3,17 @@
 from itertools import cycle
 
 import numpy as np
-from pymoo.core.problem import Problem
 
 from costfront.common.types import FloatArray, IntArray
 from costfront.multiobjective.dominance import efficient
+from costfront.multiobjective.task import Task
 from costfront.studies.rivals.cube import HIGHEST_PRICE, POPULATION, Cube, violation
 
 _REMEMBERED = 20  # settings of each variable
 _CHILDREN = 20  # at a time
 
 
-def coordinate_search(task: Problem, seed: int) -> None:
+def coordinate_search(task: Task, seed: int) -> None:
     """Redraw up to 100 variables one at a time, and then keep all the gains at once.
 
     A point's cost is a weighted sum of its objectives, plus a multiplier times each constraint.
@@ -23,7 +23,7 @@ def coordinate_search(task: Problem, seed: int) -> None:
     _redraw_coordinates(cube, random.random(cube.n_var), random)
 
 
-def corner_search(task: Problem, seed: int) -> None:
+def corner_search(task: Task, seed: int) -> None:
     """Flip variables between their bounds until a corner is feasible, then search coordinates.
 
     It starts at a random corner, tries each variable at most once, and keeps a flip that lowers the
@@ -34,7 +34,7 @@ def corner_search(task: Problem, seed: int) -> None:
     _redraw_coordinates(cube, _feasible_corner(cube, random), random)
 
 
-def archive_search(task: Problem, seed: int) -> None:
+def archive_search(task: Task, seed: int) -> None:
     """Keep every point that is not dominated, and change one variable of a random one of them.
 
     It starts as `corner_search` does. Half of its children first mix two parents, and a change has
@@ -101,7 +101,7 @@ def _redraw_coordinates(cube: Cube, x: FloatArray, random: np.random.Generator) 
         multipliers = _adjusted(multipliers, values[cube.n_obj :])
 
 
-def memory_search(task: Problem, seed: int) -> None:
+def memory_search(task: Task, seed: int) -> None:
     """A coordinate search that remembers what its last 20 settings of each variable changed.
 
     Where changes add up, that memory predicts the best point for any weights at no cost. Each round

@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from pymoo.core.problem import Problem
 
 from costfront.common.types import FloatArray, IntArray
+from costfront.multiobjective.task import Task
 
 POPULATION = 100
 HIGHEST_PRICE = 1e3  # of a constraint, where the objectives' weights add up to 1
@@ -16,7 +16,7 @@ _REACH = 0.9  # of the way from equal weights to one objective alone
 class Cube:
     """A task whose variables each run from 0 to 1, and the evaluations spent on it so far."""
 
-    def __init__(self, task: Problem) -> None:
+    def __init__(self, task: Task) -> None:
         if not task.has_bounds() or not np.isfinite([task.xl, task.xu]).all():
             raise ValueError("This rival needs finite bounds on real variables. Use pymoo's own")
         self.task = task

@@ -2,26 +2,26 @@
 
 import moocore
 import numpy as np
-from pymoo.core.problem import Problem
 from pymoo.operators.crossover.sbx import cross_sbx
 from pymoo.operators.mutation.pm import mut_pm
 from scipy.spatial.distance import cdist
 
 from costfront.common.types import FloatArray, IntArray
+from costfront.multiobjective.task import Task
 from costfront.studies.rivals.cube import POPULATION, Cube, violation
 
 _HALF = POPULATION // 2
 _INDEX = 20.0  # the distribution index of crossover and mutation, as in both papers
 
 
-def random_search(task: Problem, seed: int) -> None:
+def random_search(task: Task, seed: int) -> None:
     """Uniform points of the box."""
     random = np.random.default_rng(seed)
     while True:
         task.evaluate(random.uniform(task.xl, task.xu, (POPULATION, task.n_var)))
 
 
-def ccmo(task: Problem, seed: int) -> None:
+def ccmo(task: Task, seed: int) -> None:
     """CCMO (Tian, Zhang, Xiao, Zhang and Jin, 2021): two populations that share their offspring.
 
     The first keeps to the constraints, and the second ignores them. Both select as SPEA2 does.
@@ -75,7 +75,7 @@ def _spea2_survivors(F: FloatArray, violations: FloatArray) -> IntArray:
     return survivors[is_kept]
 
 
-def competitive_swarm(task: Problem, seed: int) -> None:
+def competitive_swarm(task: Task, seed: int) -> None:
     """After LMOCSO (Tian, Zheng, Zhang and Jin, 2020): the loser of each pair follows the winner.
 
     The update, the polynomial mutation and the shift-based fitness are theirs. Survivors are chosen

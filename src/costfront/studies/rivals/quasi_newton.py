@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from pymoo.core.problem import Problem
 
 from costfront.common.types import FloatArray
+from costfront.multiobjective.task import Task
 from costfront.studies.rivals.cube import HIGHEST_PRICE, POPULATION, Cube
 
 _DIFFERENCES = 1e-8, 0.1  # The wide one serves where the narrow one sees only a plateau.
@@ -25,7 +25,7 @@ class Linearisation(NamedTuple):
     jacobian: FloatArray
 
 
-def gradient_search(task: Problem, seed: int) -> None:
+def gradient_search(task: Task, seed: int) -> None:
     """L-BFGS on a weighted sum whose weights sweep over the objectives. The task must give `dF`.
 
     It remembers whole Jacobians, so it can work out a step for any weights, and at each point it
@@ -34,7 +34,7 @@ def gradient_search(task: Problem, seed: int) -> None:
     _search(Cube(task), _by_gradients, seed)
 
 
-def finite_difference_search(task: Problem, seed: int) -> None:
+def finite_difference_search(task: Task, seed: int) -> None:
     """`gradient_search` on forward differences, which cost an evaluation for each variable."""
     _search(Cube(task), _by_differences, seed)
 

@@ -3,10 +3,10 @@
 import warnings
 
 import numpy as np
-from pymoo.core.problem import Problem
 
 from costfront.common.global_state import restoring_filters
 from costfront.common.types import FloatArray
+from costfront.multiobjective.task import Task
 from costfront.studies.rivals.cube import Cube
 
 _FIRST_STEP = 0.3
@@ -14,7 +14,7 @@ _LEAST_STEP = 1e-9  # below which moves are mostly rounding
 _MOST_COUPLED = 100  # variables for which CMA-ES learns a full covariance matrix
 
 
-def evolution_strategy(task: Problem, seed: int) -> None:
+def evolution_strategy(task: Task, seed: int) -> None:
     """A (μ/μ, λ) strategy whose one step size adapts by its path, with Hansen's (2016) defaults."""
     cube = Cube(task)
     random = np.random.default_rng(seed)
@@ -40,7 +40,7 @@ def evolution_strategy(task: Problem, seed: int) -> None:
         step = max(step, _LEAST_STEP)
 
 
-def cma_es(task: Problem, seed: int) -> None:
+def cma_es(task: Task, seed: int) -> None:
     """Hansen's CMA-ES, from the package `cma`. Past 100 variables its covariance is diagonal."""
     import cma  # which is slow to import, and loads matplotlib
 

@@ -34,7 +34,7 @@ class RunCache:
         self._environment = environment()
         self._digest = cache_results(file_digest)
 
-    def file_of(self, *key: Any) -> Path:
+    def file_of(self, *key: object) -> Path:
         """The file of the run that the key's `repr` describes."""
         description = repr((self._environment, key))
         name = hashlib.sha256(description.encode()).hexdigest()

@@ -16,7 +16,7 @@ from costfront.studies.runner.pickling import by_value
 from costfront.studies.runner.user_code import PACKAGE_FOLDER, user_modules
 
 
-def fingerprint(obj: Any) -> str:
+def fingerprint(obj: object) -> str:
     """A hash of its cloudpickle, which holds all of the user's code and data that it reaches."""
     try:
         digest = hashlib.sha256()

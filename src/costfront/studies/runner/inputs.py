@@ -4,20 +4,24 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral
 from os import PathLike
-from typing import Any
+from typing import Any, TypeAlias, TypeVar
 
 import joblib
 import pandas as pd
-from pymoo.core.problem import Problem
 
 from costfront.catalog import get_problem, list_problems
 from costfront.catalog.kinds import KINDS
 from costfront.common.checks import check_count
 from costfront.common.method import Method, as_method, has_options
 from costfront.coslap.solvers.solve import solver_name
+from costfront.multiobjective.pymoo_base import Problem
+
+Item = TypeVar("Item")
+OneOrMany: TypeAlias = Iterable[Item] | Mapping[str, Item] | Item  # a dict gives their labels
+Named = str | PathLike[str]  # an instance of the suite, a kind, or a problem file
 
 
-def label_methods(what: str, items: Any) -> dict[str, Method]:
+def label_methods(what: str, items: object) -> dict[str, Method]:
     """Each solver or algorithm under its label."""
     if has_options(items):
         items = [items]
@@ -25,7 +29,7 @@ def label_methods(what: str, items: Any) -> dict[str, Method]:
     return {label: as_method(item) for label, item in labelled.items()}
 
 
-def build_problems(problems: Any, kind: type) -> dict[str, Any]:
+def build_problems(problems: object, kind: type) -> dict[str, Any]:
     """Each problem as an object, under its label."""
     if isinstance(problems, pd.DataFrame):
         problems = problems.index
@@ -56,26 +60,26 @@ def check_seeds(seeds: Iterable[int]) -> list[int]:
     return list(dict.fromkeys(checked))
 
 
-def _instances(problem: Any) -> list[Any]:
+def _instances(problem: object) -> list[Any]:
     """The name of a kind stands for all its instances."""
     if isinstance(problem, str) and problem.strip().lower() in KINDS:
         return list(list_problems(problem.strip().lower()).index)
     return [problem]
 
 
-def _as_list(items: Any) -> list[Any]:
+def _as_list(items: object) -> list[Any]:
     if isinstance(items, str) or not isinstance(items, Iterable):
         return [items]
     return list(items)
 
 
-def _problem_name(problem: Any) -> str:
-    if type(problem).__str__ is Problem.__str__:  # pymoo's has several lines
+def _problem_name(problem: object) -> str:
+    if isinstance(problem, Problem) and "\n" in str(problem):  # as pymoo's own text has
         return problem.name()
     return str(problem)
 
 
-def _labelled(what: str, items: Any, name_of: Callable[[Any], str]) -> dict[str, Any]:
+def _labelled(what: str, items: object, name_of: Callable[[Any], str]) -> dict[str, Any]:
     """A copy of a dict, or one item or many under their own names. Repeats are numbered."""
     if isinstance(items, Mapping):
         labelled = dict(items)

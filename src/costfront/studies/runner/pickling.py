@@ -26,7 +26,7 @@ class PickledOnce:
     those. So the code travels with the object.
     """
 
-    def __init__(self, content: Any) -> None:
+    def __init__(self, content: object) -> None:
         self.token = uuid.uuid4().hex
         self._content = content
         self._pickle = b""
@@ -65,13 +65,13 @@ class PickledOnce:
 class _FileNamePickler(cloudpickle.Pickler):
     """Keeps the names of source files, so that an error says the same in every process."""
 
-    def reducer_override(self, obj: Any) -> Any:
+    def reducer_override(self, obj: object) -> Any:
         if isinstance(obj, CodeType):
             return marshal.loads, (marshal.dumps(obj),)
         return super().reducer_override(obj)
 
 
-def _dumps(content: Any) -> bytes:
+def _dumps(content: object) -> bytes:
     stream = io.BytesIO()
     _FileNamePickler(stream).dump(content)
     return stream.getvalue()

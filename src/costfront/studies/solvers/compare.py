@@ -10,9 +10,16 @@ from costfront.common.checks import check_count, check_flag, check_number, listi
 from costfront.common.conditions import warn
 from costfront.coslap.base import ConvexProblem
 from costfront.coslap.solvers.cvxpy_solvers import capable_solvers
+from costfront.coslap.solvers.solve import SolverWithOptions
 from costfront.studies.runner.cache import CachePath
 from costfront.studies.runner.fingerprint import versions
-from costfront.studies.runner.inputs import build_problems, check_seeds, label_methods
+from costfront.studies.runner.inputs import (
+    Named,
+    OneOrMany,
+    build_problems,
+    check_seeds,
+    label_methods,
+)
 from costfront.studies.runner.runs import Row, run_study
 from costfront.studies.solvers.protocol import SolverProtocol, takes_seed
 from costfront.studies.solvers.trace import PassCount
@@ -22,8 +29,8 @@ _DETAILS = ["claimed_status", "setup_time", "versions"]
 
 
 def compare_solvers(
-    problems: Any,
-    solvers: Any,
+    problems: OneOrMany[Named | ConvexProblem] | pd.DataFrame,
+    solvers: OneOrMany[SolverWithOptions],
     *,
     repeats: int = 1,
     seeds: Iterable[int] | None = None,

@@ -1,10 +1,10 @@
 """Follow one solver: keep its iterates, count its passes, and end it when its budget is spent."""
 
 from enum import StrEnum
-from typing import Any
 
 import numpy as np
 from cvxpy import SolverError
+from numpy.typing import ArrayLike
 
 from costfront.common.method import BudgetSpent
 from costfront.common.types import FloatArray
@@ -83,7 +83,7 @@ class Tracer:
         """When the last iterate came."""
         return self._last_effort["time"]
 
-    def callback(self, x: Any, *ignored: Any, passes: Any = None) -> None:
+    def callback(self, x: ArrayLike, *ignored: object, passes: float | None = None) -> None:
         """Take note of an iterate. Some of scipy's methods pass their state too."""
         now = self._clock.read()
         if passes is not None:
@@ -94,7 +94,7 @@ class Tracer:
             raise BudgetSpent
         self._clock.rewind(now)
 
-    def record(self, x: Any, now: float) -> None:
+    def record(self, x: ArrayLike, now: float) -> None:
         """Count an iterate that came within the budget, and keep a copy if it is due."""
         point = check_iterate(self._problem.program, x)
         if self.limit_passed(now):

@@ -10,7 +10,7 @@ from sklearn.utils.extmath import row_norms
 from sklearn.utils.validation import has_fit_parameter
 
 from costfront.common.method import with_seed
-from costfront.common.types import FloatArray, IntArray, Matrix
+from costfront.common.types import Estimator, FloatArray, IntArray, Matrix
 from costfront.coslap.graph.neighbors.distances import BLOCK, closest, middle_values
 from costfront.coslap.matrices import shift_rows
 
@@ -33,7 +33,7 @@ _BLURRED = 0.5  # of an edge's length, lost to rounding
 _MOST_BLURRED_ROWS = 0.05
 
 
-def own_transformer(neighbors: Any) -> Any:
+def own_transformer(neighbors: Estimator | None) -> Any:
     """An unfitted copy, or None for None. Without a seed it gets 0, so that graphs repeat."""
     if neighbors is None:
         return None
@@ -46,7 +46,7 @@ def own_transformer(neighbors: Any) -> Any:
     return with_seed(copy, 0) if hasattr(copy, "get_params") else copy
 
 
-def proposed_neighbors(X: Matrix, k: int, transformer: Any) -> tuple[IntArray, FloatArray]:
+def proposed_neighbors(X: Matrix, k: int, transformer: Estimator) -> tuple[IntArray, FloatArray]:
     """Fit the transformer. Return the k nearest of each row's proposals, and their distances."""
     asked = getattr(transformer, "n_neighbors", None)
     if isinstance(asked, int | np.integer) and asked < k:
@@ -82,7 +82,7 @@ def proposed_neighbors(X: Matrix, k: int, transformer: Any) -> tuple[IntArray, F
     return near, np.sqrt(squared)
 
 
-def _within_single_precision(X: Matrix, transformer: Any) -> Matrix:
+def _within_single_precision(X: Matrix, transformer: Estimator) -> Matrix:
     """Rows with the same neighbours, moved and scaled where float32 would lose them."""
     if getattr(transformer, "metric", "euclidean") not in _NORMS:  # an angle needs the origin
         return X
@@ -117,14 +117,14 @@ def _refuse_if_blurred(X: Matrix, neighbor: IntArray) -> None:
         )
 
 
-def _proposals(X: Matrix, transformer: Any) -> tuple[IntArray, IntArray, Any]:
+def _proposals(X: Matrix, transformer: Estimator) -> tuple[IntArray, IntArray, Any]:
     """The entries off the diagonal of the transformer's graph: CSR's index arrays, and dtype."""
     n = X.shape[0]
     # The copy is the transformer's to change, in the form that most libraries take.
     rows = sparse.csr_matrix(X, copy=True) if sparse.issparse(X) else np.array(X, order="C")
     with config_context(transform_output="default"):
         graph = _fit_transform(transformer, rows)
-    if not sparse.issparse(graph) or graph.shape != (n, n):
+    if not hasattr(graph, "tocsr") or graph.shape != (n, n):
         raise ValueError(
             f"neighbors must return a sparse matrix of shape ({n}, {n}) that stores an entry for "
             f"each neighbour, but returned a {type(graph).__name__} of shape "

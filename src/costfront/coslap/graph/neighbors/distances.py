@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from costfront.common.types import FloatArray, IntArray, Matrix
-from costfront.coslap.matrices import shift_rows
+from costfront.coslap.matrices import shift_rows, stack_rows
 
 EPS = np.finfo(np.float64).eps
 BLOCK = 2**21  # numbers held at once
@@ -23,8 +23,7 @@ def closest(X: Matrix, rows: IntArray, candidates: IntArray, k: int) -> tuple[In
     """Each row's k nearest candidates and their squared distances. A tie goes to the first row."""
     first = np.repeat(rows, candidates.shape[1])
     second = candidates.ravel()
-    measure = _measure_sparse if sparse.issparse(X) else _measure_dense
-    squared, drift = measure(X, first, second)
+    squared, drift = _measure(X, first, second)
     noise = np.minimum(8 * EPS * (drift + squared), _MOST_NOISE * squared)
 
     squared = squared.reshape(candidates.shape)
@@ -54,12 +53,14 @@ def squared_distances(A: Matrix, B: Matrix) -> FloatArray:
 
 def _paired_squares(A: Matrix, B: Matrix, first: IntArray, second: IntArray) -> FloatArray:
     """‖a - b‖² for the rows `first` of A and `second` of B, pair by pair."""
-    second = second + A.shape[0]
-    if sparse.issparse(A):
-        squared, _ = _measure_sparse(sparse.csr_array(sparse.vstack([A, B])), first, second)
-    else:
-        squared, _ = _measure_dense(np.vstack([A, B]), first, second)
+    squared, _ = _measure(stack_rows(A, B), first, second + A.shape[0])
     return squared
+
+
+def _measure(X: Matrix, first: IntArray, second: IntArray) -> tuple[FloatArray, FloatArray]:
+    if sparse.issparse(X):
+        return _measure_sparse(X, first, second)
+    return _measure_dense(X, first, second)
 
 
 def _measure_dense(

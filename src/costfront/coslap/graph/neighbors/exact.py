@@ -20,8 +20,8 @@ def nearest_neighbors(X: Matrix, k: int) -> tuple[IntArray, IntArray, FloatArray
         order, starts, distinct = distinct_sparse(X)
         near, squared = nearest_sparse(distinct, min(places, len(starts)))
     else:
-        order, starts, distinct = distinct_dense(X)
-        near, squared = nearest_dense(distinct, min(places, len(starts)))
+        order, starts, rows = distinct_dense(X)
+        near, squared = nearest_dense(rows, min(places, len(starts)))
 
     # A distinct row stands for a run of equal rows. Its places are filled from the nearest runs.
     run_lengths = np.diff(starts, append=n)

@@ -94,7 +94,7 @@ class _TreeSearch:
     def propose(self, rows: IntArray, width: int) -> tuple[IntArray, FloatArray]:
         """`width` candidates for each row, and a distance below which no other row lies."""
         distance, candidates = self.tree.query(self.X[rows], width)
-        farthest = distance.reshape(-1, width)[:, -1]
+        farthest = np.reshape(distance, (-1, width))[:, -1]
         return candidates.reshape(-1, width), farthest * (1 - _TREE_ROUNDING)
 
 

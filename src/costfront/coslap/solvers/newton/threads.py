@@ -23,10 +23,10 @@ _pool: ContextVar[ThreadPoolExecutor | None] = ContextVar("pool", default=None)
 def halves(X: Matrix) -> list[tuple[slice, Matrix]]:
     """One block of rows or two, each with its place. They share X's memory."""
     n, d = X.shape
-    if not _is_large(X):
+    if not (sparse.issparse(X) and _is_large(X)):
         return [(slice(n), X)]
     middle = int(X.indptr.searchsorted(X.nnz // 2))
-    blocks = []
+    blocks: list[tuple[slice, Matrix]] = []
     for start, stop in ((0, middle), (middle, n)):
         ends = X.indptr[start : stop + 1]
         block = sparse.csr_array((stop - start, d), dtype=X.dtype)

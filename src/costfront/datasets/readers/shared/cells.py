@@ -113,7 +113,7 @@ class TextColumn:
         keys = map(label_key, texts)
         return [text if n_declared[key] > 1 else key for text, key in zip(texts, keys, strict=True)]
 
-    def where(self, test: Callable[[str], Any]) -> BoolArray:
+    def where(self, test: Callable[[str], object]) -> BoolArray:
         """The texts that pass a test."""
         return np.array([bool(test(text)) for text in self.texts], dtype=bool)
 
@@ -130,19 +130,19 @@ class TextColumn:
             self.refuse(bad, f"is not a finite number, but the column is numeric. {remedy}")
         return self.numbers[self.codes]
 
-    def as_categories(self) -> pd.Categorical:
+    def as_categories(self) -> "pd.Categorical[Any]":
         """The column as its sorted categories, or as those that the file declares."""
         if not self.declared:
             categories = sorted(set(self.texts).difference(MISSING))
             codes = _positions(self.texts, among=categories)
-            return pd.Categorical.from_codes(codes[self.codes], categories)
+            return pd.Categorical.from_codes(codes[self.codes], pd.Index(categories))
 
         codes = _positions(self.keys(self.texts), among=self.keys(self.declared))
         undeclared = (codes < 0) & ~self.where(lambda text: text in MISSING)
         if undeclared.any():
             choices = listing(self.declared)
             self.refuse(undeclared, f"is not declared. Correct it to one of {choices}.")
-        return pd.Categorical.from_codes(codes[self.codes], self.declared)
+        return pd.Categorical.from_codes(codes[self.codes], pd.Index(self.declared))
 
 
 def _positions(keys: Sequence[LabelKey], among: Sequence[LabelKey]) -> IntArray:

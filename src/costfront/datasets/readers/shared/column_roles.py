@@ -50,7 +50,7 @@ class ColumnRequest(NamedTuple):
 
     target: Column | None
     drop: Column | Iterable[Column]
-    categorical: Column | Iterable[Column]
+    categorical: Column | Iterable[Column | ProblemFormat]
     labeled: bool = True
 
     def predates(self, version: int) -> bool:

@@ -1,12 +1,13 @@
 """From the target's text to classes and unlabeled rows."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from costfront.common.types import BoolArray
+from costfront.common.types import BoolArray, Label
 from costfront.datasets.readers.shared.cells import MISSING, LabelKey, TextColumn, is_gap, unquoted
 from costfront.datasets.readers.shared.column_roles import NO_LABELS
 from costfront.decisions.positive_class import default_positive
@@ -18,7 +19,7 @@ _MAX_LISTED_CLASSES = 20
 
 
 def read_binary_labels(
-    target: TextColumn, pos_label: Any, unlabeled: Any
+    target: TextColumn, pos_label: Label, unlabeled: Label | Iterable[Label]
 ) -> tuple[BoolArray, BoolArray, str]:
     """Which rows are labeled, which are positive, and the positive class's commonest spelling."""
     keys = target.keys(target.texts)
@@ -62,7 +63,9 @@ def read_binary_labels(
     return labeled_rows, _rows_of(wanted, target, keys), names[wanted]
 
 
-def read_class_labels(target: TextColumn, unlabeled: Any) -> tuple[BoolArray, NDArray[Any]]:
+def read_class_labels(
+    target: TextColumn, unlabeled: Label | Iterable[Label]
+) -> tuple[BoolArray, NDArray[Any]]:
     """Which rows are labeled, and their classes: numbers, or else each one's commonest spelling."""
     keys = target.keys(target.texts)
     labeled = _labeled_texts(target, keys, None, unlabeled)
@@ -84,7 +87,7 @@ def read_class_labels(target: TextColumn, unlabeled: Any) -> tuple[BoolArray, ND
     return labeled_rows, np.array([label_of[keys[code]] for code in target.codes[labeled_rows]])
 
 
-def _positive_key(target: TextColumn, keys: list[LabelKey], pos_label: Any) -> LabelKey | None:
+def _positive_key(target: TextColumn, keys: list[LabelKey], pos_label: Label) -> LabelKey | None:
     """The class that `pos_label` names, or None where it names none."""
     if pos_label is None:
         return None
@@ -95,7 +98,7 @@ def _positive_key(target: TextColumn, keys: list[LabelKey], pos_label: Any) -> L
 
 
 def _unnamed_positive(
-    sizes: Counter[LabelKey], names: dict[LabelKey, str], pos_label: str | None
+    sizes: Counter[LabelKey], names: dict[LabelKey, str], pos_label: Label
 ) -> LabelKey:
     """The positive one of two classes, where `pos_label` is None or "minority"."""
     if pos_label is not None:  # On a tie it is the greater, and any text is above a number.
@@ -105,7 +108,7 @@ def _unnamed_positive(
     return key_of[default_positive(classes, [sizes[key_of[label]] for label in classes])]
 
 
-def _key_of(label: Any, target: TextColumn) -> LabelKey:
+def _key_of(label: Label, target: TextColumn) -> LabelKey:
     """The value that the user names, who may spell it as the file does, quotes and all."""
     text = str(label)
     if text not in target.declared and text not in target.texts:
@@ -115,12 +118,15 @@ def _key_of(label: Any, target: TextColumn) -> LabelKey:
 
 
 def _labeled_texts(
-    target: TextColumn, keys: list[LabelKey], wanted: LabelKey | None, unlabeled: Any
+    target: TextColumn,
+    keys: list[LabelKey],
+    wanted: LabelKey | None,
+    unlabeled: Label | Iterable[Label],
 ) -> BoolArray:
     """The texts that name a class."""
-    if np.isscalar(unlabeled):
-        unlabeled = [unlabeled]
-    user_marks = [_key_of(mark, target) for mark in unlabeled or ()]
+    if isinstance(unlabeled, str) or not isinstance(unlabeled, Iterable):
+        unlabeled = [] if unlabeled is None else [unlabeled]
+    user_marks = [_key_of(mark, target) for mark in unlabeled]
     marked_by_user = np.array([key in user_marks for key in keys])
     usual_mark = target.where(lambda text: text.casefold() in UNLABELED)
     # A header may declare "?" as a class.
