@@ -1,7 +1,8 @@
-"""Finished runs on disk, a file each.
+"""The cache of finished runs: a folder with one file for each run.
 
-A run's file is named after all that it was given. It also lists the user's modules that were loaded
-when the run ended, however they came to be, and counts only while their files are unchanged.
+A file's name is a hash of the run's inputs. Beside the run's rows, the file lists all of the user's
+modules that were loaded when the run ended. The rows are reused only while the source files of
+those modules are unchanged.
 """
 
 import hashlib
@@ -20,7 +21,7 @@ CachePath = str | PathLike[str] | None
 
 
 class RunCache:
-    """The folder that the user named, made if need be. Another installation finds it empty."""
+    """The user's cache folder, made if need be. Runs from another `environment()` are ignored."""
 
     def __init__(self, cache: str | PathLike[str]) -> None:
         if not isinstance(cache, str | PathLike) or not fspath(cache).strip():
@@ -41,7 +42,7 @@ class RunCache:
         return self._folder / f"{name}.pkl"
 
     def read_rows(self, file: Path) -> Any:
-        """A run's rows, or None where they are missing, damaged or of other code."""
+        """A run's rows, or None if the file is missing or damaged, or the user's code changed."""
         try:
             user_files, rows = pickle.loads(file.read_bytes())
             is_current = all(self._digest(name) == digest for name, digest in user_files.items())
@@ -51,7 +52,7 @@ class RunCache:
 
 
 def write_rows(file: Path, rows: Any, user_files: dict[str, str]) -> OSError | None:
-    """Store a run's rows whole or not at all, and give the error if that fails."""
+    """Store a run's rows atomically. If that fails, return the error instead of raising it."""
     draft = file.with_suffix(f".{uuid.uuid4().hex}")
     try:
         draft.write_bytes(pickle.dumps((user_files, rows)))

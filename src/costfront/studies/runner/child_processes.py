@@ -1,7 +1,8 @@
-"""The programs that a run starts in its isolated process, which must end with the run.
+"""Find and kill the subprocesses that a run starts in its isolated process.
 
-They are found in two ways. The process's session holds those whose parent has gone, and a watch on
-its descendants finds those that have left the session. Windows has only the second.
+The isolated process is the *leader* of a POSIX session. Searching that session finds subprocesses
+whose parent has died. Polling the leader's descendants finds those that have left the session.
+Windows has no such sessions, so only the polling works there.
 """
 
 import os
@@ -13,7 +14,7 @@ import psutil
 
 
 def lead_session(pid_file: Path) -> None:
-    """Start a session for all that this process will start, and say which process it is."""
+    """Make this process the leader of a new session, and write its id to `pid_file`."""
     if sys.platform != "win32":
         os.setsid()
     draft = pid_file.with_suffix(".draft")
@@ -22,23 +23,23 @@ def lead_session(pid_file: Path) -> None:
 
 
 class ChildProcesses:
-    """One run's programs, as seen from outside the process that called `lead_session`."""
+    """One run's subprocesses, tracked from outside the process that called `lead_session`."""
 
     def __init__(self, pid_file: Path) -> None:
         self._pid_file = pid_file
         self._seen: set[psutil.Process] = set()
 
     def watch(self) -> None:
-        """Note them while their parent lives, and end them once it has died.
+        """Record the leader's descendants while it is alive, and kill them once it has died.
 
-        A program can hold that process's pipes open, and so hide its death from loky.
+        A subprocess can hold the dead leader's pipes open, and so hide its death from loky.
         """
         leader = self._leader()
         if leader is not None and not self._note_descendants(leader):
             self.end()
 
     def end(self) -> bool:
-        """Kill those that still run, and tell whether there were any."""
+        """Kill the subprocesses that still run, and return whether there were any."""
         leader = self._leader()
         if leader is None:
             return False
@@ -53,12 +54,12 @@ class ChildProcesses:
         return found
 
     def _leader(self) -> int | None:
-        if not self._pid_file.exists():  # It is still starting.
+        if not self._pid_file.exists():  # The isolated process is still starting.
             return None
         return int(self._pid_file.read_text())
 
     def _note_descendants(self, leader: int) -> bool:
-        """Returns whether the leader is alive."""
+        """Record the leader's current descendants, and return whether the leader is alive."""
         try:
             process = psutil.Process(leader)
             self._seen.update(process.children(recursive=True))

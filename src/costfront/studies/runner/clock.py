@@ -12,8 +12,8 @@ Alarm = Callable[[float | None], None]
 _ALARM_FACTOR = 1.5
 _ALARM_SPARE_SECONDS = 1
 
-# Time that is left out of a run should postpone its alarm too. Setting an alarm is slow, so that
-# is done only once this many seconds have added up.
+# Time that is not charged to the method should postpone the alarm too. Setting an alarm is slow, so
+# that is done only once this many seconds have added up.
 _ALARM_LAG_SECONDS = 0.1
 
 
@@ -38,14 +38,14 @@ class Clock:
         return self.read() >= self.limit
 
     def rewind(self, reading: float) -> None:
-        """Leave out the time since an earlier reading."""
+        """Set the clock back to an earlier reading, so that the time since then is not charged."""
         self.left_out += self.read() - reading
         if self.left_out - self._left_out_at_alarm > _ALARM_LAG_SECONDS:
             self._set_alarm(reading)
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """Start from 0, under the alarm."""
+        """Start the clock from 0, and keep the alarm set until the block ends."""
         self.left_out = 0.0
         self._set_alarm(0)
         self._started = perf_counter()

@@ -1,4 +1,4 @@
-"""Recognise a method, a problem or the software, and notice when it has changed."""
+"""Hashes of a method, a problem and the software, by which the cache notices a change."""
 
 import hashlib
 import sys
@@ -17,40 +17,41 @@ from costfront.studies.runner.user_code import PACKAGE_FOLDER, user_modules
 
 
 def fingerprint(obj: object) -> str:
-    """A hash of its cloudpickle, which holds all of the user's code and data that it reaches."""
+    """A hash of an object's pickle, including all of the user's code and data that it refers to."""
     try:
         digest = hashlib.sha256()
         with by_value(user_modules(".py")):
             _ReproduciblePickler(SimpleNamespace(write=digest.update)).dump(obj)
         return digest.hexdigest()
     except Exception:
-        return uuid.uuid4().hex  # what cannot be recognised is run again
+        return uuid.uuid4().hex  # matches no cached run, so the run is repeated
 
 
 def environment() -> str:
-    """A hash of all that a pickle holds by name: Python, every package, and our source."""
+    """A hash of the code that a pickle only names: Python, every package, and our source."""
     names = {str(package.name) for package in metadata.distributions()}
     names.discard("None")  # a broken installation has no name
     versions = [(name, metadata.version(name)) for name in sorted(names)]
     digest = hashlib.sha256(repr([sys.version, *versions]).encode())
 
-    for file in sorted(PACKAGE_FOLDER.rglob("*.py")):  # a checkout changes under one version
+    for file in sorted(PACKAGE_FOLDER.rglob("*.py")):  # edits do not change our version number
         digest.update(file.read_bytes())
     return digest.hexdigest()
 
 
 class _ReproduciblePickler(cloudpickle.Pickler):
-    """cloudpickle without what differs between processes, and with what it would leave out.
+    """A pickler that gives the same bytes in every process, and other bytes when code changes.
 
+    It drops details that vary between processes, and adds code that cloudpickle would only name.
     Its output is only hashed, never loaded.
     """
 
     def persistent_id(self, obj: Any) -> Any:
-        if type(obj) is str:  # pickle notes which equal strings are one object
+        if type(obj) is str:  # or the bytes would depend on which equal strings are one object
             return obj.encode(errors="surrogatepass")
         if type(obj) in (set, frozenset):  # their order is random
             return [type(obj), *sorted(obj, key=repr)]
-        if isinstance(obj, CodeType):  # without its place, which a notebook changes
+        if isinstance(obj, CodeType):  # without its file name and lines, which a notebook changes
             names = obj.co_names, obj.co_varnames, obj.co_freevars, obj.co_flags, obj.co_argcount
             return [obj.co_code, obj.co_exceptiontable, repr(names), *obj.co_consts]
         if callable(obj) and hasattr(obj, "cache_info"):  # functools.cache pickles as a name
@@ -79,6 +80,6 @@ def _enum_members(cls: type) -> list[tuple[str, Any]]:
 
 @cache
 def versions(*packages: str) -> str:
-    """Ours and those of some packages, as text that survives a CSV."""
+    """The versions of costfront and of these packages, as text that survives a CSV file."""
     theirs = [f"{package} {metadata.version(package)}" for package in packages]
     return "; ".join([f"costfront {__version__}", *theirs])

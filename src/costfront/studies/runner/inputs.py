@@ -61,7 +61,7 @@ def check_seeds(seeds: Iterable[int]) -> list[int]:
 
 
 def _instances(problem: object) -> list[Any]:
-    """The name of a kind stands for all its instances."""
+    """All of the suite's instances if `problem` names a kind, such as "moba"; else `[problem]`."""
     if isinstance(problem, str) and problem.strip().lower() in KINDS:
         return list(list_problems(problem.strip().lower()).index)
     return [problem]
@@ -74,13 +74,14 @@ def _as_list(items: object) -> list[Any]:
 
 
 def _problem_name(problem: object) -> str:
-    if isinstance(problem, Problem) and "\n" in str(problem):  # as pymoo's own text has
+    # pymoo's default `str` of a problem has several lines, which is too long for a label.
+    if isinstance(problem, Problem) and "\n" in str(problem):
         return problem.name()
     return str(problem)
 
 
 def _labelled(what: str, items: object, name_of: Callable[[Any], str]) -> dict[str, Any]:
-    """A copy of a dict, or one item or many under their own names. Repeats are numbered."""
+    """The items by label. A dict keeps its keys; others get `name_of(item)`, numbered on repeat."""
     if isinstance(items, Mapping):
         labelled = dict(items)
     else:

@@ -1,7 +1,9 @@
 """A separate process for runs that may hang, crash or exit.
 
-loky starts the process, and reports its death. The process ends itself when a run outlasts its
-time, by `faulthandler`, whose timer needs no help from Python and also tells where the run was.
+Each worker thread keeps one such process, and reuses it for the runs of one study. loky starts the
+process, and reports its death. A run that outlasts its time is ended from inside, by
+`faulthandler`, whose timer works even when Python is stuck, and which writes down the line that the
+run was on.
 """
 
 import faulthandler
@@ -19,25 +21,28 @@ from loky import BrokenProcessPool, ProcessPoolExecutor
 from costfront.studies.runner.child_processes import ChildProcesses, lead_session
 from costfront.studies.runner.pickling import PickledOnce
 
-_IDLE_SECONDS = 10  # after which a process that no study closed ends by itself
-_WATCH_SECONDS = 0.25  # between looks at what a run has started
+_IDLE_SECONDS = 10  # An idle process exits after this long, in case no study closes it.
+_WATCH_SECONDS = 0.25  # between checks for subprocesses that a run has started
 _LONGEST_ALARM = 1e6  # seconds that every system's timer can hold
 # threadpoolctl reaches neither Rust's pool of threads, which Clarabel uses, nor numba's.
 _ONE_THREAD = {"RAYON_NUM_THREADS": "1", "NUMBA_NUM_THREADS": "1"}
 
-_processes: dict[int, "_IsolatedProcess"] = {}  # by thread
+_processes: dict[int, "_IsolatedProcess"] = {}  # each thread's idle process, by thread id
 _starting = threading.Lock()
 _fault_stream: IO[str]  # set within an isolated process
 
 
 class RunDiedError(Exception):
-    """A run gave no answer."""
+    """A run's process died or timed out, or the run could not be sent to it."""
 
 
 def call_isolated(
     study: str, function: Callable[..., Any], objects: list[PickledOnce], *rest: Any
 ) -> Any:
-    """Call `function(alarm, *objects, *rest)` in this thread's process for this study."""
+    """Call `function(alarm, *objects, *rest)` in the calling thread's isolated process.
+
+    `study` is the study's token. A process that was started for another study is replaced.
+    """
     process = _processes.pop(threading.get_ident(), None)
     if process is None:
         process = _IsolatedProcess(study)
@@ -62,13 +67,15 @@ def call_isolated(
 
 
 def close_processes(study: str) -> None:
-    """End the processes that this one started for a study."""
+    """End the isolated processes that the current process started for a study."""
     for thread, process in list(_processes.items()):
         if process.study == study:
             _processes.pop(thread).close()
 
 
 class _IsolatedProcess:
+    """A loky pool of one process, with the files in which that process writes its id and faults."""
+
     def __init__(self, study: str) -> None:
         self.study = study
         self._folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
@@ -84,8 +91,8 @@ class _IsolatedProcess:
         )
 
     def call(self, *arguments: Any) -> Any:
-        # Dask's workers are daemons, which may have no children lest those outlive them. Ours end
-        # by themselves.
+        # Dask's workers are daemons, and Python forbids a daemon to start processes, which might
+        # outlive it. Ours exit when idle, so the daemon flag is cleared while one is started.
         with _starting:
             parent = multiprocessing.current_process()
             was_daemon = parent.daemon
@@ -146,6 +153,7 @@ def _prepare(fault_file: Path, pid_file: Path) -> None:
 def _call_if_loadable(
     function: Callable[..., Any], objects: list[PickledOnce], rest: tuple[Any, ...]
 ) -> Any:
+    """Call the function, or return None if an object came as a token that this process lacks."""
     if all(each.can_load() for each in objects):
         return function(_alarm, *objects, *rest)
     return None

@@ -1,4 +1,4 @@
-"""Send a problem or a method to other processes, with the user's own code by value."""
+"""Send a problem or a method to other processes, together with the user's own code."""
 
 import io
 import marshal
@@ -22,8 +22,9 @@ _registry_lock = threading.RLock()
 class PickledOnce:
     """An object that is pickled once, and unpickled once in each process that uses it.
 
-    The user's modules may hold other values than their files say, and the cache's key describes
-    those. So the code travels with the object.
+    The user's code is pickled by value, not imported by the receiver. A module's variables may have
+    changed since it was imported, and the run must see the values that the cache's key was made
+    from.
     """
 
     def __init__(self, content: object) -> None:
@@ -36,12 +37,12 @@ class PickledOnce:
             try:
                 with by_value(without_libraries(user_modules(".py"))):
                     self._pickle = _dumps(self._content)
-            except Exception:  # The user's module holds a lock, say. It may still go by name.
+            except Exception:  # A module holds a lock, say. Pickling its code by name may work.
                 self._pickle = _dumps(self._content)
         return vars(self) | {"_content": None}
 
     def token_only(self) -> "PickledOnce":
-        """The same without its content, for a process that may have loaded it before."""
+        """A copy with the token and no content, for a process that may have the content already."""
         empty = PickledOnce(None)
         empty.token = self.token
         return empty

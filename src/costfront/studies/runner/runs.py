@@ -4,7 +4,7 @@ A *run* is one method on one problem with one seed. `run_study` reads finished r
 and hands the others to joblib's workers. There each goes through these steps:
 
 1. `_run_and_store` moves it to a separate process if it has a time limit, and caches its rows.
-2. `_run_in_this_process` sees that the process has the user's code as it now is.
+2. `_run_in_this_process` makes a worker forget the user's modules that earlier studies imported.
 3. `_rows_of_run` warms the method up, seeds it, limits it to one thread, and has the study's
    protocol run and score it. An exception becomes a row.
 """
@@ -36,12 +36,12 @@ from costfront.studies.runner.isolation import RunDiedError, call_isolated, clos
 from costfront.studies.runner.pickling import PickledOnce
 from costfront.studies.runner.user_code import loaded_files, start_afresh, user_folders
 
-Row = dict[str, Any]  # of a study's table
+Row = dict[str, Any]  # one row of a study's table
 
-# A method may have to be compiled at its first call, so a warm-up is killed this much later.
+# A method may have to be compiled at its first call, so a warm-up's alarm is this much later.
 WARM_UP_SPARE_SECONDS = 10.0
 
-# Runs share the global random generators and the limit on threads, so a process has one at a time.
+# Runs share the global random generators and thread limits, so a process does one run at a time.
 _one_run = threading.RLock()
 
 
@@ -49,16 +49,16 @@ class StudyProtocol(Protocol):
     """How one kind of method is run and scored. Its `repr` is part of each run's cache key."""
 
     method_column: ClassVar[str]
-    failed_row: ClassVar[Row]  # of a run that gave nothing
+    failed_row: ClassVar[Row]  # the row to report for a run that gave no result
 
     def needs_warm_up(self, time_limit: float | None) -> bool:
-        """Whether the cost of a first call could decide a result."""
+        """Whether one-off costs, such as imports and compiling, could change a run's result."""
 
     def warm_up(self, problem: Any, method: Method, seed: Any, clock: Clock, /) -> None:
         """Take a method's first few steps, so that it imports and compiles what it needs."""
 
     def run(self, problem: Any, method: Method, seed: Any, clock: Clock, /) -> list[Row]:
-        """The rows of one run. Those of a run that failed on the way hold its `error`."""
+        """Do one run and return its rows. If it failed part-way, they hold an `error`."""
 
 
 class _StudySettings(NamedTuple):
@@ -69,12 +69,12 @@ class _StudySettings(NamedTuple):
     time_limit: float | None
     warm_up_spare_seconds: float
     home: tuple[str, int]  # the machine and the process that began the study
-    folders: list[str]  # in which the user's modules are found
+    folders: list[str]  # the entries of `sys.path` that hold the user's modules
 
 
 class _Outcome(NamedTuple):
     rows: list[Row]
-    user_files: dict[str, str]  # the digest of each module of the user's that the run had loaded
+    user_files: dict[str, str]  # path → hash, for each of the user's modules that was loaded
     cache_error: OSError | None = None
 
 
@@ -149,7 +149,7 @@ def _run_and_store(
     seed: int | None,
     file: Path | None,
 ) -> _Outcome:
-    """Failures are not stored, so a study that is resumed tries them again."""
+    """Do one run and cache its rows. A failure is not cached, so a resumed study tries it again."""
     if study.time_limit is None:
         outcome = _run_in_this_process(no_alarm, problem, method, study, seed)
     else:
@@ -180,7 +180,7 @@ def _this_process() -> tuple[str, int]:
 
 @lru_cache(maxsize=1)
 def _prepare_worker(study: str, folders: tuple[str, ...]) -> None:
-    """Forget the user's modules of earlier studies. The cache makes this happen once a study."""
+    """Forget the user's modules of earlier studies. `lru_cache` makes this happen once a study."""
     start_afresh(list(folders))
 
 
@@ -229,7 +229,7 @@ def _warm_up(
 
 @lru_cache(maxsize=1)
 def _warm_pairs(study: str) -> set[tuple[str, str]]:
-    """The problems and methods that this process has warmed up. A new study starts with none."""
+    """The (problem, method) tokens that this process has warmed up. A new study starts empty."""
     return set()
 
 
@@ -240,7 +240,8 @@ def _one_thread() -> AbstractContextManager[object]:
 def describe_error(error: BaseException) -> str:
     """What the column `error` says of an exception."""
     frames = traceback.extract_tb(error.__traceback__)
-    # An attribute that a task hides is the fault of the line that asked for it.
+    # These functions raise when an algorithm asks for an attribute that the study hides from it.
+    # Report the algorithm's line instead.
     hiding = ("__getattr__", "shown_attribute")
     frame = [each for each in frames if each.name not in hiding][-1]
     return f"{type(error).__name__}: {error} ({Path(frame.filename).name}, line {frame.lineno})"

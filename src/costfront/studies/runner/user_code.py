@@ -1,4 +1,7 @@
-"""The user's own modules: those that are imported, and not installed with a version."""
+"""The user's own modules: those outside the standard library, site-packages and costfront.
+
+No version number tells when such a module has changed, so its file is hashed instead.
+"""
 
 import hashlib
 import importlib
@@ -18,14 +21,14 @@ import psutil
 
 PACKAGE_FOLDER = Path(str(resources.files("costfront")))
 
-# We check objects against their classes, so these are libraries wherever they are.
+# We use `isinstance` on these packages' classes, so they count as libraries wherever they are.
 _FRAMEWORKS = frozenset({"cvxpy", "numpy", "pandas", "pymoo", "scipy", "sklearn"})
-_SCRIPTS = ("__main__", "__mp_main__")  # of which a method holds all that it uses
-_digests: dict[str, tuple[object, str]] = {}  # by file: its module's spec, and its digest then
+_SCRIPTS = ("__main__", "__mp_main__")  # not tracked: a pickle holds what it uses of a script
+_digests: dict[str, tuple[object, str]] = {}  # path → the module's spec, and the file's hash then
 
 
 def user_modules(ending: str = "") -> list[ModuleType]:
-    """Those whose file's name has this ending."""
+    """The user's modules that are imported now, and whose file name has this ending."""
     found = []
     for name, module in list(sys.modules.items()):
         if type(module) is not ModuleType:  # a lazy module would load if it were looked at
@@ -40,13 +43,13 @@ def user_modules(ending: str = "") -> list[ModuleType]:
 
 
 def user_folders() -> list[str]:
-    """The entries of `sys.path` in which they are found."""
+    """The entries of `sys.path` in which the user's modules are found."""
     folders = map(os.path.abspath, sys.path)
     return [f for f in folders if not os.path.join(f, "").startswith(_installed_folders())]
 
 
 def loaded_files() -> dict[str, str]:
-    """A digest of each one's file, as it was when this process loaded it."""
+    """A hash of the file of each of the user's modules, as it was when this process loaded it."""
     files = {}
     for module in user_modules():
         if module.__name__ in _SCRIPTS:
@@ -61,14 +64,14 @@ def loaded_files() -> dict[str, str]:
 
 
 def file_digest(file: str) -> str:
-    """A hash of a file's content, or nothing where there is no such file."""
+    """A hash of a file's content, or "" where there is no such file."""
     if not os.path.isfile(file):
         return ""
     return hashlib.sha256(Path(file).read_bytes()).hexdigest()
 
 
 def _was_edited_since_import(module: ModuleType) -> bool:
-    """An import leaves the compiled file newer than the source."""
+    """Whether the source is newer than this process and than the .pyc, which an import updates."""
     files = str(module.__file__), getattr(module, "__cached__", None) or ""
     if sys.dont_write_bytecode or not all(map(os.path.isfile, files)):
         return False
@@ -112,7 +115,7 @@ def _is_library(package: str) -> bool:
 
 @cache
 def _editable_projects() -> list[Path]:
-    """Their folders, as an installer records them (PEP 610)."""
+    """The folders of the projects that are installed as editable, as PEP 610 records them."""
     projects = []
     for distribution in metadata.distributions():
         origin = json.loads(distribution.read_text("direct_url.json") or "{}")
