@@ -140,7 +140,7 @@ def _held_out_scores(data: Dataset, seed: int, scorer: Estimator | None) -> tupl
     if scorer is None:
         scorer = GridSearchCV(TwinSVM(), {"C": [0.01, 0.1, 1, 10]}, scoring="roc_auc", cv=3)
     model = make_pipeline(make_preprocessor(), clone(scorer))
-    with restoring_filters(NoPlaneWarning):  # the search tries lower values of C
+    with restoring_filters(NoPlaneWarning):  # expected at the low values of C that are tried
         model.fit(data.X.iloc[train], data.y[train])
 
     def scored(rows: IntArray) -> Scored:

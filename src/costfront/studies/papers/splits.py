@@ -12,7 +12,7 @@ from costfront.common.parallel import run_tasks
 from costfront.common.types import IntArray
 from costfront.datasets import Dataset
 
-MIN_CLASS_SIZE = 5  # the fewest that reach three training folds and each held-out part
+MIN_CLASS_SIZE = 5  # examples: enough for three training folds and each held-out part
 
 
 def check_data(data: object) -> None:
