@@ -56,7 +56,7 @@ def bounded_abstention(
     reach = roc.reach(n, n, min(allowed_count(cap, n), n - 1))
 
     # Dinkelbach's method: price a rejection at the best ratio so far, and find the cheapest rule.
-    # Its ratio is lower, unless that one was the least.
+    # That rule has a lower ratio, unless the best so far is already the minimum.
     least = np.inf
     best = (0, 0)
     price = max(cost_ratio, 1.0)
