@@ -1,4 +1,4 @@
-"""From a [data] table to rows and labels."""
+"""Load the rows and labels that the [data] table of a problem's TOML file describes."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -44,9 +44,11 @@ def load_data(table: Spec, folder: Path) -> Dataset:
 
 
 def load_with_label(recipe: Recipe, table: Spec) -> tuple[Dataset, Any]:
-    """The data of a [data] table, and the `pos_label` that finds the settings' class in `y`.
+    """The data set of a [data] table, and the `pos_label` to pass to the problem with its `y`.
 
-    Only the caller's `pos_label` may differ from that of [data].
+    `pos_label` may be set under [data], under [settings] or by the caller. The first two must
+    agree, while the caller's overrides both. A result of None means that `y` already marks the
+    positive class with 1.
     """
     folder = recipe.path.parent
     label = recipe.pos_label
@@ -62,7 +64,7 @@ def load_with_label(recipe: Recipe, table: Spec) -> tuple[Dataset, Any]:
         try:
             data = load_data(table | {"pos_label": label}, folder)
         except ValueError:
-            if label not in (0, 1):  # where they are no labels of the file, these two refer to y
+            if label not in (0, 1):  # 0 and 1, if not labels in the file, are values of y
                 raise
         else:
             if is_stated and (stated := load_data(table, folder).pos_label) != data.pos_label:
@@ -169,7 +171,7 @@ def _groups_column(X: pd.DataFrame, name: str) -> Any:
 
 
 def _group_names(column: pd.Series) -> NDArray[Any]:
-    """Integers where pandas would read them, so that a rule knows the groups of new rows."""
+    """Each row's group, as an integer where pandas would read one, so that new rows match it."""
     missing = int(column.isna().sum())
     if missing:
         raise ValueError(

@@ -15,7 +15,7 @@ from costfront.datasets import Dataset
 from costfront.datasets.preprocess import as_text, make_preprocessor
 from costfront.datasets.readers.shared.column_roles import Column, find_column
 
-# Each method, and the keys that only it takes.
+# Each preprocessing method, and the keys of [preprocessing] that only that method takes.
 _OWN_KEYS = {"standard": (), "none": (), "one-hot": ("cross",), "substrings": ("lengths",)}
 
 
@@ -73,7 +73,7 @@ def _hidden_labels(n: int, steps: Spec) -> BoolArray:
 
 
 def _one_hot(table: pd.DataFrame, cross: Column | None) -> sparse.csr_array:
-    """A column for each value that occurs, and for each that occurs with a value of `cross`."""
+    """One-hot encode each column, and also each other column's pairs with the column `cross`."""
     codes = [_ranks(column) for _, column in table.items()]
     if cross is not None:
         k = find_column("cross", cross, list(table.columns))

@@ -48,7 +48,7 @@ def attach_front(problem: Any, path: Path) -> bool:
 
 
 def store_proof(tradeoff: TradeoffProblem, path: Path) -> None:
-    """Write the weighted fits' objectives and floors, without their variables."""
+    """Write the weighted fits' objectives and lower bounds, without their variables."""
     proof = tradeoff.arguments()["proof"]
     np.savez_compressed(path.with_suffix(".npz"), probe=_probe(tradeoff), **proof)
 
@@ -68,7 +68,10 @@ def stored_tradeoff(problem: CosLapLRProblem, path: Path) -> TradeoffProblem | N
 
 
 def _read_beside(path: Path, read: Callable[[Any], Any]) -> Any:
-    """What `read` makes of a TOML file's arrays. A user's own array file may share the name."""
+    """Apply `read` to the .npz file beside a TOML file, or give None if it is missing or damaged.
+
+    An unrelated .npz file of the user's may have that name, so `read` must check what it holds.
+    """
     file = path.with_suffix(".npz")
     if not file.is_file():
         return None
@@ -81,14 +84,14 @@ def _read_beside(path: Path, read: Callable[[Any], Any]) -> Any:
 
 
 def _probe(tradeoff: TradeoffProblem) -> FloatArray:
-    """The objectives at some points of the box. A hash would change with a machine's rounding."""
-    shares = np.random.RandomState(0).random_sample((2, tradeoff.n_var))  # a stream that is frozen
+    """The objectives at fixed points, to identify a problem. A hash would vary with rounding."""
+    shares = np.random.RandomState(0).random_sample((2, tradeoff.n_var))  # same in every NumPy
     inside = tradeoff.xl + shares * (tradeoff.xu - tradeoff.xl)
     return tradeoff.evaluate(np.vstack([inside, inside / tradeoff.n_var]), return_values_of=["F"])
 
 
 def _problem_digest(problem: Any) -> str:
-    """Of all that decides the front. The names of classes and groups matter only by their order."""
+    """A hash of all that decides the front. Names of classes and groups count only by order."""
     y = problem.y == problem.pos_label if problem.paired else problem.y
     groups = getattr(problem, "row_groups", ())
     codes = [np.unique(column, return_inverse=True)[1] for column in (y, groups)]

@@ -137,7 +137,7 @@ def _class_scores(X: pd.DataFrame, classes: list[Label]) -> pd.DataFrame:
 
 
 def _as_labels(names: Iterable[Label], classes: list[Label]) -> list[Any]:
-    """The class that each name spells, or the name itself: TOML keys and headers are text."""
+    """Match TOML keys or headers, which are always text, to classes. Other names stay the same."""
     class_of = {label_key(str(label)): label for label in classes}
     found = []
     for name in names:

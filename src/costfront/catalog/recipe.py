@@ -10,7 +10,7 @@ from costfront.common.checks import check_choice
 
 Spec = dict[str, Any]
 
-FORMAT = 3  # A file that names none has format 1.
+FORMAT = 3  # the newest format of problem files. A file without the key `format` has format 1.
 
 
 @dataclass(frozen=True)
@@ -27,16 +27,16 @@ class Recipe:
 
     @property
     def has_format_1(self) -> bool:
-        """Whether it keeps that format's defaults for the caps, the labels and the spellings."""
+        """Whether the file gets format 1's defaults for the caps, the labels and the spellings."""
         return self.format == 1
 
     @property
     def pos_label(self) -> Any:
-        """That of [settings], or the caller's."""
+        """The caller's `pos_label`, or else the one under [settings], or else None."""
         return (self.spec["settings"] | self.overrides).get("pos_label")
 
     def locate(self, file: object) -> Path:
-        """A path that the file gives, which is relative to it."""
+        """Resolve a path that the problem file gives, relative to that file's folder."""
         return self.path.parent / str(file)
 
     def settings(self, problem: Callable[..., object], *more: str) -> Spec:
