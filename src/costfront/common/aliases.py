@@ -1,7 +1,7 @@
-"""Where the names that released pickles hold have moved.
+"""Old module names, kept importable so that pickles from earlier releases still load.
 
 A pickle names the module of each class and function in it. So when one of them moves, its old
-module gets a line here, and stays importable.
+module gets a line here.
 """
 
 import sys
@@ -54,7 +54,7 @@ _PACKAGES = ("coslap.graph",)
 
 
 def install() -> None:
-    """Make each old module importable. What it stands for is imported on first use."""
+    """Make each old module importable. Its replacement is imported on first use."""
     for old in MOVED:
         name = f"costfront.{old}"
         if old in _PACKAGES:

@@ -1,4 +1,4 @@
-"""Putting back what all threads share: warning filters, random generators and BLAS's limit."""
+"""Save and restore process-wide state: warning filters, random generators and BLAS's threads."""
 
 import pickle
 import random
@@ -15,7 +15,7 @@ from threadpoolctl import ThreadpoolController
 
 
 class _SharedRestore:
-    """A context that the first thread to arrive enters, and the last to go leaves.
+    """Saves some global state when the first thread enters, and restores it when the last leaves.
 
     If each saved and restored the state by itself, overlapping threads would restore each
     other's changes.
@@ -63,7 +63,8 @@ def seeding_globals(seed: int | None) -> Iterator[None]:
     if not isinstance(seed, Integral):  # None, or a generator
         yield
         return
-    # `held` restores only as the last run ends, and a run inside another must not reseed that one.
+    # `held` restores the generators only when the last run ends. `restoring_generators` restores
+    # them after this run too, so that a nested run does not disturb the run around it.
     with _GENERATORS.held(), restoring_generators():
         random.seed(int(seed))
         np.random.seed(int(seed) % 2**32)  # noqa: NPY002
@@ -96,7 +97,7 @@ def _blas() -> ThreadpoolController:
 
 
 def blas_threads() -> int:
-    """How many threads the user allows BLAS. Some solvers bring a build that has only one."""
+    """How many threads the user allows BLAS. The maximum, as some solvers bundle a serial BLAS."""
     return max((library["num_threads"] for library in _blas().info()), default=1)
 
 

@@ -9,21 +9,21 @@ from costfront.common.types import Estimator, RandomSeed
 
 
 class BudgetSpent(BaseException):
-    """Ends a run. It is no `Exception`, so that a method's own `except Exception` lets it pass."""
+    """Raised to end a run. It is not an `Exception`, so `except Exception` cannot swallow it."""
 
 
 class BudgetSpentInThread(BudgetSpent, Exception):
-    """The same in a thread that a method started. A pool hands on only an `Exception`."""
+    """`BudgetSpent` for a thread that a method started. Thread pools pass on only `Exception`s."""
 
 
 class Method(NamedTuple):
     """A solver or an algorithm, with the user's options for it."""
 
     optimizer: Any  # a solver's name, a function or a pymoo algorithm
-    options: dict[str, Any]  # the user's
-    parameters: frozenset[str]  # that its signature names
-    accepted: frozenset[str]  # those of them that no `functools.partial` has set
-    required: frozenset[str]  # those of them without a default
+    options: dict[str, Any]  # the user's keyword arguments for the optimizer
+    parameters: frozenset[str]  # the names in the optimizer's signature
+    accepted: frozenset[str]  # the parameters that no `functools.partial` has set
+    required: frozenset[str]  # the accepted parameters that have no default
 
     @property
     def own_seed(self) -> Any:
@@ -31,12 +31,12 @@ class Method(NamedTuple):
         return self.options.get("seed", getattr(self.optimizer, "seed", None))
 
     def copy(self) -> "Method":
-        """One run's own copy, of as much as can be copied."""
+        """A deep copy for one run. Values that cannot be copied are shared."""
         options = {name: _copy_if_possible(value) for name, value in self.options.items()}
         return self._replace(optimizer=_copy_if_possible(self.optimizer), options=options)
 
     def options_with(self, **offers: object) -> dict[str, Any]:
-        """The options, with each offer that the signature names and the user has not set."""
+        """The user's options, plus each offer that the optimizer takes and the user left unset."""
         taken = {
             name: value
             for name, value in offers.items()
@@ -74,7 +74,7 @@ def as_method(item: Any) -> Method:
 
 
 def with_seed(estimator: Estimator, random_state: RandomSeed) -> Any:
-    """The same estimator, in which each part that has no `random_state` takes this one."""
+    """Set every `random_state` that is None, in the estimator and its parts, in place."""
     for name, value in estimator.get_params().items():
         if name.rpartition("__")[2] == "random_state" and value is None:
             estimator.set_params(**{name: random_state})

@@ -1,4 +1,4 @@
-"""What NumPy would silently lose from the arrays and tables that users hold."""
+"""Checks for what conversion to NumPy would silently lose: masks, dates and pandas' indexes."""
 
 from datetime import date, timedelta
 from itertools import combinations
@@ -16,7 +16,7 @@ _TIME_KINDS = "mM"  # NumPy's codes for durations and dates
 
 
 def as_pandas(values: Any) -> Any:
-    """A table or a column of polars, Arrow or their like as pandas' own. Anything else as it is."""
+    """Convert a table or column of polars, Arrow or the like to pandas. Leave anything else."""
     if isinstance(values, np.ndarray | list | pd.DataFrame | pd.Series | None):
         return values
     wrapped = nw.from_native(values, eager_only=True, allow_series=True, pass_through=True)

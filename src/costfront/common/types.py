@@ -30,7 +30,7 @@ Features = ArrayLike | Table | sparse.sparray | sparse.spmatrix  # rows as users
 
 
 class Estimator(Protocol):
-    """Any of scikit-learn's kind."""
+    """Any estimator with scikit-learn's interface."""
 
     def fit(self, *args: Any, **kwargs: Any) -> Any: ...
     def get_params(self, deep: bool = True) -> dict[str, Any]: ...
@@ -67,7 +67,10 @@ if TYPE_CHECKING:
 else:
 
     class Generic:
-        """pymoo's wrappers make a class from all of a problem's bases, which typing's refuses."""
+        """Replaces `typing.Generic`, which pymoo's wrappers cannot use as a base class.
+
+        They build a new class from all of a problem's bases, and `typing.Generic` refuses that.
+        """
 
         def __class_getitem__(cls, _):
             return cls
