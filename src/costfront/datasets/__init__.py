@@ -1,4 +1,4 @@
-"""Data as researchers bring it: files, named sets and synthetic ships, and the way to numbers."""
+"""Data sets from files, by name or synthetic, and the preprocessor that turns them into numbers."""
 
 from costfront.datasets.dataset import Dataset
 from costfront.datasets.named import load_dataset

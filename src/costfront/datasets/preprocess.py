@@ -45,8 +45,8 @@ class Preprocessor(Stored, ColumnTransformer):
         self.spellings_ = _with_distinct_features(spellings, X.columns.difference(text.columns))
         X = self._respelled(X)
 
-        # Of a new row, the chance that its cell is empty, and that it is of a new category. The
-        # second is the share of the rows that are alone in theirs (Good and Turing).
+        # For each column, estimate the chances that a new row's cell is empty, and that it holds a
+        # new category. Good-Turing takes the second as the share of rows with a unique category.
         self.usual_shares_ = {}
         for name, column in X.items():
             n_alone = (column.value_counts() == 1).sum() if name in spellings else 0
@@ -65,7 +65,7 @@ class Preprocessor(Stored, ColumnTransformer):
         return self._encode(table, **params)
 
     def encode(self, X: Features) -> Any:
-        """As `transform`, for rows that may differ from those of the fit in any way."""
+        """As `transform`, but accepting columns that are mostly empty or of new categories."""
         return self._encode(self._as_fitted(X))
 
     def _encode(self, X: pd.DataFrame, **params: Any) -> Any:
@@ -97,7 +97,7 @@ class Preprocessor(Stored, ColumnTransformer):
         return X
 
     def _refuse_change(self, name: str, column: pd.Series) -> None:
-        """Refuse a column that has lost most of what the model learnt from."""
+        """Refuse a column that is empty, or of unseen categories, far more often than expected."""
         empty_share, new_share = self.usual_shares_[name]
         is_empty = _is_empty(column)
         if checks.is_beyond_chance(is_empty, empty_share):
@@ -122,19 +122,19 @@ class Preprocessor(Stored, ColumnTransformer):
         return dict(ColumnTransformer.__getstate__(self))
 
     def restore_state(self, state: dict[str, Any]) -> None:
-        # One that an older release fitted goes on without what it did not learn then.
+        # A preprocessor that an older release fitted lacks these two attributes, and works without.
         ColumnTransformer.__setstate__(self, {"spellings_": {}, "usual_shares_": {}} | state)
 
 
 def make_preprocessor(*, max_categories: int = 50) -> Preprocessor:
     """A scikit-learn transformer from a DataFrame to a DataFrame of finite numbers.
 
-    A column of numbers has its gaps filled with the median and is standardised, also where they
-    are held as objects or text. Any other, and every `category` column, is one-hot encoded, with
+    A column of numbers has its gaps filled with the median and is standardised, also where they are
+    held as objects or text. Any other, and every `category` column, is one-hot encoded, with
     "missing" as a category. Values that differ only in letter case or spacing are one category,
     unless a `category` column holds both. Fit it on the training rows, then transform the test rows
     and the unlabeled rows with it. `transform` refuses 20 rows or more in which a column is mostly
-    empty, or mostly of new categories, if the training rows make that no matter of chance.
+    empty, or mostly of new categories, if the training rows show that this cannot be chance.
 
     Parameters
     ----------
@@ -183,14 +183,14 @@ def make_preprocessor(*, max_categories: int = 50) -> Preprocessor:
 
 
 def _is_empty(column: pd.Series) -> BoolArray:
-    """Of a column of numbers, or of respelled categories."""
+    """Which cells are empty, in a column of numbers or one that `_respelled` has rewritten."""
     return (column.isna() if column.dtype.kind in "iufc" else column.isin(["?", ""])).to_numpy()
 
 
 def _find_categories(name: str, typed: list[str], known: list[str], as_numbers: bool) -> IntArray:
     """Each value's position among a column's categories, or -1.
 
-    In a column that came `as_numbers`, 7 may have been typed as 007, and a gap as NA.
+    `as_numbers` says that the column was parsed as numbers, so 7 may stand for "007", NaN for "NA".
     """
 
     def meaning(text: str) -> float | str:
@@ -224,7 +224,7 @@ def _spellings(column: pd.Series, text: pd.Series) -> list[str]:
 def _with_distinct_features(
     spellings: dict[str, list[str]], numeric: Iterable[str]
 ) -> dict[str, dict[str, str]]:
-    """How each category is encoded: as it is, with a ' added where its feature's name is taken."""
+    """The text to encode for each category: itself, plus ' if its one-hot name is taken."""
     taken = set(numeric)
     encodings: dict[str, dict[str, str]] = {name: {} for name in spellings}
     for name, categories in spellings.items():

@@ -1,4 +1,4 @@
-"""Checks on a user's DataFrame before it is encoded, and its numbers held as text."""
+"""Checks on a user's DataFrame before it is encoded, and conversion of numbers held as text."""
 
 from collections.abc import Iterable
 
@@ -15,9 +15,9 @@ from costfront.datasets.readers.shared.kinds import Kind, kind_of
 from costfront.decisions.spellings import TRUTH_VALUES, is_declared
 
 _TIMES = ("timedelta", "timedelta64", "datetime64")
-_MANY_ROWS = 20  # Fewer may be all distinct, all empty or all new for any reason.
+_MANY_ROWS = 20  # Fewer rows than this can be all distinct, all empty or all new by chance.
 _DISTINCT_SHARE_OF_IDS = 0.9
-_NO_CHANCE = 1e-9
+_SIGNIFICANCE_LEVEL = 1e-9
 
 _TAKE_NUMBER = r'Keep the number alone, as with .str.extract(r"(-?[\d.]+)")[0].astype(float)'
 _REMEDIES = {
@@ -54,7 +54,7 @@ def refuse_times(X: pd.DataFrame) -> None:
 
 
 def find_numbers(X: pd.DataFrame) -> list[str]:
-    """The columns of text that are numbers. One that is not categories either is refused."""
+    """The text columns that hold numbers. Those that are neither numbers nor categories raise."""
     found = []
     for name, column in X.items():
         if column.dtype.kind not in "OU" or is_declared(column):
@@ -102,12 +102,15 @@ def warn_of_identifiers(text: pd.DataFrame) -> None:
 
 
 def is_beyond_chance(happened: BoolArray, usual_share: float) -> bool:
-    """Whether something befell most of the rows that it usually spares, and not by chance."""
+    """Whether `happened` is true far more often than `usual_share`, by a binomial test.
+
+    Its share of the rows must also be more than halfway from `usual_share` to 1.
+    """
     n_rows = len(happened)
     count = int(happened.sum())
     if n_rows < _MANY_ROWS or count <= n_rows * (1 + usual_share) / 2:
         return False
-    return bool(bdtrc(count - 1, n_rows, usual_share) < _NO_CHANCE)
+    return bool(bdtrc(count - 1, n_rows, usual_share) < _SIGNIFICANCE_LEVEL)
 
 
 def _text_column(column: pd.Series) -> TextColumn:

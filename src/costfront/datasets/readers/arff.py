@@ -20,7 +20,7 @@ from costfront.datasets.readers.shared.kinds import Kind, kind_of
 from costfront.datasets.readers.shared.labels import UNLABELED
 from costfront.datasets.readers.shared.text import lines_of
 
-MAX_CELLS = 2 * 10**8  # Sparse rows are spread out, at 8 bytes a cell.
+MAX_CELLS = 2 * 10**8  # Sparse rows are made dense, at 8 bytes a cell.
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 # A cell between commas, a word between spaces or commas, and a sparse row's "index value".
@@ -56,7 +56,7 @@ class _Attribute:
 
     @property
     def zero(self) -> str:
-        """What a sparse row leaves out. For a nominal attribute that is its first value."""
+        """The value of a cell that a sparse row omits. A nominal attribute's is its first value."""
         if self.numeric:
             return "0"
         return self.values[0] if self.values else "?"
@@ -75,7 +75,7 @@ class _Header:
 
     @property
     def target(self) -> int | None:
-        """The last of KEEL's outputs. Where it names only inputs, the others are its outputs."""
+        """KEEL's last @output, or without any, the last attribute that @inputs does not list."""
         if self.outputs:
             return self.outputs[-1]
         if not self.inputs:
@@ -83,7 +83,7 @@ class _Header:
         return max(set(range(len(self.attributes))) - self.inputs, default=None)
 
     def is_feature(self, k: int, targets: list[int]) -> bool:
-        """An output is a feature only where the user has chosen a target that is none."""
+        """Whether attribute k is a feature. An output is one only if the target is no output."""
         outputs: Sequence[int | None] = self.outputs or [self.target]
         if k in outputs:
             return not any(target in outputs for target in targets)
@@ -91,7 +91,7 @@ class _Header:
 
 
 def read_arff(text: str, request: ColumnRequest) -> tuple[pd.DataFrame, list[TextColumn]]:
-    """The features, each held to its declaration, and the target, if any, still as text."""
+    """The features, checked against the header, and the target, if any, still as text."""
     stripped = enumerate(map(str.strip, text.split("\n")), 1)
     lines = ((number, line) for number, line in stripped if line and line[0] != "%")
     header = _read_header(lines)
@@ -158,7 +158,7 @@ def _text_column(attribute: _Attribute, cells: Any, rows: list[NumberedLine]) ->
 
 
 def _refuse_undeclared_labels(target: TextColumn) -> None:
-    """Hold a nominal target to its declaration. The marks of unlabeled rows need none."""
+    """Refuse labels that the header does not declare, except the marks of unlabeled rows."""
     if target.declared:
         marks = {text for text in target.texts if text.casefold() in UNLABELED}
         allowed = [*target.declared, *marks.difference(target.declared)]
@@ -246,9 +246,9 @@ def _read_rows(rows: list[NumberedLine], attributes: list[_Attribute]) -> Any:
 
 
 def _uncomment(line: str, values: list[str] | None = None) -> str:
-    """The line without its comment. A % inside one of the values starts none.
+    """The line without its % comment. A % inside quotes or one of `values` does not start one.
 
-    Without a list of values, as in the header, a % inside any word starts none.
+    Where `values` is None, as in the header, neither does a % inside any word.
     """
     if "%" not in line:
         return line

@@ -40,7 +40,7 @@ _FOOTER = re.compile(
 )
 _FOOTER_LENGTH = 10_000  # characters, with the blank rows that follow
 _FEWEST_SUMMED = 3  # rows
-_END_OF_FILE = "\0"  # which `read_text` allows in no text
+_END_OF_FILE = "\0"  # a safe sentinel, since `read_text` refuses text that holds it
 
 _PANDAS_OPTIONS: dict[str, Any] = {
     "header": None,
@@ -48,7 +48,7 @@ _PANDAS_OPTIONS: dict[str, Any] = {
     "na_values": [""],
     "keep_default_na": False,
 }
-if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):  # later ones are exact unasked
+if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):  # later ones are exact by default
     _PANDAS_OPTIONS["float_precision"] = "round_trip"
 
 
@@ -113,7 +113,8 @@ def read_delimited(
 
     # Whatever is not plain numbers is taken as it was written: pandas respells 007 and TRUE.
     numeric = {k for k in range(parsed.shape[1]) if _holds_plain_numbers(parsed[k])}
-    # Whole numbers may be codes. Where there are none such as 007, parsing them again is spared.
+    # Whole numbers may be codes such as 007, so they are parsed again as text. A labeled file skips
+    # that if it has no number with a leading zero.
     whole = {k for k in numeric if _is_whole(parsed[k])}
     if request.labeled and not (whole and _has_leading_zero(body)):
         whole = set()
@@ -168,7 +169,7 @@ def _has_leading_zero(body: bytes) -> bool:
 
 
 def _row_of_totals(parsed: pd.DataFrame, numeric: set[int], blank: BoolArray) -> BoolArray:
-    """Mark the last row if its numbers are the sums of those above, and it says no more."""
+    """Mark the last row if its numbers are the sums of those above, and any word says "total"."""
     totals = np.zeros(len(parsed), dtype=bool)
     filled_rows = np.flatnonzero(~blank)
     if len(filled_rows) <= _FEWEST_SUMMED:
@@ -183,7 +184,8 @@ def _row_of_totals(parsed: pd.DataFrame, numeric: set[int], blank: BoolArray) ->
 
     above = parsed[summed].iloc[:last]
     sums_match = np.allclose(above.sum(), [filled[k] for k in summed], rtol=1e-9, atol=0)
-    # A column that is nearly all 0 matches by chance. With no heading, it takes two that are not.
+    # A column that is nearly all 0 can match by chance, so only the others are evidence. One such
+    # column is enough if the row says "total". Otherwise it takes two.
     n_telling = np.count_nonzero((above.fillna(0) != 0).sum() >= _FEWEST_SUMMED)
     totals[last] = sums_match and n_telling >= (1 if words else 2)
     return totals
@@ -243,7 +245,7 @@ def _is_whole(column: pd.Series) -> bool:
 
 def _blank_rows(parsed: pd.DataFrame, targets: list[pd.Series]) -> BoolArray:
     blank = np.ones(len(parsed), dtype=bool)
-    for target in targets:  # first, as it is quick and leaves few rows to look at
+    for target in targets:  # Testing the target first is quick, and leaves few rows to look at.
         blank = _is_blank(target)
     for _, column in parsed.items():
         blank[blank] = _is_blank(column[blank])
@@ -282,7 +284,7 @@ def _rows(text: str, sep: str) -> Iterator[FileRow]:
     lines = lines_of(text)
     if sep == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-    # csv closes an open quote in silence at the end, so a last mark shows whether one was open.
+    # csv silently closes an open quote at the end. If the sentinel lands in a cell, one was open.
     reader = csv.reader(chain(lines, [_END_OF_FILE]), delimiter=sep, skipinitialspace=True)
     line = 1
     try:
@@ -348,7 +350,7 @@ def _first_rows(text: str, sep: str) -> list[FileRow]:
 
 
 def _usual_width(sample: list[FileRow]) -> tuple[int, int]:
-    """The commonest number of cells above one, and how many rows have it."""
+    """The commonest width among rows of two cells or more, and how many rows have it."""
     # Reversed, so that a tie goes to the data and not to the titles.
     widths = Counter(len(row.cells) for row in reversed(sample) if len(row.cells) > 1)
     if not widths:
@@ -385,7 +387,7 @@ def _count_titles_above_data(sample: list[FileRow]) -> int:
         one_cell = not any(cells[1:])
         never_recurs = all(row.cells[0] != cells[0] for row in sample[k + 1 :])
         out_of_place = word_above_number or (one_cell and width > 2 and never_recurs)
-        # One sign is too few: a row of data that is cut short is no title, and must be refused.
+        # A title must show two of these signs. With one, it may be a short data row, to be refused.
         signs = [out_of_place, one_cell, len(cells) != width]
         if not _is_word(cells[0]) or sum(signs) < 2:
             return k

@@ -33,7 +33,7 @@ def is_libsvm(text: str) -> bool:
 
 
 def is_libsvm_file(path: Path) -> bool:
-    """Whether a file starts in LIBSVM's format, or is compressed as only such files may be."""
+    """Whether a file starts in LIBSVM's format, or is compressed, which implies that format."""
     if path.suffix in _UNPACKERS:
         return True
     with _open_text(path) as stream:
@@ -94,6 +94,6 @@ def _open_text(path: Path) -> TextIO:
 
 
 def _first_rows(lines: Iterable[str]) -> list[re.Match[str] | None]:
-    """A match or None for some rows, from the first that holds more than a label."""
+    """Match `_ROW` to the first lines, starting at the first that holds more than a label."""
     lines = islice(dropwhile(_NO_ENTRIES.fullmatch, lines), _HEAD_LINES)
     return [_ROW.fullmatch(line) for line in lines if line.strip()[:1] not in ("", "#")]

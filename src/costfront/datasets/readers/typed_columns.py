@@ -1,4 +1,4 @@
-"""A delimited file's column as a DataFrame holds it: for fitting, or among new cases."""
+"""Give a delimited file's column its dtype: strictly for training data, leniently for new cases."""
 
 import re
 
@@ -42,7 +42,7 @@ def for_fitting(column: TextColumn, request: ColumnRequest) -> Cells:
 
 
 def as_typed(column: TextColumn) -> Cells:
-    """New cases are too few to show what a column is, so nothing is refused and nothing is lost.
+    """A column of new cases. They may be too few to show its kind, so no cell is refused or lost.
 
     The fitted preprocessor reads any of these types as the kind that the column had in fitting.
     """
@@ -65,7 +65,7 @@ def as_typed(column: TextColumn) -> Cells:
 
 
 def _one_spelling(column: pd.Categorical) -> pd.Categorical:
-    """Categories that are typed in several ways, as one."""
+    """Merge the categories that differ only in spelling, under the commonest spelling."""
     names = column.categories
     usual = usual_spellings(names.tolist(), column.value_counts().to_numpy())
     kept, merged = np.unique(usual, return_inverse=True)

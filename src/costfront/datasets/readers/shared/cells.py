@@ -14,7 +14,8 @@ import pandas as pd
 from costfront.common.checks import listing
 from costfront.common.types import BoolArray, FloatArray, IntArray
 
-# Missing in any column. GAP, which no trimmed cell can be, serves where "?" is a declared value.
+# The texts that mean a missing cell in any column. The ARFF reader rewrites its missing cells to
+# GAP, which no trimmed cell can equal, because a quoted "?" may be a declared value there.
 GAP = " <missing> "
 MISSING = ("", "?", "<null>", GAP)
 # Missing among numbers only: NA is also Namibia.

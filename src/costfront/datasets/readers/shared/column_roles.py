@@ -17,7 +17,7 @@ Column = str | int
 
 @dataclass(frozen=True)
 class ProblemFormat:
-    """In `categorical`, this stands for no column. It asks for an older problem file's reading.
+    """A marker in the list `categorical`, to read the data as a problem file of this format does.
 
     Up to format 2, codes such as 007 are numbers, dates and numbers with units are categories, and
     a last line of one cell is a row. Format 1 also keeps a row of totals, and every spelling.
@@ -54,7 +54,7 @@ class ColumnRequest(NamedTuple):
     labeled: bool = True
 
     def predates(self, version: int) -> bool:
-        """Whether it comes from a problem file of a format before this one."""
+        """Whether the request comes from a problem file whose format is older than `version`."""
         given = self.categorical if isinstance(self.categorical, list) else []
         return any(isinstance(each, ProblemFormat) and each.version < version for each in given)
 

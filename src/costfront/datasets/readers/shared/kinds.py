@@ -1,4 +1,4 @@
-"""What a column of text is. The readers and the preprocessor both ask here."""
+"""Whether a text column holds numbers, categories or dates, for the readers and preprocessor."""
 
 import re
 from enum import Enum, auto
@@ -27,7 +27,7 @@ _DATE = re.compile(rf"({'|'.join(_DAYS)})([T ]{_TIME})?|{_TIME}", re.IGNORECASE)
 
 
 class Kind(Enum):
-    """Only the first two can be used as they are."""
+    """What a column of text holds. Only NUMBERS and CATEGORIES can be used without converting."""
 
     NUMBERS = auto()
     CATEGORIES = auto()
@@ -77,7 +77,7 @@ def is_zero_padded(text: str) -> bool:
 
 
 def _are_measured(column: TextColumn, with_unit: BoolArray) -> bool:
-    """Whether such texts are measurements, and not names such as 2nd, 4WD or 36 months."""
+    """Whether the texts `with_unit` are measurements, not names such as 2nd, 4WD or 36 months."""
     parts = [_WITH_UNIT.findall(column.texts[k])[0] for k in np.flatnonzero(with_unit)]
     amounts = {amount for _, amount, _ in parts}
     units = {(before + after).casefold() for before, _, after in parts}

@@ -101,7 +101,7 @@ def _unnamed_positive(
     sizes: Counter[LabelKey], names: dict[LabelKey, str], pos_label: Label
 ) -> LabelKey:
     """The positive one of two classes, where `pos_label` is None or "minority"."""
-    if pos_label is not None:  # On a tie it is the greater, and any text is above a number.
+    if pos_label is not None:  # A tie goes to the greater label; text sorts above numbers.
         return max(sizes, key=lambda key: (-sizes[key], isinstance(key, str), key))
     key_of = {names[key] if isinstance(key, str) else key: key for key in sizes}
     classes = sorted(key_of, key=lambda label: (isinstance(label, str), label))
@@ -109,7 +109,7 @@ def _unnamed_positive(
 
 
 def _key_of(label: Label, target: TextColumn) -> LabelKey:
-    """The value that the user names, who may spell it as the file does, quotes and all."""
+    """The key of a label that the user gave, perhaps with the file's quotes around it."""
     text = str(label)
     if text not in target.declared and text not in target.texts:
         text = unquoted(text.strip())
