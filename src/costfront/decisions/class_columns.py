@@ -10,7 +10,7 @@ from costfront.common.checks import listing
 from costfront.common.types import Label, LabelArray
 from costfront.decisions.spellings import spelling_key
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")  # probA_1 has three
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")  # probA_1 is prob, A and 1
 
 
 def class_columns(columns: list[Label], classes: LabelArray) -> list[int]:
@@ -39,7 +39,8 @@ def _readings(columns: list[Label], labels: list[Label]) -> Iterator[tuple[list[
     for spelling in (str, _number_or_text):
         yield list(map(spelling, columns)), list(map(spelling, labels))
 
-    # One pattern for all, as in p_cat and p_dog, shows in where the first column holds a label.
+    # The names may follow one pattern, as p_cat and p_dog do. Each place where the first name
+    # contains a label gives a prefix and a suffix to try on all the labels.
     names = [spelling_key(str(column)) for column in columns]
     texts = [spelling_key(_as_text(label)) for label in labels]
     for text in texts:
@@ -74,6 +75,6 @@ def _words(name: Label) -> str:
 
 
 def _are_counted_off(columns: list[Label]) -> bool:
-    """Whether they are 0, 1, 2 or x1, x2, x3 or the like, which names no class."""
+    """Whether the columns are merely numbered, as 0, 1, 2 or x1, x2, x3, and so name no class."""
     numbers = [re.sub(r"\D", "", str(column)) for column in columns]
     return any(numbers == [str(first + k) for k in range(len(columns))] for first in (0, 1))

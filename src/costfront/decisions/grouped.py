@@ -155,7 +155,7 @@ def _objects(items: Sequence[Label]) -> NDArray[Any]:
 
 
 def sorted_groups(groups: Any, n_rows: int, name: str = "groups") -> tuple[IntArray, NDArray[Any]]:
-    """Each row's position among the distinct groups, and those, each in its commonest spelling."""
+    """Each row's group number, and the sorted groups, each in its commonest spelling."""
     groups = as_pandas(groups)
     codes, names = sorted_labels(as_groups(groups), n_rows, name)
     if is_declared(groups):

@@ -65,7 +65,10 @@ def ranks_backwards(auc: float, n_pos: int, n_neg: int) -> bool:
 
 
 def _refuse_backwards(scores: FloatArray, positive: BoolArray, labels: Labels) -> None:
-    """Such scores are likely to be for the label that sorts last, as scikit-learn's are."""
+    """Refuse scores that favour the negative class. They are likely meant for the last label.
+
+    That is the label which scikit-learn scores, whereas here the rarer class was made positive.
+    """
     n_neg, n_pos = np.bincount(positive).tolist()
     auc = (rankdata(scores)[positive].mean() - (n_pos + 1) / 2) / n_neg
     if ranks_backwards(auc, n_pos, n_neg):

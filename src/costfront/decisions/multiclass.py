@@ -21,7 +21,7 @@ from costfront.decisions.rule import BaseRule
 class MulticlassConfusion(Stored):
     """What a rule did with each class. Error rates and metrics count classified examples only.
 
-    Inside a front, each field has a first axis more, with an entry per rule.
+    Inside a front, each field has an extra first axis, with an entry per rule.
 
     Parameters
     ----------

@@ -6,16 +6,16 @@ from typing import Any
 
 from costfront.common.types import Label
 
-# Pairs of a negative and a positive label that say which is which. False and True equal 0 and 1.
+# (negative, positive) labels whose meaning tells which is positive. False and True equal 0 and 1.
 _TELLING_PAIRS = [(0, 1), (-1, 1), ("no", "yes"), ("false", "true"), ("negative", "positive")]
 RARE_SHARE = 0.45  # Nearer to a half, the rarer class could change from sample to sample.
 
 
 def default_positive(classes: Sequence[Label], sizes: Sequence[int]) -> Any:
-    """The positive one of two sorted labels, which have so many rows.
+    """The positive one of two sorted labels, given each one's number of rows.
 
-    Labels that say which it is decide. Otherwise it is the class with under 45% of the rows, and
-    failing that the label that sorts last.
+    Labels such as 0 and 1, or no and yes, decide by their meaning. Otherwise it is the class with
+    under 45% of the rows, and failing that the label that sorts last.
     """
     first, last = classes
     if _says_so(negative=last, positive=first):
@@ -28,7 +28,7 @@ def default_positive(classes: Sequence[Label], sizes: Sequence[int]) -> Any:
 
 
 def rarity_overruled_order(negative: Any, positive: Any) -> bool:
-    """Whether the default chose this class against scikit-learn's custom, the last label."""
+    """Whether rarity made the first label positive, where scikit-learn would take the last."""
     return bool(positive < negative) and not _says_so(negative, positive)
 
 

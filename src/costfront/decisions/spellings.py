@@ -18,7 +18,7 @@ TRUTH_VALUES = {"false": 0.0, "true": 1.0}
 
 
 def spelling_key(name: Label) -> Any:
-    """What names share that differ only in letter case, spacing or Unicode form."""
+    """A key that is equal for names that differ only in letter case, spacing or Unicode form."""
     if isinstance(name, tuple):
         return tuple(map(spelling_key, name))
     if not isinstance(name, str):
@@ -44,8 +44,8 @@ def usual_spellings(names: Sequence[Label], counts: NDArray[np.integer]) -> IntA
 def find_names(names: Any, known: Sequence[Label]) -> IntArray:
     """Each name's position among the known ones, or -1.
 
-    A name that is not there as it is spelled finds the one other spelling of it, if there is one.
-    A number, which a reader may have made of the code 007, finds the one text that spells it.
+    Without an exact match, a name matches a known name with the same `spelling_key`. Failing that,
+    a number matches text that spells it, as 7 does "007". An ambiguous match counts as none.
     """
     codes, distinct = pd.factorize(_index(names), use_na_sentinel=False)
     positions = _index(known).get_indexer(distinct)
@@ -84,7 +84,7 @@ def is_declared(names: object) -> bool:
 
 
 def declare(names: Any) -> pd.Categorical:
-    """The same names in that dtype, so that their spellings stay apart."""
+    """The names with the dtype `category`, so that different spellings are not merged."""
     codes, distinct = pd.factorize(_index(names))
     return pd.Categorical.from_codes(codes, distinct)
 
