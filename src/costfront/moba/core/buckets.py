@@ -1,20 +1,23 @@
-"""Find the cuts of a population's quantiles by looking them up, with no search in each line."""
+"""A lookup table from quantiles to cuts, which saves a binary search in each line.
+
+`lines.py` defines lines and cuts. A quantile makes the first cut whose `next_rank` reaches it.
+"""
 
 import numpy as np
 
 from costfront.common.types import FloatArray, IntArray
 
-_PER_CUT = 2  # buckets, at least
+_PER_CUT = 2  # the least number of buckets for each cut
 
 
 class Buckets:
-    """Each line's [0, 1] in equal parts, with the first cut that a quantile in each can make."""
+    """Splits each line's [0, 1] into equal buckets, and stores the first cut of each bucket."""
 
     def __init__(self, next_rank: FloatArray, first: IntArray, last: IntArray) -> None:
         self._next_rank = next_rank  # rising in each line, to 1 at its last cut
         # A power of two multiplies a quantile without rounding.
         self._sizes = 2 ** np.ceil(np.log2(_PER_CUT * (last - first + 1)))
-        ends = np.cumsum(self._sizes + 1).astype(np.int64)  # The quantile 1 has its own.
+        ends = np.cumsum(self._sizes + 1).astype(np.int64)  # One more, for the quantile 1.
         self._offsets = np.r_[0, ends[:-1]]
 
         line = np.repeat(np.arange(len(first)), last - first + 1)
@@ -26,7 +29,7 @@ class Buckets:
         self._n_steps = int(held.max()).bit_length()
 
     def cuts(self, quantiles: FloatArray) -> IntArray:
-        """For rows of quantiles in [0, 1], the first cut of each one's line that reaches it."""
+        """The cut that each quantile makes. A row holds quantiles in [0, 1], line after line."""
         per_line = quantiles.shape[1] // len(self._sizes)
         bucket = (quantiles * self._sizes.repeat(per_line)).astype(np.int64)
         bucket += self._offsets.repeat(per_line)

@@ -24,7 +24,10 @@ class SortThresholds(Repair):
 
 
 def _has_pairs(problem: Problem) -> bool:
-    """One of pymoo's wrappers holds the problem that knows. Any other two variables are a pair."""
+    """Whether the variables are pairs (t1, t2), by `paired` of the problem or the one it wraps.
+
+    A problem without that attribute is taken to be one pair if it has two variables.
+    """
     wrapped = getattr(problem, "problem", None)
     return getattr(problem, "paired", getattr(wrapped, "paired", problem.n_var == 2))
 

@@ -82,7 +82,7 @@ class AbstentionProblem(ProvenProblem[FrontType]):
         return self.isotonic_front()
 
     def thresholds(self, X: ArrayLike | None) -> FloatArray:
-        """Turn points into thresholds. Here they are the same: it matters in the other forms.
+        """Turn points into thresholds. This only copies them; other forms convert them.
 
         Parameters
         ----------
@@ -256,7 +256,7 @@ class AbstentionProblem(ProvenProblem[FrontType]):
         return paper_nsga2()
 
     def resolution(self) -> FloatArray:
-        return 1 / self.space.caps.class_sizes  # one error
+        return 1 / self.space.caps.class_sizes  # the effect of one more error on each objective
 
     def tie_breakers(self, points: FloatArray) -> tuple[Any, ...]:
         return self.space.ties(self.space.lines.locate(points))

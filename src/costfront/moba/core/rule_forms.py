@@ -19,11 +19,11 @@ from costfront.multiobjective.forms import (
 from costfront.multiobjective.task import GRADIENTS
 
 _BLOCK = 2**16  # numbers that stay in the cache while they are scored
-_GREATEST_POWER = 3.0  # of the scrambled form, whose least is the inverse
+_GREATEST_POWER = 3.0  # The scrambled form raises variables to powers from 1/3 to 3.
 
 
 def refuse_gradients(X: Any, asked: Collection[str]) -> None:
-    """pymoo would give infinities for them, and its wrappers that differentiate zeros."""
+    """Refuse to give gradients. pymoo would give infinities, and its autodiff wrappers zeros."""
     is_traced = np.iscomplexobj(X) or type(X).__module__.startswith(("autograd", "jax"))
     if is_traced or not GRADIENTS.isdisjoint(asked):
         raise ValueError(

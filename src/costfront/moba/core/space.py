@@ -14,7 +14,8 @@ from costfront.multiobjective.dominance import efficient
 class RuleSpace(ABC):
     """What forms, searches and fronts need to know of a problem.
 
-    A rule rejects one band of each line, which ends at its last cut on that line.
+    `lines.py` defines lines and cuts. On each line a rule rejects one *band*: a range of scores
+    that ends at the rule's last cut on that line.
     """
 
     cuts_per_line: ClassVar[int]

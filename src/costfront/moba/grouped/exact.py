@@ -1,7 +1,8 @@
 """The exact front and the exact cheapest rule of a grouped problem.
 
-Each builds a table over the pooled counts, picks cells of it, and gives the cuts that lead to them:
-an array of shape (rules, groups, 2), in each group's own numbering.
+Each function builds a table over the counts of all groups together (see `tables.py`), picks cells
+of it, and gives the cuts that lead to them: an array of shape (rules, groups, 2), in each group's
+own numbering.
 """
 
 from collections.abc import Callable, Sequence
@@ -115,7 +116,7 @@ def cheapest_pairs_within(
 
 
 class _CountTable:
-    """The table of all the pooled counts that are worth having.
+    """The table of the best pooled counts, indexed by (FN, RP, RN).
 
     For given FN, RP and RN, fewer false positives are better. So the table holds the least
     FP + RN, which the lower cuts alone decide, at the depth FN. Where the positives are the

@@ -23,7 +23,7 @@ _BLOCK = 2**18  # numbers compared at once
 
 
 class MergedRanking:
-    """All groups' scores in the order of a key, which must not fall within a group.
+    """All groups' scores, sorted by a key that never decreases along any one group's line.
 
     Each group keeps its own order, so any two cuts make a rule, with the counts that `roc` gives.
     """
@@ -66,7 +66,7 @@ class Hulls:
             vertices = vertices[keep]
 
         self._vertices = vertices
-        within_group = pos + neg > 0  # the others step back down, to the start of the next group
+        within_group = pos + neg > 0  # The other steps lead from one group to the next.
         self._shares = np.full(len(pos), np.inf)
         self._shares[within_group] = pos[within_group] / (pos + neg)[within_group]
         by_share = np.argsort(self._shares)[: within_group.sum()]
@@ -145,7 +145,7 @@ class BestPrefixes:
 
 
 def _best_corners(group: Roc, before: NDArray[np.int32], totals: IntArray) -> IntArray:
-    """For each total of positives, the group's corner that holds most negatives with the table."""
+    """For each total of positives, the corner that gives most negatives when added to `before`."""
     corners = group.corners()
     padded = np.pad(before, 1, constant_values=_UNREACHABLE)
     best = np.empty(len(totals), dtype=np.int64)
@@ -158,7 +158,7 @@ def _best_corners(group: Roc, before: NDArray[np.int32], totals: IntArray) -> In
 
 
 def ideal_ranking(most_negatives: IntArray) -> Roc:
-    """Single rows, with `most_negatives[k]` negatives before the (k + 1)-th positive."""
+    """The ranking that has `most_negatives[k]` negatives before its (k + 1)-th positive."""
     n_pos = len(most_negatives) - 1
     is_positive = np.zeros(n_pos + most_negatives[-1], dtype=bool)
     is_positive[most_negatives[:-1] + np.arange(n_pos)] = True

@@ -44,7 +44,7 @@ class GroupedSpace(PairSpace):
         return self.efficient(self.numbered(front_pairs(self.rocs, self.caps)))
 
     def numbered(self, pairs: IntArray) -> IntArray:
-        """Rows of cuts in the one sequence, from each group's own cuts."""
+        """Rules as rows of cuts numbered across all lines, from cuts numbered within each group."""
         return (pairs + self.lines.first[:, None]).reshape(len(pairs), -1)
 
 
@@ -148,6 +148,6 @@ class GroupedMOBAProblem(TwoClassProblem[GroupedFront, GroupedRule]):
         return super().arguments() | {"groups": self.row_groups}
 
     def restore_state(self, state: dict[str, Any]) -> None:
-        # The stored groups are the problem's, however alike their names.
+        # The stored groups are already distinct, so names that look alike must not be merged now.
         arguments = state["arguments"] | {"groups": declare(state["arguments"]["groups"])}
         super().restore_state(state | {"arguments": arguments})

@@ -25,7 +25,7 @@ MOST_RULES = 1000  # A whole front can have a rule for each row, with thresholds
 
 
 class Sandwich:
-    """The two sides, for one problem."""
+    """Brackets one problem's optimum between good feasible rules and a proven bound."""
 
     def __init__(self, space: PairSpace, groups: Sequence[Roc]) -> None:
         self.space = space
@@ -59,14 +59,14 @@ class Sandwich:
 
     @cached_property
     def outer_front(self) -> FloatArray:
-        """Objectives of which one is at least as good as any feasible rule's."""
+        """Points (fpr, fnr) such that every feasible rule is weakly dominated by one of them."""
         _, _, F = self._front_of(self._ideal)
         return F
 
     def cheapest(self, costs: Costs, errors: ErrorLimits) -> IntArray:
         """One row, with the cheapest feasible rule that some ranking gives."""
         space = self.space
-        # Ranking by the scores themselves makes it as cheap as one pair for all, at any costs.
+        # With the ranking by raw scores, the result is never dearer than one pair for all groups.
         rankings: list[MergedRanking | BestPrefixes] = [
             self._isotonic,
             MergedRanking(space.lines, space.lines.next_score),

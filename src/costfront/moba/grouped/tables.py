@@ -1,8 +1,9 @@
 """Dynamic programming over groups, on tables indexed by the pooled counts.
 
 A table holds the least value that the groups so far can reach for each (depth, RP, RN), where RP
-and RN are the rejected positives and negatives. A group is added by walking its cuts upwards while
-keeping a second table, of the rules whose reject band is still open.
+and RN are the rejected positives and negatives. The *depth* is a third count of the caller's
+choice, such as the false negatives. A group is added by walking its cuts upwards while keeping a
+second table, of the rules whose reject band is still open.
 """
 
 from collections.abc import Callable, Sequence
@@ -19,7 +20,7 @@ from costfront.moba.two_class.roc import Roc
 Table = NDArray[Any]
 
 _KEPT_BYTES = 400 * 2**20  # Past this, tables are computed again in place of being kept.
-_SLAB_BYTES = 2**20  # The walk's three tables then stay in the cache.
+_SLAB_BYTES = 2**20  # Tables are filled in slabs of this size, so that three fit in the cache.
 
 
 class GroupChoices(NamedTuple):
@@ -37,7 +38,7 @@ class GroupChoices(NamedTuple):
 
 
 def unreachable(dtype: DTypeLike) -> Any:
-    """A value beyond all that can be reached, with room to add any of those to it."""
+    """Marks an unreachable cell: above all real values, yet adding any of them cannot overflow."""
     if np.dtype(dtype).kind == "f":
         return np.inf
     return np.iinfo(dtype).max // 2
@@ -63,7 +64,7 @@ def optimise(
 def _trace(
     table: Table, groups: Sequence[GroupChoices], choose: Callable[[Table], IntArray]
 ) -> tuple[IntArray, IntArray]:
-    """The cells of `table` that lead to those chosen after the groups, and the cuts on the way."""
+    """Add the groups to `table`, choose cells, and trace them back: their origins and cuts."""
     depths = len(table) + np.cumsum([group.depth[-1] for group in groups])
     if len(groups) > 1 and depths.sum() * table[0].nbytes > _KEPT_BYTES:
         # Trace the later half first. The earlier half's tables are then computed a second time.
@@ -128,7 +129,10 @@ def _depths(table: Table, start: int, count: int) -> Table:
 
 
 def _merge(target: Table, bands: Table, start: tuple[int, int], end: tuple[int, int]) -> None:
-    """Lower `target` to `bands`, after those have also rejected all between two cuts."""
+    """Take the minimum of `target` and `bands` in place, with `bands` shifted by more rejections.
+
+    `start` and `end` are the (positives, negatives) below two cuts. The rows between are rejected.
+    """
     more_rp = end[0] - start[0]
     more_rn = end[1] - start[1]
     shifted = target[:, more_rp:, more_rn:]

@@ -16,8 +16,8 @@ from scipy.special import betainccinv, gammaln, xlogy
 from costfront.common.checks import read_only
 from costfront.common.types import FloatArray, IntArray
 
-_CALIBRATED_UP_TO = 10**5  # scores. Past that a union bound costs less than 0.005 in the share.
-_LEAST_RISK = 1e-6  # that the calibration can tell from its own rounding
+_CALIBRATED_UP_TO = 10**5  # scores. With more, a union bound loosens the share by under 0.005.
+_LEAST_RISK = 1e-6  # The calibration cannot tell a smaller risk from its own rounding error.
 _LEVEL_TOLERANCE = 0.01  # in the logarithm of the quantile's level
 
 
@@ -27,7 +27,7 @@ def upper_band(m: int, risk: float) -> FloatArray:
 
     The chance that any of the bounds fails is at most `risk`.
     """
-    # Some hundreds of counts, closest where the shares are surest. The others use the next one up.
+    # Bound only some hundreds of counts, densest near 0 and m. The others use the next one up.
     angles = np.linspace(0, np.pi / 2, max(500, int(4 * np.sqrt(m))))
     counts = np.unique(np.round((m - 1) * np.sin(angles) ** 2).astype(np.int64))
 
@@ -49,8 +49,8 @@ def upper_band(m: int, risk: float) -> FloatArray:
 def _coverage(m: int, counts: IntArray, bounds: FloatArray) -> float:
     """The chance that more than counts[j] of m uniform numbers lie below bounds[j], for every j.
 
-    They are a Poisson process of rate m, given that it has m points. So the distribution of the
-    points so far goes from bound to bound by a convolution. Cutting off its far tail can only
+    The numbers are a Poisson process of rate m, given that it has m points. So the distribution of
+    the points so far goes from bound to bound by a convolution. Cutting off its far tail can only
     make the answer smaller.
     """
     # chances[k] is that of `least` + k points so far, with every bound so far met.

@@ -41,7 +41,7 @@ class Caps:
         max_reject: float | None,
         confidence: float | None = None,
     ) -> Self:
-        """Count what checked caps of the classes, and an unchecked cap on all, allow."""
+        """Turn shares into counts. The caller checks `class_shares`; this checks the rest."""
         shares = list(class_shares)
         sizes = class_sizes.tolist()
         if max_reject is not None:

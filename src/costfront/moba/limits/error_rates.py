@@ -14,7 +14,7 @@ from costfront.moba.limits.band import upper_band
 
 @dataclass(frozen=True)
 class ErrorLimits:
-    """The most that fnr and fpr may be: on the scores at hand, or with `confidence` in truth.
+    """Upper limits on fnr and fpr: on the given scores, or with `confidence` on new data.
 
     `given` has "fnr", "fpr", both or neither.
     """
@@ -45,7 +45,7 @@ class ErrorLimits:
         return " and ".join(f"max_{name}={limit:g}" for name, limit in self.given.items())
 
     def for_groups(self) -> Self:
-        """Refuse a promise that does not cover a pair of thresholds per group."""
+        """Return these limits, but refuse `confidence`, which covers only a single pair."""
         if self.confidence is not None:
             raise ValueError(
                 "confidence covers one pair of thresholds, not a pair per group. Drop it and check "
@@ -61,7 +61,7 @@ class ErrorLimits:
             return rate(wrong, wrong + right, 1.0)
         size = int(wrong[0] + rejected[0] + right[0])
         band = upper_band(size, (1 - self.confidence) / len(self.given))
-        # Counted from a class's wrong end, its errors come first, then its rejections.
+        # Sorted from its worst score to its best, a class has its errors first, then rejections.
         most_wrong = band[wrong]
         least_right = 1 - band[wrong + rejected]
         return most_wrong / (most_wrong + least_right)
@@ -73,11 +73,11 @@ class ErrorLimits:
         return self.bound(name, c) <= self.given[name]
 
     def allows(self, c: Confusion) -> BoolArray:
-        """Whether each rule is within both."""
+        """Whether each rule is within the limits on both fnr and fpr."""
         return self.meets("fnr", c) & self.meets("fpr", c)
 
     def refusal(self, which: str, c: Confusion) -> UnmetLimitsError:
-        """The error for rules of which none qualifies, with the best that they can promise."""
+        """The error to raise when no rule meets the limits. It names the best that can be met."""
         asked = str(self)
         remedy = "Relax the limits"
         if self.confidence is not None:
@@ -106,5 +106,5 @@ class ErrorLimits:
 
 
 def _rounded_up(share: float) -> str:
-    """So that an offer can be typed in as it stands."""
+    """Round up to four decimals, so that a suggested limit can be met as it is printed."""
     return f"{np.ceil(share * 1e4) / 1e4:g}"

@@ -33,7 +33,7 @@ def cheapest_pair(
 def _without_dear_rejections(
     roc: Roc, allowed: Sequence[int], costs: Costs
 ) -> tuple[Sequence[int], Costs]:
-    """A price that no saving can repay is a cap of 0. In the sums it would drown the others."""
+    """Replace a rejection price too high ever to pay by a cap of 0, so that sums stay accurate."""
     others = (costs.tp, costs.tn, costs.fp, costs.fn, min(costs.rp, costs.rn, 0))
     greatest_saving = 2 * (roc.n_pos + roc.n_neg) * max(map(abs, others))
     counts = list(allowed)
@@ -47,7 +47,7 @@ def _without_dear_rejections(
 
 
 def near_misses(roc: Roc, allowed: Sequence[int], errors: ErrorLimits) -> Confusion:
-    """Feasible rules among which are those that need the least change to the limits on errors."""
+    """Feasible rules, including those that come nearest to meeting the limits on errors."""
     reach = roc.reach(*allowed)
     lower = np.arange(len(reach))
 

@@ -77,7 +77,7 @@ def _search_corners(
     furthest = corners.searchsorted(reach[corners], side="right") - 1
     last = len(corners) - 1
 
-    # Each entry is a side, and the lowest pairs of some blocks of that side.
+    # Each entry holds a side length, and the lowest pair (a, b) of some blocks of that size.
     origin = np.zeros(1, dtype=np.int64)
     stack: list[tuple[int, IntArray, IntArray]] = [(2 << last.bit_length(), origin, origin)]
     found: list[Pairs] = []

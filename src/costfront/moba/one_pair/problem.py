@@ -114,7 +114,7 @@ class MOBAProblem(TwoClassProblem[Front, Rule]):
     def exact_cheapest(self, costs: Costs, errors: ErrorLimits) -> Rule:
         return rule_at(self.space.lines, self._cheapest_pair(costs, errors), self.labels)
 
-    # On one line the exact methods are quick at any size, so both sides of the sandwich are exact.
+    # With one pair the exact methods are quick at any size, so nothing needs to be approximated.
     nearly_cheapest = exact_cheapest
 
     def bound_on_cost(self, costs: Costs, errors: ErrorLimits) -> float:

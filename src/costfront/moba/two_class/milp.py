@@ -15,8 +15,8 @@ from costfront.moba.core.lines import Lines
 from costfront.moba.two_class.space import PairSpace
 
 _DECISIONS = "negative", "positive"
-_ORIGIN = "costfront_origin"  # an attribute of those variables, so it follows them into any model
-_TOLERANCE = 1e-4  # Solvers' own, on integrality and on constraints, are 1e-5 or less by default.
+_ORIGIN = "costfront_origin"  # an attribute that ties those variables to their problem
+_TOLERANCE = 1e-4  # Solvers' default tolerances, on integrality and constraints, are 1e-5 or less.
 _RELATIVE_TOLERANCE = 1e-6  # for constraints in large units, such as money
 _NO_RELAXATION = "A relaxation gives a bound and no rule, so solve it with its variables boolean."
 

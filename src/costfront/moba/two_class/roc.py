@@ -25,12 +25,12 @@ class Roc:
 
     @classmethod
     def of(cls, lines: Lines, line: int = 0) -> Self:
-        """That of one of the lines."""
+        """The curve of one of the lines."""
         return cls(*np.ascontiguousarray(lines.counts(line).T))
 
     @classmethod
     def from_steps(cls, pos: Any, neg: Any) -> Self:
-        """From how many of each class have each score."""
+        """The curve, given how many positives and negatives have each distinct score."""
         return cls(np.r_[0, np.cumsum(pos)], np.r_[0, np.cumsum(neg)])
 
     @property
@@ -51,7 +51,7 @@ class Roc:
         return type(self)(pos=self.n_neg - self.neg[::-1], neg=self.n_pos - self.pos[::-1])
 
     def useful(self) -> tuple[IntArray, IntArray]:
-        """The lower cuts that have a positive next above, and the upper with a negative below.
+        """The useful cuts: lower ones just below a positive, upper ones just above a negative.
 
         Any other cut can move so as to reject less and lose nothing. The ends count as useful.
         """
@@ -100,7 +100,7 @@ class Roc:
 
 
 def confusion_from_counts(lower: Any, upper: Any, sizes: Any) -> Confusion:
-    """From the (positives, negatives) below the lower cut, below the upper cut, and in all."""
+    """The six counts, from (positives, negatives) below the lower cut, the upper cut and in all."""
     fn, tn = lower
     pos, neg = upper
     n_pos, n_neg = sizes

@@ -87,7 +87,7 @@ class PairSpace(RuleSpace):
         return cuts
 
     def without_rejection(self) -> IntArray:
-        """All positive, and all negative."""
+        """The two rules that call every row positive, and every row negative."""
         return np.repeat([self.lines.first, self.lines.last], 2, axis=1)
 
     @property
@@ -100,5 +100,5 @@ class PairSpace(RuleSpace):
         t1 = thresholds[:, ::2]
         t2 = thresholds[:, 1::2]
         crossing = t1.clip(-BOUND, BOUND) - t2.clip(-BOUND, BOUND)
-        crossing[(crossing == 0) & (t1 > t2)] = BOUND  # hidden by the clip
+        crossing[(crossing == 0) & (t1 > t2)] = BOUND  # a crossing that clipping made vanish
         return F, np.hstack([excess[:, :2], crossing, excess[:, 2:]])
