@@ -1,1 +1,1 @@
-"""All that knows pymoo and no model: the base problem, forms, budgets, searches and indicators."""
+"""The pymoo code common to all models: base problem, forms, budgets, searches and indicators."""

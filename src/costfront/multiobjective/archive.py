@@ -9,7 +9,7 @@ import numpy as np
 from costfront.common.types import FloatArray
 from costfront.multiobjective.dominance import efficient
 
-# What may wait for the dominance filter: so many points, with so many variables in all.
+# New points are buffered before the dominance filter, up to this many points or numbers in all.
 _MOST_WAITING = 4096
 _MOST_WAITING_NUMBERS = 2**21
 
@@ -17,7 +17,8 @@ _MOST_WAITING_NUMBERS = 2**21
 class Archive:
     """The non-dominated ones of the points added, with `width` variables each, in bounded memory.
 
-    Of equal points it keeps the least in `ties(X)`, and then the first. It filters within `paused`.
+    Of points with equal objectives it keeps the least in `ties(X)`, and then the first. Filtering
+    runs inside the context `paused()`, by which a study keeps it off the algorithm's clock.
     """
 
     def __init__(

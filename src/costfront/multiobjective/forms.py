@@ -1,4 +1,4 @@
-"""A problem as an optimiser is shown it: in its own variables, or in a form with others."""
+"""Forms: a problem restated for an optimiser, in other variables or constraints."""
 
 import copy
 from collections.abc import Collection
@@ -14,7 +14,7 @@ from costfront.multiobjective.pymoo_base import Problem
 
 FormName = Literal["ranks", "quantiles", "scrambled", "plain", "unconstrained"]
 FORM_NAMES = get_args(FormName)
-MAP_STREAM = (2**31 + 7,)  # keeps a map's random numbers apart from an algorithm's of that seed
+MAP_STREAM = (2**31 + 7,)  # a spawn key, so a scramble and an algorithm can use one seed
 _PYMOOS_OWN = {"cache", "callback", "elementwise_func", "elementwise_runner"}
 
 
@@ -29,7 +29,7 @@ class SharingCopies(Problem):
     """
 
     def evaluate(self, X: Any, *args: Any, **kwargs: Any) -> Any:
-        """As in pymoo, and one point or several may be any sequence, as other libraries pass."""
+        """pymoo's `evaluate`, which here also takes lists and tuples, as other libraries pass."""
         if not isinstance(X, np.ndarray | dict):
             X = np.array(X)
         return super().evaluate(X, *args, **kwargs)
@@ -48,7 +48,7 @@ class SharingCopies(Problem):
 
 
 class View(SharingCopies):
-    """One of our problems, or a form of one. These are what a search asks of either."""
+    """The interface that a search uses, shared by our problems and by their forms."""
 
     #: None on a problem that is in no form yet.
     form_name: str | None = None
@@ -73,7 +73,7 @@ class View(SharingCopies):
         return check_points(points, self.n_var)
 
     def violation(self, X: FloatArray, G: FloatArray) -> FloatArray:
-        """Each point's total, whatever the form hides."""
+        """Each point's total constraint violation, including constraints that the form hides."""
         return G.clip(0).sum(axis=1)
 
 
@@ -89,7 +89,8 @@ class Form(Stored, View):
         return self.problem
 
     def _evaluate(self, X: FloatArray, out: Values, *args: object, **kwargs: object) -> None:
-        # A population that notes its points' own variables can start a run in any other form.
+        # Also store each point in the problem's own variables, so that the population can start a
+        # run in any other form.
         out.update(self.values(X, [*out, self.problem.noted_as]))
 
     def values(self, X: FloatArray, asked: Collection[str]) -> Values:
@@ -119,11 +120,11 @@ class Form(Stored, View):
 
 
 class Scramble(NamedTuple):
-    """Variables of the unit cube, shuffled and flipped, each with a number to shape it."""
+    """A random shuffle and flip of the unit cube's variables, with a random number for each."""
 
     source: IntArray
     signs: FloatArray  # -1 where it is flipped
-    shapes: FloatArray  # uniform in [0, 1)
+    shapes: FloatArray  # uniform in [0, 1); a form bends or shifts each variable by its number
 
     @classmethod
     def draw(cls, n_var: int, seed: int, stream: tuple[int, ...] = MAP_STREAM) -> Self:
@@ -150,7 +151,7 @@ class Scramble(NamedTuple):
 def check_points(X: ArrayLike | None, n_var: int) -> FloatArray:
     """A row per point. pymoo gives None where no point is feasible."""
     if type(X) is np.ndarray and X.dtype == np.float64 and X.shape[1:] == (n_var,):
-        return X  # as in a search, where the checks would take longer than scoring one point
+        return X  # A search's usual input. The checks would take longer than scoring one point.
     check_numbers(X, "X")
     if X is None:
         return np.empty((0, n_var))

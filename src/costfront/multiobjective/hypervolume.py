@@ -22,11 +22,11 @@ _MAX_INTERSECTED_BOXES = 20
 _MAX_CELLS = 2**24
 
 _TOLERANCE = 0.01
-_STANDARD_ERRORS = 5  # So many must fit within the tolerance.
+_STANDARD_ERRORS = 5  # Sampling stops when this many standard errors are within the tolerance.
 _REPLICATES = 16
 _FIRST_SAMPLES = 2**11  # of each replicate
 _MAX_WORK = 2**31  # operations on a word of 64 boxes
-_LOOKUP_WORK = 32  # what it costs, in those, to draw and look up one coordinate
+_LOOKUP_WORK = 32  # the cost, in such operations, of drawing and looking up one coordinate
 _BOXES_AT_ONCE = 2048
 _SAMPLES_AT_ONCE = 4096
 
@@ -182,7 +182,7 @@ class _Union:
 
 
 def _reaching_sets(sides: FloatArray) -> tuple[FloatArray, np.ndarray]:
-    """One axis's distinct sides, and the boxes that reach each, as bits. None goes further."""
+    """One axis's distinct sides, and a bit set of the boxes that reach each, then an empty set."""
     levels = np.unique(sides)
     whole_words = np.pad(sides, (0, -len(sides) % 64))
     reaches = whole_words >= np.r_[levels, np.inf][:, None]

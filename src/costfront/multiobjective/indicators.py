@@ -25,9 +25,9 @@ def missing_share(found: FloatArray, best: FloatArray, worst: float) -> float:
 class ReferenceFront:
     """An exact front, scaled to span the unit cube, against which other points are measured.
 
-    An objective in which the front is narrower than `least_width` is scaled by that instead.
-    A front that is not `complete` is a sample of the true one, so its hypervolume can be beaten.
-    One that `is_bound` lies beyond the true one.
+    An objective in which the front is narrower than `least_width` is scaled by that instead. A
+    front that is not `complete` is a sample of the true one, so its hypervolume can be beaten. With
+    `is_bound`, it is only a bound on the true front, which no point need reach.
     """
 
     def __init__(
@@ -47,7 +47,7 @@ class ReferenceFront:
         self.volume = hypervolume(self.exact, _REFERENCE)
 
     def checksum(self, *more: int) -> str:
-        """Tells this front and its scale, with any further numbers, from another."""
+        """A short hash of this front, its scale and any further numbers."""
         # Single precision hides the last digits, in which machines differ.
         numbers = np.concatenate([np.unique(self.F, axis=0).ravel(), self.unit, more])
         mantissas, exponents = np.frexp(numbers)

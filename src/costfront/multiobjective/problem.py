@@ -26,10 +26,11 @@ Found = TypeVar("Found")  # the kind of front
 class ProvenProblem(Stored, View, Generic[Found]):
     """A pymoo problem whose front is known, or bounded by a proof. It pickles as its arguments."""
 
-    # Beside "plain". That named "scrambled" also takes a seed.
+    # The forms other than "plain", by name. The one named "scrambled" also takes a seed.
     forms: ClassVar[Mapping[str, Callable[..., Form]]]
-    default_form: ClassVar[FormName] = "plain"  # that of `solve`
-    # What the constructor makes, and a pickle leaves out.
+    # The form that `solve` searches unless told otherwise.
+    default_form: ClassVar[FormName] = "plain"
+    # The attributes that the constructor rebuilds, and that a pickle therefore leaves out.
     derived: ClassVar[frozenset[str]] = frozenset()
     # The key under which a form notes each point's own variables, so that its population can
     # start a run in another.
@@ -37,7 +38,7 @@ class ProvenProblem(Stored, View, Generic[Found]):
     objective_names: tuple[str, ...]
 
     def outer_front(self) -> FloatArray:
-        """Points of which some one is at least as good as any feasible point."""
+        """Objective vectors such that every feasible point is weakly dominated by one of them."""
         raise NotImplementedError
 
     def front(self, X: ArrayLike | None) -> Found:
@@ -64,7 +65,7 @@ class ProvenProblem(Stored, View, Generic[Found]):
         return 0.0
 
     def tie_breakers(self, points: FloatArray) -> tuple[Any, ...]:
-        """Keys by which the least of points with equal objectives is kept."""
+        """Sort keys for points with equal objectives. The point with the least keys is kept."""
         return ()
 
     def solve(
@@ -195,7 +196,7 @@ class ProvenProblem(Stored, View, Generic[Found]):
         return check_choice("form", name, [*self.forms, "plain"])
 
     def form_for_run(self, name: FormName, seed: int | None) -> Any:
-        """Under one seed, all algorithms meet the same scrambled map."""
+        """The form for one run. Runs with the same seed get the same scrambled map."""
         return self.form(name, seed=seed) if name == "scrambled" else self.form(name)
 
     def pickled_state(self) -> dict[str, Any]:
@@ -206,7 +207,8 @@ class ProvenProblem(Stored, View, Generic[Found]):
     def restore_state(self, state: dict[str, Any]) -> None:
         # A user's subclass may have a constructor with other arguments.
         owner: Any = next(base for base in type(self).__mro__ if "arguments" in vars(base))
-        with restoring_filters(BackwardsScoresWarning, SmallSampleWarning):  # given once already
+        # These warnings were shown when the problem was first built.
+        with restoring_filters(BackwardsScoresWarning, SmallSampleWarning):
             owner.__init__(self, **state["arguments"])
         self.__dict__.update(state["attributes"])
 

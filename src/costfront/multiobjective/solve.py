@@ -18,11 +18,11 @@ from costfront.multiobjective.run_pymoo import check_termination, convert_start,
 from costfront.multiobjective.task import Budget, Task, is_function, spend_budget
 
 DEFAULT_TERMINATION = ("n_gen", 100)
-_DEFAULT_EVALUATIONS = 2000  # of a function
+_DEFAULT_EVALUATIONS = 2000  # the budget of an algorithm that is a function
 
 
 class _OpenTask(Task):
-    """Outside a study nothing is hidden, so a function may measure its own progress."""
+    """The task that `solve` gives a function. Unlike a study's task, it shows the known front."""
 
     def pareto_front(self, *args: object, **kwargs: object) -> FloatArray | None:
         return self._attribute("pareto_front")()
@@ -67,7 +67,7 @@ def search(
 
 
 def _either(own: Any, given: Any) -> Any:
-    """The termination among an algorithm's options, or one that `solve` was given if sooner."""
+    """Stop at the algorithm's `own` termination, or at one `given` to `solve` if that is sooner."""
     if given is None or given is DEFAULT_TERMINATION:
         return own
     return TerminateIfAny(check_termination(own), check_termination(given))

@@ -74,7 +74,7 @@ class Task(SharingCopies):
         return self._name
 
     def _evaluate(self, X: Points, out: dict[str, Any], *args: object, **kwargs: object) -> None:
-        if np.iscomplexobj(X):  # pymoo's complex-step wrapper, whose gradients would go unpaid
+        if np.iscomplexobj(X):  # pymoo's complex-step wrapper, which would get gradients for free
             raise ValueError('Points must be real. For gradients, ask return_values_of=["F", "dF"]')
         cost = 1 if GRADIENTS.isdisjoint(out) else 2
         budget = self._budget
