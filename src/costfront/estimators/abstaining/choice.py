@@ -23,7 +23,7 @@ from costfront.moba.two_class.space import one_line
 def error_limits(
     confidence: float | None, max_fnr: float | None, max_fpr: float | None
 ) -> dict[str, float | None]:
-    """The arguments that limit a rule's errors. They get half the risk, and the caps the rest."""
+    """The arguments that limit a rule's errors. They and the caps each get half the risk."""
     if not ErrorLimits.build(max_fnr, max_fpr).given:
         return {}
     if confidence is not None:

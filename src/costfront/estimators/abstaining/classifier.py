@@ -1,4 +1,4 @@
-"""What the classifiers that abstain share: a scorer on some rows, a front on the others."""
+"""The base of the abstaining classifiers: fit a scorer on some rows, and thresholds on the rest."""
 
 from __future__ import annotations
 
@@ -61,7 +61,7 @@ Search = Callable[[AbstentionProblem[Any]], Any]  # finds the front of any probl
 
 
 class HeldOut(NamedTuple):
-    """What the thresholds are chosen on. A row stands as often as it counts."""
+    """The rows that the thresholds are chosen on. A row with sample weight k appears k times."""
 
     rows: IntArray  # positions in X
     scores: FloatArray  # by a scorer that has not seen them
@@ -69,7 +69,7 @@ class HeldOut(NamedTuple):
 
 
 class AbstainingClassifier(MetaEstimatorMixin, Classifier):
-    """A subclass reads the labels in `_read`, poses its problem in `_find_front`, and chooses."""
+    """The shared `fit`. It calls a subclass's `_read`, then `_find_front`, then `reselect`."""
 
     estimator: Any
     cv: Any
@@ -80,7 +80,7 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
     estimator_: Any
 
     _named_algorithms: ClassVar[tuple[str, ...]]
-    _past_exact_limit: ClassVar[str | None]  # the algorithm that "auto" turns to there
+    _past_exact_limit: ClassVar[str | None]  # what "auto" uses where "exact" is too large
 
     def _read(self, target: LabelArray) -> IntArray:
         """Set `classes_`, and give each label the code that the split stratifies by."""
@@ -94,7 +94,7 @@ class AbstainingClassifier(MetaEstimatorMixin, Classifier):
         raise NotImplementedError
 
     def _held_out_scores(self, scorer: FittedClassifier, X: Features) -> FloatArray:
-        """The same while fitting, when the scorer may also be checked."""
+        """`_scores` for held-out rows during `fit`. A subclass may also check the scorer here."""
         return self._scores(scorer, X)
 
     def _find_front(self, X: Features, held_out: HeldOut, search: Search) -> None:

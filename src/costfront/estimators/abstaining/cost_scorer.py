@@ -88,7 +88,7 @@ class CostScorer(Stored):
         return _request(self.weight_request)
 
     def _accept_sample_weight(self) -> bool:
-        """Without routing, a search that is given weights asks this of each of several scorers."""
+        """A search with weights, several scorers and no routing calls this on each scorer."""
         return True
 
     def __call__(

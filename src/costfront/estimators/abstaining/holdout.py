@@ -35,7 +35,10 @@ def split_rows(
     random: np.random.RandomState,
     split_params: dict[str, Any],
 ) -> list[Split]:
-    """Splits of the counted rows, which have these labels and strata. No group is on both sides."""
+    """Split the rows `counted`, which have a label and a weight, with no group on both sides.
+
+    `target` and `strata` have an entry for each counted row. The splits hold positions in X.
+    """
     n_rows = count_rows(X)
     class_sizes = np.bincount(strata)
     all_strata = np.zeros(n_rows, dtype=np.int64)
@@ -54,7 +57,7 @@ def split_rows(
         all_groups = np.zeros(n_rows, dtype=np.int64)
         all_groups[counted] = groups
 
-    if isinstance(cv, Real):  # The split is ours, so it is drawn as if the others were not there.
+    if isinstance(cv, Real):  # We draw the split ourselves, from the counted rows alone.
         # scikit-learn refuses too few rows too, but names no remedy.
         if not _has_enough(cv, class_sizes):
             raise too_few(class_sizes.argmin())
@@ -90,7 +93,7 @@ def _draw_splits(
     groups: IntArray | None,
     random: np.random.RandomState,
 ) -> Iterable[tuple[IntArray, IntArray]]:
-    """So many folds, or one split that holds out such a share."""
+    """`cv` folds if it is an integer, or else one split that holds out the share `cv`."""
     if isinstance(cv, Integral):
         folds = StratifiedKFold if groups is None else StratifiedGroupKFold
         return folds(cv, shuffle=True, random_state=random).split(strata, strata, groups)
@@ -148,7 +151,8 @@ def _is_per_row(name: str, value: object, n_rows: int) -> bool:
 def count_repeats(of_rows: dict[str, Any], of_scorer: dict[str, Any], n_rows: int) -> IntArray:
     """How often each row counts, given the weights among `fit`'s arguments by name.
 
-    Those of the scorer alone only leave out the rows that have no weight at all.
+    `of_rows` are the repeats. Without them each row counts once, unless all the weights meant for
+    the scorer alone, `of_scorer`, are 0 for it.
     """
     weights = {name: _read_weights(given, name, n_rows) for name, given in of_rows.items()}
     if not weights:

@@ -189,7 +189,8 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
             pooled = replace(choice, errors={}).rule(self.pooled_problem_, self.pooled_front_)
         else:
             if pairs is not None and has_groups and self._tests_groups:
-                pairs = pairs * groups_pay(self.problem_, pairs, choice)  # else all share pair 0
+                # If the groups do not pay, this multiplies by 0, so that they all share pair 0.
+                pairs = pairs * groups_pay(self.problem_, pairs, choice)
 
         if pairs is None:
             self.rule_ = pooled
@@ -359,6 +360,6 @@ class MOBAClassifier(AbstainingClassifier, BinaryClassifier):
             state["pairs_"] = None
             if state["by_"] is not None:
                 state["pairs_"] = np.arange(len(state["rule_"].groups))
-        if "rule_" in state and "_front_pairs" not in state:  # Before 0.5 they were never tested.
+        if "rule_" in state and "_front_pairs" not in state:  # Before 0.5, no `groups_pay` test.
             state |= {"_front_pairs": state["pairs_"], "_tests_groups": False}
         super().restore_state(state)

@@ -31,9 +31,9 @@ from costfront.estimators.abstaining.classifier import (
 )
 from costfront.moba.multiclass.problem import MulticlassMOBAProblem
 
-# Between a scorer's `predict` and its highest score. Ties and calibration explain a little.
+# Limits on how often `predict` may differ from the highest score, as ties and calibration make it.
 _MOST_DISAGREEMENT = 0.5  # of all rows
-_MOST_IN_A_CLASS = 0.8  # of the rows that margins predict as one class
+_MOST_IN_A_CLASS = 0.8  # of the rows predicted as any one class, for `decision_function` only
 _FEWEST_IN_A_CLASS = 5
 
 
@@ -185,7 +185,10 @@ class MulticlassMOBAClassifier(AbstainingClassifier):
         return scores
 
     def _check_columns(self, scorer: FittedClassifier, X: Features, scores: FloatArray) -> None:
-        """Three classes make three pairs, so only `predict` shows that the columns are of pairs."""
+        """Refuse scores with a column for each pair of classes, as a one-vs-one SVC gives.
+
+        Three classes make three pairs, so only a comparison with `predict` can reveal that.
+        """
         predicted = find_classes(scorer.predict(X), len(scores), self.classes_)
         differs = scores[np.arange(len(scores)), predicted] < scores.max(axis=1)
         sizes = np.bincount(predicted)

@@ -1,4 +1,7 @@
-"""Thresholds for the groups in a column of X, of which the small ones share a pair."""
+"""A pair of thresholds for each group in a column of X. Small groups share a pair.
+
+Throughout, `pairs[g]` is the number of group g's pair, and *pooled* means one pair for all rows.
+"""
 
 from dataclasses import replace
 from numbers import Integral
@@ -29,13 +32,13 @@ from costfront.moba.grouped.problem import GroupedMOBAProblem
 from costfront.moba.one_pair.front import Front
 from costfront.multiobjective.dominance import thin
 
-_MOST_THRESHOLDS = 2**22  # that the pooled rules may take, once each group has a copy
-# Of the rarer class in a group. With fewer, one pair nearly always did better on new rows in
-# examples/deciding/groups_or_one_pair.py.
+_MOST_THRESHOLDS = 2**22  # in all, when pooled rules are copied out to every group
+# A group needs this many rows of the rarer class to get its own pair. With fewer, one pair nearly
+# always did better on new rows in examples/deciding/groups_or_one_pair.py.
 _FEWEST_RARE_ROWS = 10
 _FOLDS = 5
 _RESAMPLES = 1000
-_SURE_ENOUGH = 0.84  # the share of resamples that a lead of one standard error wins
+_SURE_ENOUGH = 0.84  # the share of resamples to win, equal to a lead of one standard error
 
 
 def group_column(X: Any, by: Any) -> Any:
@@ -82,7 +85,7 @@ def share_pairs(problem: GroupedMOBAProblem) -> IntArray:
 
     shares = rare_rows < _FEWEST_RARE_ROWS
     if rare_rows[shares].sum() < _FEWEST_RARE_ROWS:
-        # Too few even together. They take the pair of the largest group, which they move least.
+        # Even together they have too few rows. They join the largest group, which they move least.
         shares[rare_rows.argmax()] = True
     owner = np.where(shares, shares.argmax(), np.arange(len(shares)))
     return np.unique(owner, return_inverse=True)[1]
@@ -107,7 +110,7 @@ def groups_pay(problem: GroupedMOBAProblem, pairs: IntArray, choice: Choice) -> 
             decisions[held] = decisions_between(problem.scores[held], t1, t2)
         return decisions
 
-    # The rows by class, by the groups' decision and by the one pair's, and resamples of that table.
+    # Count the rows by (class, decision with groups, decision with one pair), and bootstrap that.
     with_groups = held_out_decisions(pair_of_row) + 1
     with_one_pair = held_out_decisions(np.zeros_like(pair_of_row)) + 1
     counts = np.bincount(9 * positive + 3 * with_groups + with_one_pair, minlength=18)
@@ -134,7 +137,7 @@ def grouped_front(
 
     of_pairs = _problem_of_pairs(problem, pairs)
     found = search(of_pairs)
-    # A search in many variables can miss what one in two finds.
+    # The search over many thresholds can miss good rules of the pooled front, so add those back.
     is_best = moocore.is_nondominated(np.vstack([pooled.F, found.F]), keep_weakly=True)
     missed = np.flatnonzero(is_best[: len(pooled)])
     missed = missed[thin(pooled.F[missed], _MOST_THRESHOLDS // problem.n_var + 2)]
@@ -191,7 +194,7 @@ def _regrouped(
     problem: GroupedMOBAProblem, groups: IntArray, rows: BoolArray | slice
 ) -> GroupedMOBAProblem:
     """The same problem on some of its rows, given another group for each row."""
-    with restoring_filters(BackwardsScoresWarning):  # given once already
+    with restoring_filters(BackwardsScoresWarning):  # The original problem has warned already.
         return GroupedMOBAProblem(
             problem.scores[rows],
             problem.y[rows],
