@@ -1,1 +1,1 @@
-"""Each class's loss apart: the trade-off problem and the capped problem."""
+"""Problems that treat the two classes' losses separately: the trade-off and the capped problem."""

@@ -1,7 +1,8 @@
-"""Minimise L₊ + P with L₋ ≤ cap, in numbers.
+"""The numerical side of `CappedProblem`: minimise L₊ + P subject to L₋ ≤ cap.
 
-For any μ ≥ 0, the least of L₊ + P + μ(L₋ - cap) is at most the optimum. That is a weighted fit,
-so each fit's proven floor, less μ × cap, is a floor here.
+`losses.py` defines the terms. For any μ ≥ 0, the least of L₊ + P + μ(L₋ - cap) is at most the
+optimum. That is a fit with the class weights (1, μ). So a proven lower bound, or *floor*, on such a
+fit's objective, less μ × cap, is a floor on the optimum here.
 """
 
 import math
@@ -26,7 +27,7 @@ from costfront.coslap.solvers.newton.iteration import MAX_ITER, TOL
 from costfront.coslap.solvers.program import SLACK, TIGHT, Callback, Cap, Program, Score
 
 _EPS = float(np.finfo(np.float64).eps)
-_MOST_T = 60.0  # |log μ|
+_MOST_T = 60.0  # the limit on |t|, where t = -log μ
 _ROUGHEST = 1e-3  # the tolerance of the first fit
 _MOST_ROUGH_FITS = 12
 _MOST_FITS = 100
@@ -61,7 +62,7 @@ class CappedProgram(Program):
         return self._plain.X[self._losses.members[k]]
 
     def start(self, x0: ArrayLike | Solution | None = None) -> FloatArray:
-        """Our own is β = 0, moved within the bounds, with the intercept that just meets the cap."""
+        """x0, or else β = 0, moved within the bounds, with an intercept that just meets the cap."""
         if x0 is not None:
             return super().start(x0)
         x = np.zeros(self.f.rows.n_variables)
@@ -92,7 +93,7 @@ class CappedProgram(Program):
         """Weighted fits, with secant steps in log μ towards the one that just meets the cap."""
         proposal, floor = self._follow_path(w0, tol, max_iter, callback)
         if w0 is None and tol == TOL and not proposal.hit_limit:
-            vars(self).setdefault("best_floor", floor)  # which would repeat these very steps
+            vars(self).setdefault("best_floor", floor)  # Computing it would repeat these steps.
         return proposal
 
     @cached_property
@@ -108,7 +109,7 @@ class CappedProgram(Program):
         search = RootSearch(_MOST_T)
         target = log_odds_of(level)
         tol = max(tol, _EPS)
-        t = min(max(target, -_MOST_T), _MOST_T)  # which is right where β = 0
+        t = min(max(target, -_MOST_T), _MOST_T)  # the exact answer if β = 0
         fit_tol = max(tol, _ROUGHEST)
         was_rough = True  # whether the search has been told of a fit that may not be exact
         miss = 1.0
@@ -122,12 +123,12 @@ class CappedProgram(Program):
             earlier_miss = min(abs(miss), 1.0)
             miss = log_odds_of(fit.losses[1]) - target
             following = search.next(t, miss, noise=10 * math.sqrt(fit_tol))
-            # Moving the intercept onto the cap costs the square of the miss.
+            # The final shift of the intercept onto the cap raises the objective by about miss².
             is_done = fit_tol == tol and (miss**2 <= tol or (following == t and not was_rough))
             if is_done or n_iter == min(max_iter, _MOST_FITS):
                 break
             callback(w)
-            # The next secant misses by about the product of the last two, so no fit need be finer.
+            # The next miss is about the product of the last two misses, so no fit need be finer.
             fit_tol = max(min(fit_tol, (miss * earlier_miss / 30) ** 2), tol)
             # Where the loss is nearly flat, a rough fit can fall on the wrong side of the cap, and
             # so mislead the search. A search that is slow or stuck starts again with exact fits.
@@ -214,6 +215,6 @@ class CappedProgram(Program):
             if not low <= intercept - step <= high:
                 step = intercept - (low + high) / 2
             intercept -= step
-            if abs(step) <= 1e-9:  # The next would be its square.
+            if abs(step) <= 1e-9:  # The next step would be about the square of this one.
                 break
         return np.append(w[:-1], intercept)

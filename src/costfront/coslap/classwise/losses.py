@@ -1,4 +1,7 @@
-"""Eq. 14 over its mean cost is w L₊ + (1 - w) L₋ + P. These are its three terms apart."""
+"""The objective split into L₊ and L₋, the classes' mean logistic losses, and the penalties P.
+
+The CosLapLR paper's eq. 14, divided by its mean cost, is w L₊ + (1 - w) L₋ + P for some weight w.
+"""
 
 from functools import cached_property
 
@@ -10,7 +13,7 @@ from costfront.coslap.objective.function import Objective, Point
 from costfront.coslap.objective.loss import Loss, slope, softplus
 from costfront.coslap.objective.penalty import Quadratic
 
-# So that a population's scores stay in the cache, and never take rows × points of memory.
+# Points are scored in blocks, which stay in the cache and never take rows × points of memory.
 _BLOCK = 2**16  # scores
 _MOST_POINTS = 128
 _POINTS_IN_GRAPH = 16

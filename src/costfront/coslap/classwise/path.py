@@ -1,4 +1,4 @@
-"""Fits under other weights of the two classes, each started from those that came before."""
+"""A path of fits as the weights of the two classes vary, each warm-started from earlier fits."""
 
 import math
 from bisect import bisect, insort
@@ -20,8 +20,8 @@ from costfront.coslap.solvers.newton.iteration import (
 )
 
 _MOST_MAGNIFIED = 4  # the factor by which a start may magnify the errors of earlier fits
-_FIRST_SLOPE = 0.6  # of a class's `log_odds_of` loss along the path. With β = 0 it is 1.
-_LONGEST_STEP = 4.0  # unless the path has come further than that already
+_FIRST_SLOPE = 0.6  # a first guess at the slope in t of `log_odds_of(loss)`. With β = 0 it is 1.
+_LONGEST_STEP = 4.0  # A step in t is at most this, or |t| if that is larger.
 
 
 class WeightedFit(NamedTuple):
@@ -68,7 +68,7 @@ class Path:
         return lower_bound(*self._last)
 
     def _guess(self, t: float) -> FloatArray:
-        """The polynomial through the nearest fits, of the highest degree that is steady."""
+        """A start at t, by the highest-degree polynomial through nearby fits that is stable."""
         position = bisect(self.fits, t, key=lambda each: each.t)
         around = self.fits[max(position - 2, 0) : position + 2]
         around.sort(key=lambda each: abs(each.t - t))
@@ -87,7 +87,7 @@ class Path:
         return guess
 
     def _on_same_face(self, guess: FloatArray, one: FloatArray, other: FloatArray) -> FloatArray:
-        """What two fits both hold at 0 or at a bound stays there."""
+        """Keep each variable on which two fits agree exactly, as at 0 or a bound, at that value."""
         if self.losses.separable is None:
             return guess
         return np.where(one == other, one, guess)
@@ -110,7 +110,7 @@ class RootSearch:
         self._slope = _FIRST_SLOPE
 
     def next(self, t: float, value: float, noise: float = 0.0) -> float:
-        """Where to look after this value. Its sign is trusted if it is larger than its noise."""
+        """The next t to try, given the value at t. Its sign is trusted only beyond `noise`."""
         if value < -noise:
             self._low = max(self._low, t)
         elif value > noise:

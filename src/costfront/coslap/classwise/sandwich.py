@@ -1,8 +1,10 @@
 """The trade-off front, proven from both sides.
 
-A fit at weights (w, 1 - w) is a point of the front. Its duality gap gives a floor under
-w F₁ + (1 - w) F₂, which is a half-plane that holds every point. And by convexity a mix of two fits
-is no worse than their chord. So the front lies between the chords and the half-planes.
+The objectives are F = (L₊ + P, L₋ + P), and each must be at most `COIN`, the loss of a coin toss.
+
+A fit at weights (w, 1 - w) is a point of the front. Its duality gap gives a lower bound, or
+*floor*, on w F₁ + (1 - w) F₂, which is a half-plane that holds every point. And by convexity a mix
+of two fits is no worse than their chord. So the front lies between the chords and the half-planes.
 """
 
 import math
@@ -23,7 +25,7 @@ _BETWEEN_CHORDS = 6e-5  # the triangles between the chords and the half-planes
 _UNDER_STEPS = 2.5e-5  # the staircase that stands for the half-planes
 _FROM_FITS = 5e-6  # the fits' own gaps
 _WIDEST_GAP = 1e-3  # A proof that leaves more open than this is refused.
-_UNDER_CHORDS = 0.02  # the share that the fits alone may lack, without their mixes
+_UNDER_CHORDS = 0.02  # the share of the area that the fits may miss without their chords
 
 # A model's *lead* is by how much it beats a coin on its worse class. The best lead sets the size of
 # the front.
@@ -39,7 +41,7 @@ _BOX_MARGIN = 1.05  # The box is this much wider than the fits, to hold the fron
 
 
 class Proof(NamedTuple):
-    """Every fit in the order of its making, those that are worse than a coin too."""
+    """Every fit in the order in which it was made, including those worse than a coin."""
 
     t: FloatArray  # logit w
     tol: FloatArray
@@ -149,7 +151,7 @@ class _Sweep:
         t = 0.0
         for _ in range(_MOST_TRIES):
             F = self.add(t, tol)
-            best_lead = COIN - max(self.floors)  # The worse class is no better than any mean.
+            best_lead = COIN - max(self.floors)  # max(F) is at least any weighted mean of F.
             if best_lead <= _LEAST_LEAD:
                 raise ValueError(
                     f"No model beats a coin on both classes by more than {_LEAST_LEAD:g}, with its "

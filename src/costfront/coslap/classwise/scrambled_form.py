@@ -10,11 +10,11 @@ from costfront.common.types import FloatArray
 from costfront.coslap.classwise.front import tradeoff_values
 from costfront.multiobjective.forms import Form, Scramble, Values, check_points, shaped_like
 
-_WIDENING = 1.5  # of the box, which then still holds the old one after a shift of half its radius
+_WIDENING = 1.5  # The box grows by this factor, to hold the old one after a half-radius shift.
 
 
 class ScrambledTradeoff(Form):
-    """The variables are shuffled and flipped, and 0 lies off the centre by another way in each."""
+    """The variables are shuffled and flipped, and each is shifted so that 0 is off the centre."""
 
     form_name = "scrambled"
 

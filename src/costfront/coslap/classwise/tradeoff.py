@@ -19,7 +19,7 @@ from costfront.multiobjective.forms import check_points, shaped_like
 from costfront.multiobjective.indicators import missing_share
 from costfront.multiobjective.problem import ProvenProblem
 
-_LEAST_WIDTH = 1e-3  # by which a study scales an objective, where the front is nearly one point
+_LEAST_WIDTH = 1e-3  # the least range by which a study scales an objective, for tiny fronts
 
 
 class TradeoffProblem(ProvenProblem[TradeoffFront]):
@@ -91,7 +91,7 @@ class TradeoffProblem(ProvenProblem[TradeoffFront]):
         return TradeoffFront(read_only(fits), read_only(F))
 
     def variables(self, X: ArrayLike | None) -> FloatArray:
-        """Turn points into models. Here they are the same: it matters in the scrambled form.
+        """Turn points into models. This only copies them; the scrambled form converts them.
 
         Parameters
         ----------
