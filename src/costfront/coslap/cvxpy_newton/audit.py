@@ -29,7 +29,8 @@ _STRUCTURES = ("diag", "symmetric", "PSD", "NSD", "sparsity")
 def is_beaten(terms: ObjectiveTerms, loss: LogisticSum, constraints: list[cp.Constraint]) -> bool:
     """Whether a point near the variables' values is feasible, and clearly lower.
 
-    True is a proof. False is none where a constraint or a kink blocks every direction tried.
+    True proves that the values are not optimal. False proves nothing, since a constraint or a kink
+    may block every direction tried.
     """
     variables = terms.variables()
     if any(map(_has_structure, variables)):
@@ -78,7 +79,7 @@ def _set_values(variables: list[cp.Variable], values: Sequence[Any]) -> None:
 def _steps(
     loss: LogisticSum, z: FloatArray, v: FloatArray, gradient: FloatArray
 ) -> list[FloatArray]:
-    """Newton's step, and a stretch and a shrink, which keep zeros and signs, at many lengths."""
+    """Steps to try, at many lengths: Newton's, and ±v, which keep v's zeros and signs."""
     balanced, scale = equilibrate(loss.hessian(expit(z) * expit(-z)))
     damped = balanced + _DAMPING * np.eye(len(v))
     newton = -np.linalg.solve(damped, gradient / scale) / scale
@@ -87,7 +88,7 @@ def _steps(
 
 
 def _subgradient(rest: cp.Expression, variables: list[cp.Variable]) -> FloatArray:
-    """With 0 where cvxpy has none: it only suggests a direction."""
+    """A subgradient of `rest`, with 0 where cvxpy has none. It only has to suggest a direction."""
     known = {}
     with suppress(NotImplementedError, TypeError, ValueError):
         known = {variable.id: block for variable, block in rest.grad.items() if block is not None}

@@ -1,7 +1,7 @@
 """The steps of the proximal Newton method.
 
-Each swaps the logistic terms for their second-order model, which is small however many rows there
-are, and has a cone solver minimise it with the other terms and the constraints unchanged.
+Each step swaps the logistic terms for their second-order model, which is small however many rows
+there are, and has a cone solver minimise it with the other terms and the constraints unchanged.
 """
 
 from contextlib import suppress
@@ -31,11 +31,11 @@ def iterate(
     solver: str | CvxpySolver | None,
     options: dict[str, Any],
 ) -> tuple[CvxpySolution, int] | None:
-    """The solution of the model that settles the problem, and its number; None where none does."""
+    """The solution and the number of steps taken, or None if the method is unsuited or fails."""
     if not terms.remainder().is_convex() or not loss.c.any() or loss.is_nearly_singular():
         return None
     scaled = Rescaled(terms, loss, constraints)
-    # Each model is solved only once, and enforce_dpp speaks of the user's problem.
+    # Each model is solved only once, and the user's enforce_dpp is not meant for these models.
     options = options | {"ignore_dpp": True, "enforce_dpp": False}
 
     v = np.zeros(scaled.variables.size)
@@ -87,7 +87,7 @@ def iterate(
 def _conflict(
     constraints: list[cp.Constraint], solver: str | CvxpySolver | None, options: dict[str, Any]
 ) -> bool:
-    """Whether the constraints alone are infeasible. A badly scaled model can only seem so."""
+    """Whether the constraints alone are infeasible. Bad scaling can make a model seem so."""
     if not constraints:
         return False
     alone = QuietProblem(cp.Minimize(0), constraints)

@@ -12,7 +12,7 @@ from costfront.common.types import FloatArray
 from costfront.coslap.objective.loss import softplus
 from costfront.coslap.posing.cvxpy_internals import arguments_of, is_affine_atom, with_arguments
 
-_FAINT = 1e-10  # an eigenvalue that a solver loses, in a matrix whose diagonal is 1
+_FAINT = 1e-10  # Solvers treat a smaller eigenvalue as 0, in a matrix whose diagonal is 1.
 _ROUNDING = 1e-25  # Σ cᵢ(Δzᵢ)² along a direction that moves z by rounding alone
 
 
@@ -28,11 +28,11 @@ class LogisticSum:
         return float(self.c @ softplus(z))
 
     def gradient(self, slope: FloatArray) -> FloatArray:
-        """In v, given each term's first derivative in z."""
+        """The gradient in v, given each term's first derivative in z."""
         return self.J.T @ (self.c * slope)
 
     def hessian(self, curvature: FloatArray) -> FloatArray:
-        """In v, given each term's second derivative in z."""
+        """The Hessian in v, given each term's second derivative in z."""
         hessian = self.J.T @ (sparse.diags_array(self.c * curvature) @ self.J)
         return hessian if isinstance(hessian, np.ndarray) else hessian.toarray()
 

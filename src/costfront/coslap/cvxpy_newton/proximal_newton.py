@@ -1,6 +1,7 @@
 """Proximal Newton for any cvxpy problem whose objective adds up many logistic terms.
 
-This is the method that cvxpy calls. It decides whether the steps suit, and reports their outcome.
+This is the method that cvxpy calls. It checks that the problem suits the method, runs the steps in
+`iteration.py`, and stores their outcome in the problem.
 """
 
 from time import perf_counter
@@ -23,7 +24,7 @@ from costfront.coslap.posing.cvxpy_internals import (
 
 NAME = "costfront.newton"
 
-_MAX_VARIABLES = 3000  # under the logistic terms: the model is a dense matrix over them
+_MAX_VARIABLES = 3000  # inside logistic terms: each step builds a dense Hessian over them
 
 
 def proximal_newton(
