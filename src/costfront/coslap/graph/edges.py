@@ -17,13 +17,13 @@ from costfront.coslap.inputs.features import check_matrix
 from costfront.coslap.inputs.settings import check_setting
 
 MAX_LINKS = 10**8  # rows × neighbours
-MAX_SPARSE_ROWS = 500_000  # for the exact search, which compares all pairs of them
-_OUTLYING = 100  # times the median length of an edge
+MAX_SPARSE_ROWS = 500_000  # for the exact search, which compares all pairs of rows
+_OUTLYING = 100  # An edge longer than this multiple of the median length is an outlier's.
 
 
 @dataclass(frozen=True)
 class Edges:
-    """Each edge of a neighbour graph once. It is in the k-graph for every k above its rank."""
+    """Each edge of a neighbour graph once. The graph of k neighbours has those with rank < k."""
 
     first: IntArray
     second: IntArray
@@ -37,7 +37,7 @@ class Edges:
         return ProductTerm(X, self.first, self.second, weights)
 
     def unweighted_trace(self, n_neighbors: int) -> float:
-        """That of XᵀLX if every edge weighed 1, with the edges of outliers cut short."""
+        """The trace of XᵀLX if every edge weighed 1, with the edges of outliers cut short."""
         lengths = self.distance[(self.rank < n_neighbors) & (self.distance > 0)]
         if not lengths.size:
             return 0.0

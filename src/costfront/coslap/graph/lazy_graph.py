@@ -17,7 +17,7 @@ from costfront.coslap.inputs.training import Training
 from costfront.coslap.matrices import stack_rows
 
 _EPS = np.finfo(np.float64).eps
-_LEAST_TRACE = 1e-200  # whose reciprocal, times λ_H, is still far from overflow
+_LEAST_TRACE = 1e-200  # λ_H divided by this is still far from overflow.
 
 
 @dataclass

@@ -13,7 +13,7 @@ from costfront.common.checks import read_only
 from costfront.common.types import FloatArray, IntArray, Matrix
 from costfront.coslap.matrices import absolute, far_centre, n_stored, shift_rows, weighted_gram
 
-_SMALL = 500  # features whose d×d matrix is small beside any data
+_SMALL = 500  # Up to this many features, the d×d matrix is always formed.
 # Weights this small cannot move a fit, and their products would be slow subnormal numbers.
 _NEGLIGIBLE = 1e-250
 _BLOCK = 2**22  # numbers in the differences of one block of edges
@@ -98,7 +98,7 @@ class ProductTerm:
     def keep(self, columns: IntArray) -> ProductTerm:
         """G for only these features."""
         kept = self._with_nodes(self.nodes[:, columns])
-        # These fill its caches, which would take a pass over all the edges.
+        # Fill the copy's cached properties, which would otherwise take a pass over all the edges.
         kept.laplacian = self.laplacian
         kept.diagonal = self.diagonal[columns]
         return kept
@@ -119,7 +119,7 @@ class ProductTerm:
         }
 
     def compact(self) -> GraphTerm:
-        """The matrix, where it is no larger than the rows; otherwise this, with its own rows."""
+        """A `MatrixTerm` if d×d is small or no larger than the rows; else a product, recentred."""
         d = self.nodes.shape[1]
         if d**2 <= max(n_stored(self.nodes), _SMALL**2):
             return MatrixTerm(self.matrix)

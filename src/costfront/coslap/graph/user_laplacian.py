@@ -61,7 +61,7 @@ def _semidefinite_matrix(term: MatrixTerm, sizes: FloatArray, tolerance: float) 
 
 
 def _semidefinite_product(term: ProductTerm, precision: float, tolerance: float) -> ProductTerm:
-    """The same where XᵀLX is too large to form: L's diagonal is raised just enough."""
+    """Raise L's diagonal just enough to be semidefinite, where XᵀLX is too large to form."""
     L = term.laplacian
     degrees = np.abs(L.diagonal())
     least = _least_eigenvalue(_scaled(L, degrees))

@@ -16,7 +16,7 @@ from costfront.coslap.matrices import shift_rows
 
 _EXAMPLE = "such as sklearn.neighbors.KNeighborsTransformer(n_neighbors=15)"
 _BLOCK_PAIRS = BLOCK // 64  # measured at once
-_FAR = 32  # a column's distance from 0, over the rows' typical distance from their centre
+_FAR = 32  # A column is centred if its median exceeds this multiple of the rows' typical spread.
 _SAFE_EXPONENT = 12  # Lengths within 2^±12 keep clear of a search's own limits and tolerances.
 _NORMS = (
     "euclidean",
@@ -29,7 +29,7 @@ _NORMS = (
     "chebyshev",
 )
 _CHECKED_ROWS = 1000
-_BLURRED = 0.5  # of an edge's length, lost to rounding
+_BLURRED = 0.5  # An edge is blurred if rounding changes it by more than this share of its length.
 _MOST_BLURRED_ROWS = 0.05
 
 

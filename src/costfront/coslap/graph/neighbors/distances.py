@@ -1,7 +1,7 @@
-"""Distances that keep their digits anywhere, and the nearest of some candidates by them.
+"""Distances that stay accurate far from the origin, and the choice of the nearest candidates.
 
 Distances tie where the features' own rounding can explain their difference. That rounding moves
-‖a - b‖² by a few ε times its drift, |a - b|ᵀ|a|.
+‖a - b‖² by a few ε times |a - b|ᵀ|a|, which is called the pair's *drift* here.
 """
 
 import numpy as np
@@ -14,7 +14,7 @@ from costfront.coslap.matrices import shift_rows, stack_rows
 EPS = np.finfo(np.float64).eps
 BLOCK = 2**21  # numbers held at once
 _CACHE_BLOCK = 2**15  # numbers that stay in the cache
-_MOST_NOISE = 1e-6  # of a squared distance
+_MOST_NOISE = 1e-6  # the largest share of a squared distance that may be put down to rounding
 _CANCELLED = 1e-6  # A sum that is this small beside its terms has ten digits left.
 TIE_MARGIN = 1 + 4 * _MOST_NOISE  # Squared distances that differ by this factor do not tie.
 

@@ -18,8 +18,10 @@ _ROWS_PER_CELL = 20  # A tree wins while the rows outnumber the 2^d cells that i
 _TREE_ROUNDING = 1e-12  # of a distance
 _WIDENING = 4  # of the list of candidates, from one round to the next
 _SMALLEST_CLUSTER = 4  # rows
-_COMPACT = 1e-10  # a squared distance to neighbours, over its cluster's squared diameter
-_LARGEST_GROUP = 32  # rows for which brute force first keeps only the nearest
+# A cluster is split while its squared distances to neighbours are under this share of its squared
+# diameter.
+_COMPACT = 1e-10
+_LARGEST_GROUP = 32  # the most rows in one group of `_BruteSearch._least`
 _NEVER_NEAREST = 1e30
 
 
