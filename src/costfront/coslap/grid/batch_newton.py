@@ -21,7 +21,7 @@ _MAX_TABLE = 2**24  # numbers in the table of outer products
 _CACHE_BLOCK = 2**16  # margins of a batch that stay in the cache
 _MAX_STEPS = 10
 _TOLERANCE = 1e-9  # on the last step's squared length in the Hessian's norm
-_SHORT = 1e-2  # a change of the margins over which the Hessian stays the same within 1%
+_SHORT = 1e-2  # If no margin moves by more than this, the Hessian stays the same within 1%.
 _MOST_GAP = 1e-9  # relative to the objective, for a fit to count as converged
 
 
@@ -158,7 +158,7 @@ class BatchPathSolver(PathSolver):
         """Which fits have a small gradient g. At a curvature of 2λ, the gap is ‖g‖²/4λ at most."""
         alpha = loss.slope(W @ self.design)
         gradient = _times(P, W) - alpha @ self.weighted_design.T
-        floor = alpha @ self.f.loss.weights  # of the objective, since log(1 + e⁻ᵐ) ≥ α
+        floor = alpha @ self.f.loss.weights  # a lower bound on the objective: log(1 + e⁻ᵐ) ≥ α
         squared_norm = np.einsum("bi,bi->b", gradient, gradient)
         return squared_norm <= 4 * np.minimum(lambda_h, 1) * _MOST_GAP * floor
 

@@ -112,7 +112,7 @@ def _along_lambda_g(
     rising = sorted(value for value in values if value != "scale")
     paths = solver.paths(starts, lambda_h, graphs, np.array(rising))
     yield from zip(rising, paths, strict=True)
-    if "scale" in values:  # Each fit has its own λ_G, so that goes into its graph.
+    if "scale" in values:  # Each fit has its own λ_G, so multiply its XᵀLX by that and use 1.
         scaled_graphs = (scales * lambda_h)[:, None, None] * graphs
         (fits,) = solver.paths(starts, lambda_h, scaled_graphs, np.ones(1))
         yield "scale", fits
