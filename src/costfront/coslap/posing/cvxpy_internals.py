@@ -1,7 +1,7 @@
-"""Every reliance on what cvxpy does not document. tests/coslap/posing watches over each.
+"""Every reliance on what cvxpy does not document. tests/coslap/posing tests each one.
 
-No other module imports from below `cvxpy` itself. So if a release of cvxpy breaks something, the
-mend belongs here.
+No other module imports from cvxpy's submodules. So if a release of cvxpy breaks something, the fix
+belongs here.
 """
 
 import inspect
@@ -42,7 +42,7 @@ def takes_exponential_cone(interface: CvxpySolver | None) -> bool:
 
 
 def family_of(solver: str | CvxpySolver) -> str:
-    """A solver's name, where a user's subclass of Clarabel's or SCS's interface has theirs."""
+    """A solver's name. A subclass of Clarabel's or SCS's interface gets that solver's name."""
     if isinstance(solver, str):
         return solver
     if isinstance(solver, CLARABEL):
@@ -55,7 +55,7 @@ def is_affine_atom(expression: cp.Expression) -> bool:
 
 
 def arguments_of(expression: cp.Expression) -> list[cp.Expression]:
-    """An atom's, or none for a variable or a constant."""
+    """An atom's arguments. A variable or a constant has none."""
     return list(expression.args)  # type: ignore[attr-defined]
 
 

@@ -36,13 +36,13 @@ def formulate(f: Objective, X: Matrix, scale: float) -> cp.Problem:
 def formulate_with_parameters(
     f: Objective, X: Matrix, scale: float, graph: GraphTerm
 ) -> cp.Problem:
-    """The same with all three penalties, each weighed by a parameter that starts at f's value."""
+    """As `formulate`, with each of the three penalties weighed by a parameter set to f's value."""
     coef, intercept = _variables(f)
     lambda_h = cp.Parameter(name="lambda_h", nonneg=True, value=f.quadratic.lambda_h)
     lambda_g = cp.Parameter(name="lambda_g", nonneg=True, value=f.quadratic.lambda_g)
     l1 = cp.Parameter(name="l1", nonneg=True, value=_l1_weight(f))
 
-    # G grows with the edges. With a trace of 1, its square keeps to the size of the other terms.
+    # G = XᵀLX grows with the edges. Scaled to a trace of 1, βᵀGβ is of the other terms' size.
     trace = max(float(graph.diagonal.sum()), 1.0)
     objective = (
         loss_expression(f, X, coef, intercept, scale)

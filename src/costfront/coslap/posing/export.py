@@ -17,7 +17,7 @@ _BOUNDS = "lower <= beta <= upper"
 
 
 def write_plain(path: str | PathLike[str], f: Objective, X: Matrix) -> None:
-    """Minimise f, whose rows before any centring are X."""
+    """Write the problem of minimising f, whose rows before any centring are X."""
     formula = (
         f"minimise mean(costs .* {_LOSSES}) + {_PENALTIES}, with {_BOUNDS}, "
         "and b = 0 unless fit_intercept"
@@ -28,7 +28,7 @@ def write_plain(path: str | PathLike[str], f: Objective, X: Matrix) -> None:
 def write_capped(
     path: str | PathLike[str], f: Objective, X: Matrix, capped: Objective, cap: float
 ) -> None:
-    """The same, with another loss of the same rows at most `cap`."""
+    """Write the problem of minimising f while `capped`, a loss on the same rows, is ≤ `cap`."""
     formula = (
         f"minimise mean(costs .* {_LOSSES}) + {_PENALTIES}, with {_BOUNDS}, "
         f"and mean(cap_costs .* {_LOSSES}) <= cap"
