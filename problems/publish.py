@@ -15,8 +15,7 @@ import pandas as pd
 import costfront as cf
 from costfront.common.types import FloatArray
 from costfront.multiobjective.dominance import efficient, thin
-from costfront.studies.algorithms.compare import run_protocol
-from costfront.studies.algorithms.protocol import AlgorithmProtocol
+from costfront.studies.algorithms.compare import with_details
 from costfront.studies.algorithms.published import (
     BUDGETS,
     GRID,
@@ -28,8 +27,6 @@ from costfront.studies.algorithms.published import (
 )
 from costfront.studies.rivals import GRADIENT_RIVALS, RIVALS
 
-# The variables of the largest instances' fronts would take gigabytes.
-PROTOCOL = AlgorithmProtocol("scrambled", keep_fronts=True, keep_points=False)
 MANY_VARIABLES = 500
 MOST_VARIABLES = 10_000
 MOST_POINTS = 50  # of a stored front
@@ -71,13 +68,15 @@ def publish(name: str, kind: str, n_var: int, n_evals: int, **running: Any) -> N
     missing = {label: rival for label, rival in wanted.items() if label not in stored}
     if not missing:
         return
-    runs = run_protocol(
-        PROTOCOL,
+    runs = with_details(
         name,
         missing,
         seeds=seeds_for(n_var, n_evals),
         n_evals=n_evals,
         checkpoints=checkpoints_to(n_evals),
+        form="scrambled",
+        keep_fronts=True,
+        details=False,  # The variables of the largest instances' fronts would take gigabytes.
         time_limit=None,
         progress=False,
         **running,

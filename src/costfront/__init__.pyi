@@ -35,5 +35,7 @@ from .moba.multiclass.front import MulticlassFront as MulticlassFront
 from .moba.multiclass.problem import MulticlassMOBAProblem as MulticlassMOBAProblem
 from .moba.one_pair.front import Front as Front
 from .moba.one_pair.problem import MOBAProblem as MOBAProblem
+from .reports.files import report as report
+from .reports.one_call import benchmark as benchmark
 
 __version__: str

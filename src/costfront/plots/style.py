@@ -1,6 +1,6 @@
 """A look that survives grey print and colour blindness, and labels that stay text."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -11,10 +11,11 @@ from matplotlib.ticker import LogLocator
 
 from costfront.common.types import Label
 
-# Okabe and Ito's palette, with grey in place of its faint yellow, and then Tol's wine and olive.
+# Okabe and Ito's palette, with grey in place of its faint yellow, and then some of Tol's.
 _OKABE_ITO = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#000000", "#E69F00", "#56B4E9")
-COLORS = (*_OKABE_ITO, "#777777", "#882255", "#999933")
-_MARKERS = "os^DvPX<>*"
+COLORS = (*_OKABE_ITO, "#777777", "#882255", "#999933", "#332288", "#44AA99", "#AA4499", "#8C6D31")
+_MARKERS = "os^DvPX<>*hpd8"
+_STRONG_COLORS = ("#000000", "#E4002B", "#0033CC", "#7A00CC")  # for the methods that stand out
 _DASHES = ("-", "--", "-.", ":")
 _MARKER_SPACING = 0.12  # as a share of the axes' diagonal
 _CROWDED_TICKS = 50  # characters, past which level labels would run together
@@ -42,6 +43,28 @@ def staggered_style(index: int, count: int) -> dict[str, Any]:
     if round_of_dashes % 2:  # the dashes repeat, and small shapes look alike
         style |= {"markerfacecolor": "white", "markersize": 6.5}
     return style
+
+
+def method_style(
+    name: Label, drawn: Sequence[Label], attrs: Mapping[Hashable, Any]
+) -> dict[str, Any]:
+    """The style of a method's line, among those that are drawn.
+
+    A report lists all its methods in a table's `attrs`, and which are the user's. Each then has
+    the same look in every figure, and the user's stand out.
+    """
+    yours = attrs.get("yours", [])
+    others = [each for each in attrs.get("methods", drawn) if each not in yours]
+    if name in yours:
+        k = yours.index(name)
+        strong = {"color": _STRONG_COLORS[k % len(_STRONG_COLORS)], "linestyle": "-", "zorder": 4}
+        return staggered_style(k, len(yours)) | strong | {"linewidth": 2.8, "markersize": 7}
+    k = others.index(name)
+    if not yours:
+        return staggered_style(k, len(others))
+    style = staggered_style(k, len(others)) | {"linewidth": 1.2}
+    colors = [color for color in COLORS if color not in _STRONG_COLORS]
+    return style | {"color": colors[k % len(colors)], "markersize": style["markersize"] - 1}
 
 
 def plain_log_ticks(axis: Axis) -> None:

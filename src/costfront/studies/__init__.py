@@ -3,6 +3,7 @@
 from costfront.studies import rivals
 from costfront.studies.algorithms.compare import compare_algorithms
 from costfront.studies.algorithms.published import published
+from costfront.studies.analysis.ioh import to_ioh
 from costfront.studies.analysis.latex import to_latex
 from costfront.studies.analysis.results import results_table
 from costfront.studies.analysis.summary import summarize
@@ -23,5 +24,6 @@ __all__ = [
     "results_table",
     "rivals",
     "summarize",
+    "to_ioh",
     "to_latex",
 ]

@@ -246,7 +246,7 @@ def _is_whole(column: pd.Series) -> bool:
 def _blank_rows(parsed: pd.DataFrame, targets: list[pd.Series]) -> BoolArray:
     blank = np.ones(len(parsed), dtype=bool)
     for target in targets:  # Testing the target first is quick, and leaves few rows to look at.
-        blank = _is_blank(target)
+        blank &= _is_blank(target)
     for _, column in parsed.items():
         blank[blank] = _is_blank(column[blank])
     return blank

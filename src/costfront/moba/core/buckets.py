@@ -25,7 +25,7 @@ class Buckets:
         held = np.bincount(bucket)
         self._least_cut = np.r_[0, np.cumsum(held)]
         # Most buckets hold one rank at most. The others are marked, and bisected.
-        self.make_table = np.where(held > 1, -1, self._least_cut[:-1])
+        self._table = np.where(held > 1, -1, self._least_cut[:-1])
         self._n_steps = int(held.max()).bit_length()
 
     def cuts(self, quantiles: FloatArray) -> IntArray:
@@ -33,7 +33,7 @@ class Buckets:
         per_line = quantiles.shape[1] // len(self._sizes)
         bucket = (quantiles * self._sizes.repeat(per_line)).astype(np.int64)
         bucket += self._offsets.repeat(per_line)
-        cuts = self.make_table.take(bucket)
+        cuts = self._table.take(bucket)
         crowded = (cuts.ravel() < 0).nonzero()[0]
         cuts += self._next_rank.take(cuts) < quantiles
         if len(crowded):

@@ -12,7 +12,7 @@ from costfront.common.checks import check_number, listing
 from costfront.common.tables import as_pandas
 from costfront.common.types import FloatArray
 from costfront.plots.comparisons.labels import add_title, one_problem, run_notes, with_notes
-from costfront.plots.style import add_legend, new_axes, staggered_style
+from costfront.plots.style import add_legend, method_style, new_axes
 from costfront.studies.algorithms.drawn_fronts import front_to_draw
 from costfront.studies.analysis.checked_table import check_table
 from costfront.studies.analysis.measures import measure_runs
@@ -94,8 +94,9 @@ def attainment(
     if len(front):
         lines += ax.plot(*front.T, "o", color="0.6", markersize=2.5, zorder=1)
         labels.append(known.label)
-    for k, (name, own) in enumerate(surfaces.items()):
-        style = staggered_style(k, len(surfaces))
+    for name in sorted(surfaces, key=table.attrs.get("methods", list(surfaces)).index):
+        own = surfaces[name]
+        style = method_style(name, list(surfaces), table.attrs)
         lines += ax.step(*_extended_to_edges(own.at_level, corner).T, where="post", **style)
         runs = by_algorithm.get_group(name)
         notes = run_notes(runs)

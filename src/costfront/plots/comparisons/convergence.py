@@ -96,8 +96,8 @@ def convergence(
 
     ax = new_axes(ax, xlabel, distance_name(distances.metric))
     add_title(ax, table, problem)
-    n_methods = len(distances.methods)
-    opacity = min(0.15, 0.5 / n_methods)  # many bands would hide the lines
+    yours = study.rows.attrs.get("yours", [])  # In a report, only these get a band.
+    opacity = min(0.15, 0.5 / len(yours or distances.methods))  # many bands would hide the lines
     lines = []
     undrawn = {}
     for name, rows, style in each_method(distances):
@@ -120,7 +120,8 @@ def convergence(
         if np.isfinite(median).sum() == 1:  # Nor may the other lines' ends hide it.
             style |= {"zorder": 3, "markersize": 7}
         lines += ax.plot(grid, median, **style)
-        ax.fill_between(grid, low, high, color=style["color"], alpha=opacity, lw=0)
+        if not yours or name in yours:
+            ax.fill_between(grid, low, high, color=style["color"], alpha=opacity, lw=0)
 
     spent = distances.rows[x].astype(float)
     if not of_solvers and not np.isfinite(ax.dataLim.y1):  # A log axis cannot scale to nothing.

@@ -12,7 +12,7 @@ from costfront.catalog import list_problems
 from costfront.common.checks import check_choice
 from costfront.common.tables import as_pandas
 from costfront.common.types import Label
-from costfront.plots.style import VERBATIM, add_legend, staggered_style
+from costfront.plots.style import VERBATIM, add_legend, method_style
 from costfront.studies.analysis.checked_table import Study
 from costfront.studies.analysis.measures import Measures, uncounted
 from costfront.studies.analysis.metrics import StudyMetric
@@ -29,9 +29,11 @@ def distance_name(metric: StudyMetric) -> str:
 
 def each_method(measures: Measures) -> Iterator[tuple[Any, pd.DataFrame, dict[str, Any]]]:
     """Each method's name, its rows and the style of its line."""
-    by_method = measures.rows.groupby(measures.method, sort=False)
-    for k, (name, rows) in enumerate(by_method):
-        yield name, rows, staggered_style(k, by_method.ngroups)
+    attrs = measures.rows.attrs
+    by_method = dict(iter(measures.rows.groupby(measures.method, sort=False)))
+    for name in attrs.get("methods", by_method):
+        if name in by_method:
+            yield name, by_method[name], method_style(name, list(by_method), attrs)
 
 
 def one_problem(table: Any, problem: str) -> pd.DataFrame:

@@ -1,5 +1,7 @@
 """The methods' mean ranks, and which of them the tests cannot tell apart."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -80,15 +82,20 @@ def critical_difference(
     runs_of = measures.rows.groupby(measures.method)
     for place, (method, rank) in enumerate(ranks.items()):
         name = with_notes(method, run_notes(runs_of.get_group(method), ("cut_short",)))
+        is_yours = method in measures.rows.attrs.get("yours", [])
+        look: dict[str, Any] = VERBATIM | {
+            "va": "center",
+            "weight": "bold" if is_yours else "normal",
+        }
         if place < n_left:
             x = 1 - margin
             y = first_line + place
-            ax.text(x, y, f"{name} ({rank:.1f}) ", ha="right", va="center", **VERBATIM)
+            ax.text(x, y, f"{name} ({rank:.1f}) ", ha="right", **look)
         else:
             x = n_methods + margin
             y = first_line + (n_methods - 1 - place)
-            ax.text(x, y, f" {name} ({rank:.1f})", ha="left", va="center", **VERBATIM)
-        ax.plot([rank, rank, x], [0, y, y], color="0.35", linewidth=1, clip_on=False)
+            ax.text(x, y, f" {name} ({rank:.1f})", ha="left", **look)
+        ax.plot([rank, rank, x], [0, y, y], color="0.35", linewidth=1 + is_yours, clip_on=False)
     for row, (first, last) in enumerate(bars, start=1):
         ends = ranks.iloc[first] - margin / 6, ranks.iloc[last] + margin / 6
         y = _BAR_SPACING * row

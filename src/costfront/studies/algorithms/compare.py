@@ -106,17 +106,16 @@ def compare_algorithms(
     >>> (table["hv_ratio"] > 0.98).tolist()
     [True, True]
     """
-    keep_fronts = check_flag("keep_fronts", keep_fronts)
-    details = check_flag("details", details)
-    form = check_choice("form", form, FORM_NAMES)
-    table = run_protocol(
-        AlgorithmProtocol(form, keep_fronts, keep_points=keep_fronts and details),
+    table = with_details(
         problems,
         algorithms,
         seeds=seeds,
         n_evals=n_evals,
+        form=form,
         checkpoints=checkpoints,
         time_limit=time_limit,
+        keep_fronts=keep_fronts,
+        details=details,
         n_jobs=n_jobs,
         cache=cache,
         progress=progress,
@@ -124,24 +123,32 @@ def compare_algorithms(
     return table if details else table.drop(columns=_DETAILS)
 
 
-def run_protocol(
-    protocol: AlgorithmProtocol,
+def with_details(
     problems: object,
     algorithms: object,
     *,
     seeds: Iterable[int],
     n_evals: Any,
+    form: FormName,
     checkpoints: Any,
+    keep_fronts: bool,
+    details: bool,
     **running: Any,
 ) -> pd.DataFrame:
-    """The table with all its details. `running` holds the rest of `run_study`'s arguments."""
+    """The same table, always with the small columns of `details`. Only X, the large one, needs it.
+
+    `running` holds the rest of `run_study`'s arguments.
+    """
+    keep_fronts = check_flag("keep_fronts", keep_fronts)
+    keep_points = check_flag("details", details) and keep_fronts
+    protocol = AlgorithmProtocol(check_choice("form", form, FORM_NAMES), keep_fronts, keep_points)
     checkpoints = _check_checkpoints(checkpoints)
     seeds = check_seeds(seeds)
     methods = label_methods("algorithms", algorithms)
     built = build_problems(problems, Problem)
     studied = {name: as_study_problem(problem) for name, problem in built.items()}
     forms = {name: problem.form_name(protocol.form) for name, problem in studied.items()}
-    budgets = {name: _budgets(name, one, n_evals, checkpoints) for name, one in built.items()}
+    budgets = {name: budgets_of(name, one, n_evals, checkpoints) for name, one in built.items()}
     references = {name: problem.proven_front() for name, problem in studied.items()}
     runs = run_study(
         protocol,
@@ -189,10 +196,9 @@ def _check_checkpoints(checkpoints: Any) -> int | list[int] | None:
     return sorted({check_count("A checkpoint", _whole(each)) for each in checkpoints})
 
 
-def _budgets(
-    name: str, problem: Problem, n_evals: Any, checkpoints: int | list[int] | None
-) -> list[int]:
+def budgets_of(name: str, problem: Problem, n_evals: Any, checkpoints: object) -> list[int]:
     """The evaluations at which a run is scored. The last is its budget."""
+    checkpoints = _check_checkpoints(checkpoints)
     if callable(n_evals):
         budget = check_count(f"n_evals for {name}", _whole(n_evals(problem)))
     else:

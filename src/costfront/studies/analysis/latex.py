@@ -7,22 +7,28 @@ import numpy as np
 import pandas as pd
 
 from costfront.common.tables import as_pandas
-from costfront.studies.analysis.results import Cell
+from costfront.studies.analysis.results import Cell, best_standings
 
+_GREEK = """alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho
+    sigma tau upsilon varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi
+    Omega"""
+_MATHEMATICS = dict(zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ", _GREEK.split(), strict=True))
+_MATHEMATICS |= {"≈": "approx", "≤": "leq", "≥": "geq", "∞": "infty", "ℓ": "ell"}
 _ESCAPES = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\n": " "}
     | {"[": "{[}", "*": "{*}"}  # after \\ these would be read as its options
-    | {"≈": r"$\approx$"}
+    | {sign: f"$\\{name}$" for sign, name in _MATHEMATICS.items()}
+    | {"−": "$-$", "\r": " "}
 )
 
 
 def to_latex(table: pd.DataFrame, *, digits: int = 4) -> str:
     r"""A booktabs `tabular` in which every label stays text.
 
-    `DataFrame.to_latex` needs Jinja2, and even with `escape=True` it leaves <, > and | to print
-    as other signs, and a [ or * at the start of a row to be read as an option.
+    Even with `escape=True`, `DataFrame.to_latex` leaves <, > and | to print as other signs,
+    and a [ or * at the start of a row to be read as an option.
 
     In a `results_table`, each problem's best among the cells that are left is set in bold.
 
@@ -49,7 +55,7 @@ def to_latex(table: pd.DataFrame, *, digits: int = 4) -> str:
     if any(name is not None for name in table.index.names):
         table = table.reset_index(allow_duplicates=True)
 
-    best = _best_standings(table)
+    best = best_standings(table)
 
     def line(cells: Any) -> str:
         texts = [_result(c, best) if isinstance(c, Cell) else _cell(c, digits) for c in cells]
@@ -69,16 +75,13 @@ def to_latex(table: pd.DataFrame, *, digits: int = 4) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _best_standings(table: pd.DataFrame) -> dict[Any, Any]:
-    best: dict[Any, Any] = {}
-    for cell in table.to_numpy(object).flat:
-        if isinstance(cell, Cell) and cell.standing:
-            best[cell.contest] = min(cell.standing, best.get(cell.contest, cell.standing))
-    return best
+def escape(text: str) -> str:
+    """LaTeX that prints this text. pdflatex knows accented Latin letters, but not Greek ones."""
+    return re.sub("-(?=-)", "-{}", text.translate(_ESCAPES))
 
 
 def _result(cell: Cell, best: dict[Any, Any]) -> str:
-    text = re.sub(r"^(-?)inf", r"$\1\\infty$", cell.translate(_ESCAPES))
+    text = re.sub(r"^(-?)inf", r"$\1\\infty$", escape(cell))
     text = re.sub(r" ([+-])$", r" $\1$", text)
     if cell.standing and cell.standing == best[cell.contest]:
         return rf"\textbf{{{text}}}"
@@ -90,4 +93,4 @@ def _cell(value: object, digits: int) -> str:
         return "--"
     if isinstance(value, float | np.floating):
         return f"{value:.{digits}g}".replace("inf", r"$\infty$")
-    return str(value).translate(_ESCAPES)
+    return escape(str(value))

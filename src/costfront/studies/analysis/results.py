@@ -22,6 +22,10 @@ class Cell(str):
     single result has no standing.
     """
 
+    mean: float
+    deviation: float | None  # of a single run there is none
+    notes: str
+    sign: str
     contest: tuple[Any, str]
     standing: tuple[float, float] | None
 
@@ -104,6 +108,15 @@ def results_table(
     )
 
 
+def best_standings(table: pd.DataFrame) -> dict[Any, Any]:
+    """The least standing in each contest, among the `Cell`s of a table."""
+    best: dict[Any, Any] = {}
+    for cell in table.to_numpy(object).flat:
+        if isinstance(cell, Cell) and cell.standing:
+            best[cell.contest] = min(cell.standing, best.get(cell.contest, cell.standing))
+    return best
+
+
 def _count_runs(measures: Measures) -> dict[Any, dict[Any, int]]:
     """For each problem and method, how many of its runs are of each kind."""
     rows = measures.rows
@@ -129,16 +142,16 @@ def _cell(
 ) -> Cell:
     finite = np.sort(values[np.isfinite(values)])  # so that no order of the rows moves a digit
     mean = finite.mean() if len(finite) else values[0]
-    parts = [f"{mean:.2e}"]
-    if len(finite) > 1:
-        parts.append(f"({finite.std(ddof=1):.1e})")
-    notes = [f"{counts[note]} {note}" for note in _NOTES if counts[note]]
-    if notes:
-        parts.append(f"[{', '.join(notes)}]")
-    if sign:
-        parts.append(sign)
+    deviation = finite.std(ddof=1) if len(finite) > 1 else None
+    notes = ", ".join(f"{counts[note]} {note}" for note in _NOTES if counts[note])
+    spread = "" if deviation is None else f"({deviation:.1e})"
+    parts = [f"{mean:.2e}", spread, notes and f"[{notes}]", sign]
 
-    cell = Cell(" ".join(parts))
+    cell = Cell(" ".join(filter(None, parts)))
+    cell.mean = mean
+    cell.deviation = deviation
+    cell.notes = notes
+    cell.sign = sign
     cell.contest = problem, measures.words
     cell.standing = None
     if counts["with a result"]:

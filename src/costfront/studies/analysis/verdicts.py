@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.stats import rankdata
 
 from costfront.common.checks import listing
 from costfront.common.types import BoolArray, FloatArray, Label
@@ -151,6 +152,12 @@ class Ranking:
     def differences(self, method: Label, rival: Label) -> FloatArray:
         """On each block, by how much a method is worse than its rival."""
         return self._samples[method].minus(self._samples[rival], self.measures.metric)
+
+    def leads(self, method: Label, rival: Label) -> bool:
+        """Whether the signed ranks of their differences favour the method."""
+        differences = self.differences(method, rival)
+        differences = differences[differences != 0]
+        return bool(np.sign(differences) @ rankdata(np.abs(differences)) < 0)
 
     def p_values(self, against: Label, was_named: bool) -> tuple[pd.Series, int]:
         """Each method's against one, and the blocks that it takes for any to be significant.

@@ -11,7 +11,7 @@ with `inputs.py`, and then call `run_study` in `runs.py`, which is the file to r
    killed (`isolation.py`). Any subprocesses that the run starts end with it (`child_processes.py`).
 4. The study's *protocol*, from `studies/solvers/` or `studies/algorithms/`, calls the method, times
    it (`clock.py`) and scores it. The result is rows of the study's table, also if the run fails.
-5. The worker caches the rows of a successful run. `run_study` collects and labels all rows.
+5. The worker caches the rows, unless the method raised or crashed. `run_study` labels all rows.
 
 `user_code.py` finds the user's own modules. They can be edited between studies, so the cache, the
 pickles and the workers must each take care not to use an old version.

@@ -29,13 +29,18 @@ def label_methods(what: str, items: object) -> dict[str, Method]:
     return {label: as_method(item) for label, item in labelled.items()}
 
 
-def build_problems(problems: object, kind: type) -> dict[str, Any]:
-    """Each problem as an object, under its label."""
+def label_problems(problems: object) -> dict[str, Any]:
+    """Each problem as it was given, under its label. A kind's name gives those of its instances."""
     if isinstance(problems, pd.DataFrame):
         problems = problems.index
     if not isinstance(problems, Mapping):
         problems = [name for item in _as_list(problems) for name in _instances(item)]
-    built = _labelled("problems", problems, _problem_name)
+    return _labelled("problems", problems, _problem_name)
+
+
+def build_problems(problems: object, kind: type | tuple[type, ...]) -> dict[str, Any]:
+    """Each problem as an object, under its label."""
+    built = label_problems(problems)
     with joblib.parallel_config(backend="sequential"):  # or the preprocessor would use a cluster
         for label, problem in built.items():
             if isinstance(problem, str | PathLike):

@@ -37,18 +37,18 @@ class RunDiedError(Exception):
 
 
 def call_isolated(
-    study: str, function: Callable[..., Any], objects: list[PickledOnce], *rest: Any
+    token: str, function: Callable[..., Any], objects: list[PickledOnce], *rest: Any
 ) -> Any:
     """Call `function(alarm, *objects, *rest)` in the calling thread's isolated process.
 
-    `study` is the study's token. A process that was started for another study is replaced.
+    `token` tells which study it is. A process that was started for another is replaced.
     """
     process = _processes.pop(threading.get_ident(), None)
     if process is None:
-        process = _IsolatedProcess(study)
-    elif process.study != study:
+        process = _IsolatedProcess(token)
+    elif process.token != token:
         process.close()
-        process = _IsolatedProcess(study)
+        process = _IsolatedProcess(token)
     try:
         # The objects may be large, so they are sent only if the process lacks them.
         answer = process.call(function, [each.token_only() for each in objects], rest)
@@ -59,29 +59,29 @@ def call_isolated(
         raise
     # The run's subprocesses were killed, and the process may hold handles to them, as to a pool of
     # workers. So it cannot be used again.
-    if process.left_programs:
+    if process.had_subprocesses:
         process.close()
     else:
         _processes[threading.get_ident()] = process
     return answer
 
 
-def close_processes(study: str) -> None:
+def close_processes(token: str) -> None:
     """End the isolated processes that the current process started for a study."""
     for thread, process in list(_processes.items()):
-        if process.study == study:
+        if process.token == token:
             _processes.pop(thread).close()
 
 
 class _IsolatedProcess:
     """A loky pool of one process, with the files in which that process writes its id and faults."""
 
-    def __init__(self, study: str) -> None:
-        self.study = study
+    def __init__(self, token: str) -> None:
+        self.token = token
         self._folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         self._fault_file = Path(self._folder.name, "faults")
         self._pid_file = Path(self._folder.name, "pid")
-        self.left_programs = False
+        self.had_subprocesses = False
         self._pool = ProcessPoolExecutor(
             1,
             timeout=_IDLE_SECONDS,
@@ -101,12 +101,12 @@ class _IsolatedProcess:
                 future = self._pool.submit(_call_if_loadable, *arguments)
             finally:
                 parent.daemon = was_daemon
-        programs = ChildProcesses(self._pid_file)
+        subprocesses = ChildProcesses(self._pid_file)
         try:
             while not wait([future], _WATCH_SECONDS).done:
-                programs.watch()
+                subprocesses.watch()
         finally:
-            self.left_programs = programs.end()
+            self.had_subprocesses = subprocesses.end()
         try:
             return future.result()
         except BrokenProcessPool as error:

@@ -55,7 +55,8 @@ class PickledOnce:
         if self._content is not None:
             return self._content
         with _registry_lock:
-            content = _loaded.pop(self.token, None) or pickle.loads(self._pickle)
+            is_loaded = self.token in _loaded
+            content = _loaded.pop(self.token) if is_loaded else pickle.loads(self._pickle)
             _loaded[self.token] = content
             if len(_loaded) > _MAX_LOADED:
                 oldest = next(iter(_loaded))

@@ -11,6 +11,7 @@ and hands the others to joblib's workers. There each goes through these steps:
 
 import os
 import platform
+import re
 import sys
 import threading
 import traceback
@@ -40,6 +41,8 @@ Row = dict[str, Any]  # one row of a study's table
 
 # A method may have to be compiled at its first call, so a warm-up's alarm is this much later.
 WARM_UP_SPARE_SECONDS = 10.0
+# In the error of a run that gave nothing within the study's time_limit or max_passes.
+_PAST_A_LIMIT = re.compile(r"(outlasted|went past|came past) (time_limit|max_passes)")
 
 # Runs share the global random generators and thread limits, so a process does one run at a time.
 _one_run = threading.RLock()
@@ -70,6 +73,9 @@ class _StudySettings(NamedTuple):
     warm_up_spare_seconds: float
     home: tuple[str, int]  # the machine and the process that began the study
     folders: list[str]  # the entries of `sys.path` that hold the user's modules
+    user_files: dict[
+        str, str
+    ]  # as `_Outcome` has them, for a run that is killed before it can tell
 
 
 class _Outcome(NamedTuple):
@@ -99,6 +105,7 @@ def run_study(
         WARM_UP_SPARE_SECONDS,
         _this_process(),
         user_folders(),
+        {} if cache is None else loaded_files(),
     )
     runs = list(product(problems, methods, seeds))
 
@@ -149,7 +156,11 @@ def _run_and_store(
     seed: int | None,
     file: Path | None,
 ) -> _Outcome:
-    """Do one run and cache its rows. A failure is not cached, so a resumed study tries it again."""
+    """Do one run and cache its rows.
+
+    A run that raised or crashed is not cached, so a resumed study tries it again. One that ran out
+    of time or passes is, since that is its result.
+    """
     if study.time_limit is None:
         outcome = _run_in_this_process(no_alarm, problem, method, study, seed)
     else:
@@ -158,8 +169,9 @@ def _run_and_store(
                 study.token, _run_in_this_process, [problem, method], study, seed
             )
         except RunDiedError as error:
-            return _Outcome(_failure(study.protocol, str(error)), {})
-    if file is None or outcome.rows[0]["error"] is not None:
+            outcome = _Outcome(_failure(study.protocol, str(error)), study.user_files)
+    failure = outcome.rows[0]["error"]
+    if file is None or not (failure is None or _PAST_A_LIMIT.search(failure)):
         return outcome
     return outcome._replace(cache_error=write_rows(file, outcome.rows, outcome.user_files))
 
@@ -168,26 +180,39 @@ def _run_in_this_process(
     alarm: Alarm, problem: PickledOnce, method: PickledOnce, study: _StudySettings, seed: int | None
 ) -> _Outcome:
     with _one_run:
-        if study.home != _this_process():
-            _prepare_worker(study.token, tuple(study.folders))
+        if study.token != _this.token:
+            _this.begin(study)
         rows = _rows_of_run(alarm, problem, method, study, seed)
-        return _Outcome(rows, _loaded_files(study.token, len(sys.modules)))
+        return _Outcome(rows, _this.user_files())
 
 
 def _this_process() -> tuple[str, int]:
     return platform.node(), os.getpid()
 
 
-@lru_cache(maxsize=1)
-def _prepare_worker(study: str, folders: tuple[str, ...]) -> None:
-    """Forget the user's modules of earlier studies. `lru_cache` makes this happen once a study."""
-    start_afresh(list(folders))
+class _ProcessState:
+    """What a process remembers between the runs of one study."""
+
+    token = ""  # of that study
+
+    def begin(self, study: _StudySettings) -> None:
+        if (
+            study.home != _this_process()
+        ):  # A worker may hold the user's modules of earlier studies.
+            start_afresh(study.folders)
+        self.token = study.token
+        self.warmed_up: set[tuple[str, str]] = set()  # the tokens of a problem and a method
+        self._n_modules = 0
+
+    def user_files(self) -> dict[str, str]:
+        """`loaded_files()`, which is slow, and so is repeated only after an import."""
+        if self._n_modules != len(sys.modules):
+            self._n_modules = len(sys.modules)
+            self._user_files = loaded_files()
+        return self._user_files
 
 
-@lru_cache(maxsize=1)
-def _loaded_files(study: str, n_modules: int) -> dict[str, str]:
-    """`loaded_files()`, which is slow, and so is repeated only for a new study or a new import."""
-    return loaded_files()
+_this = _ProcessState()
 
 
 def _rows_of_run(
@@ -212,11 +237,10 @@ def _warm_up(
     alarm: Alarm, problem: PickledOnce, method: PickledOnce, study: _StudySettings, seed: int | None
 ) -> None:
     """Make an untimed start, if this process has not yet run this method on this problem."""
-    warm = _warm_pairs(study.token)
     pair = problem.token, method.token
-    if pair in warm or not study.protocol.needs_warm_up(study.time_limit):
+    if pair in _this.warmed_up or not study.protocol.needs_warm_up(study.time_limit):
         return
-    warm.add(pair)
+    _this.warmed_up.add(pair)
 
     def later_alarm(seconds: float | None) -> None:
         alarm(None if seconds is None else seconds + study.warm_up_spare_seconds)
@@ -225,12 +249,6 @@ def _warm_up(
     # If the method fails here it will fail in the timed run too, which reports the error.
     with _one_thread(), seeding_globals(seed), suppress(Exception):
         study.protocol.warm_up(problem.load(), method.load(), seed, clock)
-
-
-@lru_cache(maxsize=1)
-def _warm_pairs(study: str) -> set[tuple[str, str]]:
-    """The (problem, method) tokens that this process has warmed up. A new study starts empty."""
-    return set()
 
 
 def _one_thread() -> AbstractContextManager[object]:
