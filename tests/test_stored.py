@@ -2,7 +2,6 @@
 
 import io
 import pickle
-from importlib.util import find_spec
 from operator import attrgetter
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sklearn
+from packaging.version import Version
 from sklearn.base import clone
 
 import costfront as cf
@@ -42,6 +42,16 @@ def load(name):
     return pickle.loads((STORED / name).read_bytes())
 
 
+def load_tables(name):
+    """These hold pandas' and scikit-learn's own objects, which older releases may not open."""
+    try:
+        return load(name)
+    except Exception as error:
+        if Version(sklearn.__version__) < Version("1.9") or Version(pd.__version__) < Version("3"):
+            pytest.skip(f"A newer pandas or scikit-learn stored it: {error}")
+        raise
+
+
 def again(stored):
     return pickle.loads(pickle.dumps(stored))
 
@@ -72,18 +82,11 @@ def test_models_of_version_0_1(through):
         assert F.tolist() == last.pop.get("F").tolist()
 
 
-# These hold pandas' and scikit-learn's own objects, which an older release of theirs cannot open.
 @pytest.mark.filterwarnings("ignore:Trying to unpickle estimator")
 @pytest.mark.parametrize("through", [lambda stored: stored, again], ids=["as stored", "again"])
-def test_tables_and_preprocessors_of_version_0_1(through):
-    version = ".".join(sklearn.__version__.split(".")[:2])
-    # Where pyarrow is installed, pandas 3 stores its text in it, and needs it to read that back.
-    if version == "1.9" and find_spec("pyarrow"):
-        version += "-pyarrow"
-    name = f"tables-0.1-sklearn-{version}.pickle"
-    if not (STORED / name).exists():
-        pytest.skip(f"scikit-learn {version} does not promise to open another release's pickles.")
-    stored = through(load(name))
+@pytest.mark.parametrize("under", ["1.6", "1.9", "1.9-pyarrow"])
+def test_tables_and_preprocessors_of_version_0_1(under, through):
+    stored = through(load_tables(f"tables-0.1-sklearn-{under}.pickle"))
     found = stored["preprocessor"].transform(stored["frame"]).to_numpy()
     assert found == pytest.approx(np.array(stored["expected"]["X"]))
     assert stored["search"].best(0.5) == stored["expected"]["best"]
@@ -151,9 +154,7 @@ def test_public_names_that_version_0_2_stored_by_reference(kept):
 
 @pytest.mark.filterwarnings("ignore:Trying to unpickle estimator")
 def test_tables_and_preprocessors_of_version_0_2():
-    if not sklearn.__version__.startswith("1.9."):
-        pytest.skip("scikit-learn does not promise to open another release's pickles.")
-    stored = load("tables-0.2-sklearn-1.9.pickle")
+    stored = load_tables("tables-0.2-sklearn-1.9.pickle")
     expected = stored["expected"]
     found = stored["preprocessor"].transform(stored["frame"]).to_numpy()
     assert found == pytest.approx(np.array(expected["X"]))
@@ -199,12 +200,9 @@ def assert_same(found, expected):
 @pytest.mark.parametrize("release", SAMPLED)
 @pytest.mark.parametrize("kind", ["models", "tables"])
 def test_samples_give_what_they_gave(kind, release, through):
-    name = f"{kind}-{release}.pickle"
-    if kind == "tables":
-        name = f"tables-{release}-sklearn-{samples.minor(sklearn.__version__)}.pickle"
-        if not (STORED / name).exists():
-            pytest.skip("scikit-learn does not promise to open another release's pickles.")
-    for label, (stored, gave) in through(load(name)).items():
+    (file,) = STORED.glob(f"{kind}-{release}*.pickle")
+    opened = load(file.name) if kind == "models" else load_tables(file.name)
+    for label, (stored, gave) in through(opened).items():
         print(label)
         assert_same(samples.gives(stored), gave)
 
@@ -219,7 +217,7 @@ def test_public_names_that_were_stored_by_reference(release):
 @pytest.mark.filterwarnings("ignore::costfront.CostfrontWarning")
 def test_studies_and_a_pipeline_of_version_0_4():
     """Joined to published runs, with failures, with limits, of a cap and of pymoo's problems."""
-    stored = load("studies-0.4.pickle")
+    stored = load_tables("studies-0.4.pickle")
     for table, gave in stored["studies"].values():
         assert_same(samples.gives(table), gave)
     pipeline, rows, risks = stored["pipeline"]
@@ -228,6 +226,18 @@ def test_studies_and_a_pipeline_of_version_0_4():
         "tradeoff/haberman", stored["rivals"], seeds=[0], n_evals=200
     )
     assert table["error"].isna().all()
+
+
+@pytest.mark.filterwarnings("ignore:Trying to unpickle estimator")
+@pytest.mark.parametrize("name", ["tables-0.3-sklearn-1.9.pickle", "studies-0.4.pickle"])
+def test_each_stored_study_gets_a_report(name, tmp_path, monkeypatch):
+    monkeypatch.setattr("costfront.reports.files.save_figure", lambda draw, pdf: b"")
+    stored = load_tables(name)
+    found = [it for it, _ in stored.get("studies", stored).values() if isinstance(it, pd.DataFrame)]
+    studies = [table for table in found if "problem" in table]
+    assert studies
+    for table in studies:
+        assert "Ranking by" in cf.report(table, tmp_path).read_text("utf-8")
 
 
 def test_tables_that_version_0_4_wrote_as_csv():

@@ -1,7 +1,7 @@
 """One whole `fit` against other libraries' whole `fit`, input checks included, with no graph.
 
-Every contender, ours too, runs at the loosest tolerance at which our gap calls its answer optimal,
-and with one thread or with all, whichever is quicker for it.
+Neither side calibrates. Every contender, ours too, runs at the loosest tolerance at which our gap
+calls its answer optimal, and with one thread or with all, whichever is quicker for it.
 glum, skglm and celer come with the `bench` extra, and are left out where they are missing.
 """
 
@@ -16,11 +16,14 @@ from time import perf_counter
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
+from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 import costfront as cf
+from costfront.coslap.solvers.sklearn_solvers import logistic_regression
 
 from timing import race, report, ships
 
@@ -30,6 +33,9 @@ parser.add_argument("--only", default="", help="a pattern for the contests, such
 ARGS = parser.parse_args()
 QUICK = ARGS.quick
 NEWEST = "alpha" in LogisticRegression().get_params()  # scikit-learn 1.10
+RESULTS: dict[
+    str, tuple[float, float]
+] = {}  # the fastest peer's time, and our default's, over ours
 
 warnings.simplefilter("ignore")  # the peers' loose tolerances
 
@@ -39,26 +45,13 @@ Peer = Callable[[cf.CosLapLRProblem, float], Any]  # the problem and a tolerance
 def ours(p: cf.CosLapLRProblem, tol: float | None) -> Any:
     settings = {name: getattr(p, name) for name in ("phi", "lambda_h", "l1", "fit_intercept")}
     options = None if tol is None else {"tol": tol}
-    return cf.CosLapLR(lambda_g=0, solver_options=options, **settings)
+    return cf.CosLapLR(lambda_g=0, calibrate=False, pos_label=1, solver_options=options, **settings)
 
 
-def scikit_learn(p: cf.CosLapLRProblem, tol: float, **how: Any) -> Any:
-    strength = len(p.y) * (p.l1 or 2 * p.lambda_h)
-    penalty = {"alpha": strength} if NEWEST else {"C": 1 / strength}
-    model = LogisticRegression(
-        **penalty,
-        class_weight={0: 1 - p.phi, 1: p.phi},
-        fit_intercept=p.fit_intercept,
-        tol=tol,
-        max_iter=300 if how["solver"] == "saga" else 3000,
-        random_state=0,
-        **how,
-    )
-    if not p.l1:
-        return model
-    if model.l1_ratio == 0:  # its default from 1.8, where it replaces `penalty`
-        return model.set_params(l1_ratio=1)
-    return model.set_params(penalty="l1")
+def scikit_learn(p: cf.CosLapLRProblem, tol: float, solver: str, **options: Any) -> Any:
+    limit = 300 if solver == "saga" else 3000
+    model = logistic_regression(p.program, solver, tol=tol, max_iter=limit, **options)
+    return model.set_params(class_weight={0: 1 - p.phi, 1: p.phi})
 
 
 def glum(p: cf.CosLapLRProblem, tol: float, solver: str) -> Any:
@@ -89,7 +82,10 @@ def peers(p: cf.CosLapLRProblem, *names: str) -> dict[str, Peer]:
             scalings = (10, 100, 1000) if p.fit_intercept else (1,)
             for scaling in scalings:
                 how = {"solver": name, "intercept_scaling": scaling}
-                found[f"liblinear, intercept_scaling={scaling}"] = partial(scikit_learn, **how)
+                label = f"liblinear, intercept_scaling={scaling}" if p.fit_intercept else name
+                found[label] = partial(scikit_learn, **how)
+                if not p.l1:
+                    found[f"{label}, dual"] = partial(scikit_learn, dual=True, **how)
         elif library not in LIBRARIES:
             found[name] = partial(scikit_learn, solver=name)
         elif find_spec(library) and not QUICK:
@@ -102,7 +98,7 @@ def loosest(peer: Peer, p: cf.CosLapLRProblem, X: Any, y: Any, patience: float) 
     """The fit at its loosest optimal tolerance, or None and why. It also compiles what needs it."""
     gaps = []
     # Past 1e-6 our own fit needs a second solve to prove its answer, which saves nothing.
-    fewest_digits = 6 if peer is ours else 1
+    fewest_digits = 6 if peer is ours else 0
     for tol in 10 ** -np.arange(fewest_digits, 12, 0.5):
         fit = partial(peer(p, tol).fit, X, y)
         started = perf_counter()
@@ -163,7 +159,23 @@ def contest(title: str, p: cf.CosLapLRProblem, rounds: int, *names: str) -> None
         rounds = 1
     work["CosLapLR, at its default tolerance"] = partial(ours(p, None).fit, X, y)
     heading = f"{title}, {X.shape[0]:,} x {X.shape[1]:,} in {size / 1e6:,.1f} MB"
-    report(heading, best_times(work, rounds), work["CosLapLR"])
+    times = best_times(work, rounds)
+    report(heading, times, work["CosLapLR"])
+    own, *others, default = times.values()
+    RESULTS[title] = min(others, default=np.nan) / own, default / own
+
+
+def text(n: int, d: int, words: int) -> tuple[sparse.csr_array, np.ndarray]:
+    """Synthetic TF-IDF rows, whose words follow Zipf's law, and labels from a noisy linear rule."""
+    random = np.random.default_rng(0)
+    frequency = np.arange(1, d + 1) ** -1.15
+    drawn = random.choice(random.permutation(d), (n, words), p=frequency / frequency.sum())
+    rows = np.arange(n, dtype=np.int32).repeat(words)
+    counts = sparse.csr_array((np.ones(n * words), (rows, drawn.ravel().astype(np.int32))), (n, d))
+    X = sparse.csr_array(TfidfTransformer().fit_transform(counts))
+    scores = X @ (random.normal(size=d) * (random.random(d) < 0.1))
+    scores = (scores - np.median(scores)) / scores.std()
+    return X, (3 * scores + random.logistic(size=n) > 0).astype(int)
 
 
 def plain(name: str, **changes: Any) -> cf.CosLapLRProblem:
@@ -191,6 +203,25 @@ if not QUICK:
     names = ["liblinear", "skglm", "celer celer-pn", *newest, "saga"]
     contest("l1/splice, no intercept", plain("l1/splice", fit_intercept=False), 7, *names)
 
+SIZES = [
+    (4000, 120_000, 400),
+    (20_000, 47_000, 100),
+    (60_000, 5000, 40),
+]  # rows, words, words a row
+for n, d, words in [(200, 500, 20)] if QUICK else SIZES:
+    for penalty, C in [("ridge", 1), ("ridge", 10), ("L1", 1), ("L1", 10)]:
+        title = f"Synthetic text, {n:,} x {d:,}, {penalty}, C={C}"
+        if re.search(ARGS.only, title):
+            strength = 0.5 / (C * n)  # since each class weighs a half
+            weights = (
+                {"lambda_h": strength / 2}
+                if penalty == "ridge"
+                else {"lambda_h": 0, "l1": strength}
+            )
+            problem = cf.CosLapLRProblem(*text(n, d, words), phi=0.5, lambda_g=0, **weights)
+            names = ["newton-cg", "lbfgs"] if penalty == "ridge" else ["skglm", "celer celer-pn"]
+            contest(title, problem, 7, "liblinear", *names)
+
 for name in ["coslap/pima"] if QUICK else ["coslap/sylva", "coslap/hiva"]:
     if not re.search(ARGS.only, name):
         continue
@@ -202,3 +233,9 @@ for name in ["coslap/pima"] if QUICK else ["coslap/sylva", "coslap/hiva"]:
         work[solver] = next(run for run in runs if run().status == "optimal")
     work["newton, at its default tolerance"] = partial(problem.solve, "newton")
     report(f"{name}, with its graph: solve alone", best_times(work, 11), work["newton"])
+
+summary = pd.DataFrame(RESULTS, ["fastest peer / ours", "our default / ours"]).T
+print(f"\n{summary.round(2).to_string()}")
+for is_text, part in summary.groupby(summary.index.str.contains("text")):
+    means = np.exp(np.log(part).mean()).round(2).to_dict()
+    print(f"Geometric means of {len(part)} contests{' of text' * is_text}: {means}")

@@ -124,6 +124,9 @@ class Preprocessor(Stored, ColumnTransformer):
     def restore_state(self, state: dict[str, Any]) -> None:
         # A preprocessor that an older release fitted lacks these two attributes, and works without.
         ColumnTransformer.__setstate__(self, {"spellings_": {}, "usual_shares_": {}} | state)
+        if "transformers_" in state:  # Fitted under scikit-learn 1.6, it lacks what 1.8 asks for.
+            (_, numbers, _), *_ = self.transformers_
+            vars(numbers[0]).setdefault("_fill_dtype", np.dtype(float))
 
 
 def make_preprocessor(*, max_categories: int = 50) -> Preprocessor:

@@ -65,6 +65,8 @@ class Family:
         except ValueError:  # The table does not hold what this metric needs.
             return None
 
+        words = words.replace(" over the data", "").replace("reach optimal", "the optimum")
+
         # The ranking is over the problems on which all of the user's methods ran.
         has_run = runs.groupby(["problem", self.column], sort=False).size().unstack().notna()
         shared = has_run.loc[:, has_run.columns.isin(self.yours)].all(axis=1)

@@ -18,21 +18,19 @@ class Figure(NamedTuple):
 
 
 def of_family(family: Family) -> Iterator[Figure]:
-    for view in family.views:
-        if view.ranking is None or len(view.ranking.mean_ranks) < 2:
-            continue
-        name = f"{family.kind}-{view.metric}"
+    contests = [view for view in family.views if view.ranking and len(view.ranking.mean_ranks) > 1]
+    for view in contests:
         yield Figure(
-            f"{name}-ranks",
+            f"{family.kind}-{view.metric}-ranks",
             f"Mean ranks by {view.words}. A bar joins methods that the tests do not tell apart.",
             partial(plots.critical_difference, view.ranked, metric=view.metric),
         )
-        if view.metric in ("time", "passes"):
-            yield Figure(
-                f"{name}-profile",
-                f"Performance profile of the {view.words}. Higher and further left is better.",
-                partial(plots.performance_profile, view.ranked, metric=view.metric),
-            )
+    for view in contests if family.study.of_solvers else ():
+        yield Figure(
+            f"{family.kind}-{view.metric}-profile",
+            f"Performance profile of the {view.words}. Higher and further left is better.",
+            partial(plots.performance_profile, view.ranked, metric=view.metric),
+        )
 
     for view, x in _axes_of_effort(family):
         if view.ranking is None:

@@ -143,9 +143,9 @@ def _section(family: Family, suite: pd.DataFrame, folder: Path) -> dict[str, Any
         "kind": family.kind,
         "title": family.title,
         "size": sentences.counted(len(family.problems), "instance"),
-        "verdicts": [
+        "verdicts": dict.fromkeys(
             sentences.verdict(family, view, method) for method in subjects for view in family.views
-        ],
+        ),
         "rankings": rankings,
         "results": results,
         "files": [part for grid in [*rankings, *results] for part in _write_table(grid, folder)],

@@ -7,7 +7,7 @@ import pandas as pd
 from costfront.common.types import Label
 from costfront.reports.families import Family, View
 from costfront.studies.analysis.checked_table import Study
-from costfront.studies.analysis.verdicts import ALPHA, Ranking
+from costfront.studies.analysis.verdicts import ALPHA, BETTER, WORSE, Cells, Ranking
 
 _MOST_ERRORS = 3  # that are quoted for one method
 
@@ -40,8 +40,8 @@ def verdict(family: Family, view: View, method: Label | None) -> tuple[str, str]
     name = ranks.index[0] if method is None else method
     own = rows[rows[family.column] == name]
     if own["failed"].all():
-        shortfall = "reached that" if ranking.measures.accuracy else "gave a result"
-        return f"{name} has no standing by {view.words}.", f"None of its runs {shortfall}."
+        shortfall = "reached the optimum" if ranking.measures.accuracy else "gave a result"
+        return f"{name} has no standing.", f"None of its runs {shortfall}."
     median = _amount(ranking.medians("value")[name].median(), view.metric)
     if len(ranks) == 1:
         return f"{name} is the only method ranked by {view.words}.", f"Its median is {median}."
@@ -59,10 +59,8 @@ def _comparison(ranking: Ranking, name: Label, was_named: bool) -> str:
     ranks = ranking.mean_ranks
     p_values, n_needed = ranking.p_values(name, was_named)
     if ranking.n_blocks < n_needed:
-        ahead = ranks.index[ranks < ranks.at[name]]
         noun = "instance" if ranking.block == "problem" or ranking.all_draw_nothing else "seed"
-        behind = f"It is behind {joined(ahead)}. " if len(ahead) else ""
-        return f"{behind}That is no significant result: a test would take {n_needed} {noun}s."
+        return f"{_sweeps(ranking, name)}A test of that rank would take {n_needed} {noun}s."
 
     differing = [rival for rival in ranks.index if p_values[rival] < ALPHA]
     beaten = [rival for rival in differing if ranking.leads(name, rival)]
@@ -81,6 +79,22 @@ def _comparison(ranking: Ranking, name: Label, was_named: bool) -> str:
     return " ".join(parts)
 
 
+def _sweeps(ranking: Ranking, name: Label) -> str:
+    """Whom a method beats on every instance, and who beats it on every one, by their signs."""
+    cells = Cells(ranking.measures)
+    problems = ranking.measures.rows["problem"].unique()
+    signs = {
+        rival: {cells.sign(problem, name, rival, ALPHA) for problem in problems}
+        for rival in ranking.mean_ranks.index
+    }
+    where = " on every instance" if len(problems) > 1 else ""
+    text = ""
+    for sign, verb in ((BETTER, "beats"), (WORSE, "is beaten by")):
+        if rivals := [rival for rival in signs if signs[rival] == {sign}]:
+            text += f"It {verb} {joined(rivals)}{where}. "
+    return text
+
+
 def _ordinal(number: int) -> str:
     is_teen = number % 100 // 10 == 1
     return f"{number}{'th' if is_teen else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"
@@ -88,7 +102,7 @@ def _ordinal(number: int) -> str:
 
 def _amount(value: float, metric: str) -> str:
     if value == float("inf"):
-        return "infinite, since most runs fell short"
+        return "infinite, since at least half of its runs fell short"
     return (
         f"{value:.3g} s"
         if metric == "time"

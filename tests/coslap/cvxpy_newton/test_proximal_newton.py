@@ -56,7 +56,7 @@ def test_agrees_with_clarabel_on_random_extensions(seed):
     assert mine.solver_stats.num_iters >= 1
     assert all(np.max(limit.violation()) < 1e-7 for limit in mine.constraints)
     assert value == plain(mine)
-    assert_allclose(coef.value, found, atol=1e-2)
+    assert_allclose(coef.value, found, atol=2e-3)
 
 
 @pytest.mark.parametrize(("scale", "weight"), [(1, 1), (1e-3, 1), (1e3, 1e-6)])

@@ -37,7 +37,7 @@ def logistic_regression(program: Program, solver: str, seed: int = 0, **options:
             f"{', '.join(_OPTIONS)}."
         )
     f = program.f
-    tol, max_iter = _DEFAULTS[solver]
+    tol, max_iter = _DEFAULTS.get(solver, _DEFAULTS["lbfgs"])
     settings = {"tol": tol, "max_iter": max_iter, "fit_intercept": f.rows.has_intercept}
     if solver == "liblinear":
         settings["intercept_scaling"] = _INTERCEPT_SCALING
