@@ -30,6 +30,9 @@ from costfront.studies.rivals import GRADIENT_RIVALS, RIVALS
 MANY_VARIABLES = 500
 MOST_VARIABLES = 10_000
 MOST_POINTS = 50  # of a stored front
+# Past so many variables, these rivals' own work would make their long runs take hours.
+TOO_MANY_FOR_SLOW_RIVALS = 2_000
+SLOW_RIVALS = ("NSGA-II", "GDE3", "CCMO", "CMA-ES")
 
 
 def instances(n_evals: int) -> pd.DataFrame:
@@ -42,6 +45,13 @@ def seeds_for(n_var: int, n_evals: int) -> range:
     if n_evals != SHORT:
         return range(5)
     return range(30 if n_var <= MANY_VARIABLES else 10)
+
+
+def rivals_for(kind: str, n_var: int, n_evals: int) -> dict[str, Any]:
+    rivals = RIVALS | GRADIENT_RIVALS if kind == "tradeoff" else RIVALS
+    if n_evals == SHORT or n_var <= TOO_MANY_FOR_SLOW_RIVALS:
+        return rivals
+    return {label: rival for label, rival in rivals.items() if label not in SLOW_RIVALS}
 
 
 def as_stored(table: pd.DataFrame) -> pd.DataFrame:
@@ -64,7 +74,7 @@ def publish(name: str, kind: str, n_var: int, n_evals: int, **running: Any) -> N
     file = folder_of(n_evals) / f"{name}.csv.xz"
     tables = [read_runs(file)] if file.exists() else []
     stored = {label for table in tables for label in table["algorithm"]}
-    wanted = RIVALS | GRADIENT_RIVALS if kind == "tradeoff" else RIVALS
+    wanted = rivals_for(kind, n_var, n_evals)
     missing = {label: rival for label, rival in wanted.items() if label not in stored}
     if not missing:
         return
