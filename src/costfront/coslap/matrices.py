@@ -1,6 +1,9 @@
 """Operations on matrices, dense or sparse, that the objective and the graph share."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from costfront.common.checks import read_only
@@ -14,6 +17,21 @@ _FEW_COLUMNS = 16  # Below it, BLAS's general product of a block is up to twice 
 _COPY_BLOCK = 1024  # rows that stay in the cache together with their copy
 _CENTRE_SAMPLE = 256  # rows, about, from which the centre is taken
 _FAR = 0.95  # A column is far from 0 where its squared mean is this share of its mean square.
+_FAR_IF_SPARSE = (
+    0.995  # Centring sparse rows takes as long as ten passes, so it is done less often.
+)
+
+
+def laid_out(X: Matrix) -> Matrix:
+    """As `own_copy`, for rows that are needed only briefly. It shares their memory where it can."""
+    if sparse.issparse(X) and X.has_canonical_format:
+        parts = (read_only(part.view()) for part in (X.data, X.indices, X.indptr))
+        shared = sparse.csr_array(tuple(parts), shape=X.shape)  # type: ignore[call-overload]
+        shared.has_canonical_format = True
+        return shared
+    if isinstance(X, np.ndarray) and X.shape[1] >= NARROW and X.flags.c_contiguous:
+        return read_only(X.view())
+    return own_copy(X)
 
 
 def own_copy(X: Matrix) -> Matrix:
@@ -30,6 +48,11 @@ def own_copy(X: Matrix) -> Matrix:
         block = slice(start, start + _COPY_BLOCK)
         copy[block] = X[block]
     return read_only(copy)
+
+
+def with_entries(X: Any, entries: NDArray[np.floating]) -> Any:
+    """A CSR or CSC matrix with other numbers in the same places. It shares X's indices."""
+    return type(X)((entries, X.indices, X.indptr), shape=X.shape)
 
 
 def stored_entries(X: Matrix) -> FloatArray:
@@ -77,27 +100,18 @@ def _dense_centre(X: FloatArray) -> FloatArray | None:
 
 
 def _sparse_centre(X: sparse.csr_array) -> FloatArray | None:
-    """The mean of each column that is far from 0, and 0 for the others. None where none is far.
+    """A sample's mean of each column that is far from 0, and 0 for the others. None if none is far.
 
-    By Cauchy-Schwarz a share `_FAR` of such a column is stored already, so the rows stay sparse.
+    By Cauchy-Schwarz nearly all of such a column is stored already, so the rows stay sparse.
     """
     n, d = X.shape
-    # Most matrices have no such column, which a sample shows.
     sample = X[:: max(n // _CENTRE_SAMPLE, 1)]
-    mostly_stored = np.bincount(sample.indices, minlength=d) > sample.shape[0] / 2
-    if (sample.data[mostly_stored[sample.indices]] == 1).all():
-        return None
-    columns = np.flatnonzero(mostly_stored)
-    suspects = X[:, columns]
-    mean = suspects.sum(axis=0) / n
-    mean_square = suspects.power(2).sum(axis=0) / n
+    size = sample.shape[0]
+    mean = np.bincount(sample.indices, sample.data, d) / size
+    mean_square = np.bincount(sample.indices, sample.data**2, d) / size
     # A column of zeros and ones loses no digits, and centring it only costs steps.
-    far = (mean**2 > _FAR * mean_square) & (mean != mean_square)
-    if not far.any():
-        return None
-    centre = np.zeros(d)
-    centre[columns[far]] = mean[far]
-    return centre
+    far = (mean**2 > _FAR_IF_SPARSE * mean_square) & (mean != mean_square)
+    return np.where(far, mean, 0) if far.any() else None
 
 
 def shift_rows(X: Matrix, centre: FloatArray) -> Matrix:

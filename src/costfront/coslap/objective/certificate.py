@@ -30,7 +30,10 @@ def duality_gap(f: Objective, point: Point) -> float:
     loss = f.loss
     fit = point.fit
     shrink = _balancing_factors(loss, fit.alpha)
-    descent = loss.descent(shrink * fit.alpha)[: f.rows.d]
+    if f.rows.has_intercept:
+        descent = loss.descent(shrink * fit.alpha)[: f.rows.d]
+    else:
+        descent = f.descent(point)
     if f.separable is None:  # The last three terms are then ‖Pβ - Σ uᵢα'ᵢyᵢxᵢ‖² / 4λ_H.
         residual = point.penalty_gradient - descent
         with np.errstate(over="ignore"):

@@ -58,6 +58,7 @@ class Objective:
     meter: Meter = field(default_factory=Meter)
     # A gradient, many Hessian products or the certificate usually follow at the same point.
     _last: Point | None = field(default=None, init=False)
+    _last_descent: tuple[Point, FloatArray] | None = field(default=None, init=False)
     _last_batch: tuple[IntArray, Objective] | None = field(default=None, init=False)
 
     @property
@@ -116,9 +117,16 @@ class Objective:
     def gradient(self, point: Point) -> FloatArray:
         """Pβ - Σ uᵢαᵢyᵢaᵢ."""
         self.meter.read(self.rows.n)
-        gradient = -self.loss.descent(point.fit.alpha)
+        gradient = -self.descent(point)
         gradient[: self.rows.d] += point.penalty_gradient
         return gradient
+
+    def descent(self, point: Point) -> FloatArray:
+        """Minus the loss's gradient. The last is kept, since the certificate needs it again."""
+        last = self._last_descent
+        if last is None or last[0] is not point:
+            last = self._last_descent = point, self.loss.descent(point.fit.alpha)
+        return last[1]
 
     def user_gradient(self, x: FloatArray) -> FloatArray:
         """The gradient at, and with respect to, the user's variables."""
@@ -194,6 +202,12 @@ class Hessian:
         if self.rows.has_intercept:
             return np.append(diagonal, self.curvatures.sum())
         return diagonal
+
+    @cached_property
+    def column_sums(self) -> FloatArray:
+        """Aᵀ curvatures."""
+        self.meter.read(self.rows.n)
+        return self.rows.combine(self.curvatures)
 
     def keep(self, columns: IntArray) -> Hessian:
         """Its part for some coefficients, and the intercept."""

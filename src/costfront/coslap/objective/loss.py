@@ -56,7 +56,11 @@ class Loss:
 
     def at(self, w: FloatArray) -> Fit:
         """The value, with the margins and slopes that the derivatives need."""
-        margin = self.rows.scores(w)
+        return self.of_scores(self.rows.scores(w))
+
+    def of_scores(self, scores: FloatArray) -> Fit:
+        """The same, given Aw. That array is overwritten with the margins."""
+        margin = scores
         margin *= self.signs
         if not margin.min() > -_DEEP:
             value = float(self.weights @ softplus(-margin))

@@ -18,7 +18,9 @@ from costfront.coslap.matrices import (
     shift_rows,
     stored_entries,
     weighted_gram,
+    with_entries,
 )
+from costfront.coslap.objective.products import Products
 
 _SPLITTER = 2**27 + 1  # splits a double into two halves of 26 bits
 _MAX_SPLIT = 1e150  # Products of smaller numbers stay finite.
@@ -37,7 +39,7 @@ class Rows:
         self.centre = centre
         self.n, self.d = X.shape
         self.n_variables = self.d + has_intercept
-        self._transposed = X.T  # A sparse matrix would build it anew for each product.
+        self.products = Products(X)
 
     @classmethod
     def build(cls, X: Matrix, has_intercept: bool) -> Rows:
@@ -67,18 +69,15 @@ class Rows:
 
     def scores(self, w: FloatArray) -> FloatArray:
         """Aw."""
-        scores = self.X @ w[: self.d]
+        scores = self.products.times(w[: self.d])
         if self.has_intercept:
             scores += w[-1]
         return scores
 
     def combine(self, weights: FloatArray) -> FloatArray:
         """Aᵀ weights."""
-        total = np.empty(self.n_variables)
-        total[: self.d] = self._transposed @ weights
-        if self.has_intercept:
-            total[-1] = weights.sum()
-        return total
+        total = self.products.transposed_times(weights)
+        return np.append(total, weights.sum()) if self.has_intercept else total
 
     def gram_dot(self, weights: FloatArray, v: FloatArray) -> FloatArray:
         """Aᵀ diag(weights) A v."""
@@ -97,10 +96,10 @@ class Rows:
     def gram_diagonal(self, weights: FloatArray) -> FloatArray:
         """The diagonal of `gram` for the coefficients."""
         if sparse.issparse(self.X):
-            return self._squares @ weights
+            return self._squares.transposed_times(weights)
         return np.einsum("i,ij,ij->j", weights, self.X, self.X)
 
-    def gram_price(self) -> float:
+    def gram_cost(self) -> float:
         """About how many products with A and Aᵀ take as long as forming and factoring `gram`."""
         entries = max(n_stored(self.X), self.n)
         # The coefficients are empirical. They choose between methods, never the optimum.
@@ -143,10 +142,9 @@ class Rows:
         return math.sqrt(entries @ entries)
 
     @cached_property
-    def _squares(self) -> Any:
-        """Xᵀ with each entry squared, for sparse X. It shares the indices."""
-        X: Any = self._transposed
-        return type(X)((X.data**2, X.indices, X.indptr), shape=X.shape)
+    def _squares(self) -> Products:
+        """Those of a sparse X with each entry squared."""
+        return Products(with_entries(self.X, stored_entries(self.X) ** 2))
 
     @cached_property
     def _by_column(self) -> Any:

@@ -108,7 +108,7 @@ def _oracles(f: Objective, method: _Traits) -> dict[str, Any]:
     first_order = {"fun": f.user_value_and_gradient, "jac": True}
     if method.order == 1:
         return first_order
-    if method.square or f.rows.gram_price() < _CHEAP_HESSIAN:
+    if method.square or f.rows.gram_cost() < _CHEAP_HESSIAN:
         return first_order | {"hess": f.user_hessian}
     return first_order | {"hessp": f.user_hvp}
 

@@ -19,7 +19,7 @@ from costfront.common.types import Features, FloatArray, Label, Matrix
 from costfront.coslap.inputs.features import check_matrix
 from costfront.coslap.inputs.settings import Phi, as_repeats, is_word
 from costfront.coslap.inputs.training import Training, check_rows, check_weights
-from costfront.coslap.matrices import own_copy, stack_rows
+from costfront.coslap.matrices import laid_out, stack_rows
 from costfront.coslap.problem import CosLapLRProblem
 from costfront.coslap.solution import Solution
 from costfront.coslap.solvers.held_out import held_out_scores
@@ -33,6 +33,11 @@ from costfront.estimators.models.calibration import (
     rate_matching_offset,
 )
 from costfront.estimators.targets import of_labeled, read_target
+
+# With many features the last digits of a fit take most of its time. This tolerance is a tenth of
+# what "optimal" allows. With few, Newton's method doubles its digits at each cheap step.
+_TOL = 1e-7
+_FEW_FEATURES = 50
 
 
 class UnprovenFitWarning(CostfrontWarning, ConvergenceWarning):
@@ -97,7 +102,9 @@ class LogisticClassifier(BinaryClassifier):
         X = as_pandas(X)
         training = self._read_rows(X, y, sample_weight, X_unlabeled)
         problem, find_cut = self._pose(training)
-        options = self.solver_options or {}
+        options = dict(self.solver_options or {})
+        if is_word(self.solver, "newton") and problem.n_features > _FEW_FEATURES:
+            options.setdefault("tol", _TOL)
         solution = problem.solve(self.solver, **options)
         if solution.status != "optimal":
             warn(
@@ -132,12 +139,13 @@ class LogisticClassifier(BinaryClassifier):
             return Calibration(1.0, class_weight_offset(problem.phi))
         positive = problem.y > 0
         repeats = as_repeats(problem.sample_weight, len(positive))
-        if not self.calibrate:
-            scores = problem.X @ solution.coef
-            return Calibration(1.0, rate_matching_offset(scores, positive, repeats))
         f = problem.program.f
-        w = f.rows.centred(problem.program.vector(solution))
-        return fit_calibration(held_out_scores(f, w, repeats), positive, repeats)
+        point = f.point(f.rows.centred(problem.program.vector(solution)))
+        if self.calibrate:
+            return fit_calibration(held_out_scores(f, point.w, repeats), positive, repeats)
+        return Calibration(
+            1.0, rate_matching_offset(problem.y * point.fit.margin, positive, repeats)
+        )
 
     def decision_function(self, X: Features) -> FloatArray:
         """The model's log-odds of `classes_[1]`. `predict` gives that class where they exceed 0.
@@ -221,7 +229,7 @@ class LogisticClassifier(BinaryClassifier):
             _, labels = self.read_labels(target[weights > 0], self.pos_label)
             positive = target == labels.positive
         self.check_not_recoded(target if weights is None else target[weights > 0], self.pos_label)
-        return Training(own_copy(rows), positive, labels.positive, weights, unlabeled, names)
+        return Training(laid_out(rows), positive, labels.positive, weights, unlabeled, names)
 
     def one_sided_settings(self) -> list[str]:
         is_even = is_word(self.phi, "balanced") or self.phi == 0.5

@@ -9,18 +9,19 @@ from scipy import sparse
 
 from costfront.common.types import FloatArray
 from costfront.coslap.objective.function import Objective, Point
+from costfront.coslap.objective.products import second_thread
 from costfront.coslap.solution import Proposal
+from costfront.coslap.solvers.newton import row_space
 from costfront.coslap.solvers.newton.line_search import ROUNDING
 from costfront.coslap.solvers.newton.proximal_steps import ProximalSteps
 from costfront.coslap.solvers.newton.smooth_steps import SmoothSteps
-from costfront.coslap.solvers.newton.threads import second_thread
 
 TOL = 1e-13
 MAX_ITER = 500
 
 _MAX_STALLS = 3  # steps in a row without progress
 
-# A start from a sample's optimum is for problems of at least this size.
+# A problem of at least this size starts from the optimum of a sample of its rows.
 _MANY_ROWS = 5000
 _MANY_ENTRIES = 10**5
 _SAMPLE_TOL = 1e-2
@@ -35,9 +36,13 @@ def minimise(
     max_iter: int = MAX_ITER,
     callback: Callable[[FloatArray], object] | None = None,
 ) -> Proposal:
-    """Minimise f until its error, which tracks the gap, is below tol × f or stops falling."""
+    """Minimise f until its error is below tol × f, or stops falling."""
     with second_thread(f.rows.X):
-        return descend(steps_for(f), best_start(f, w0, max_iter), tol, max_iter, callback)
+        if w0 is not None or not row_space.suits(f):
+            return descend(steps_for(f), best_start(f, w0, max_iter), tol, max_iter, callback)
+        w, n_first = row_space.descend_in_row_space(f, tol, max_iter, callback)
+        found = descend(steps_for(f), f.point(w), tol, max_iter - n_first, callback)
+        return found._replace(n_iter=n_first + (found.n_iter or 0))
 
 
 def steps_for(f: Objective) -> Steps:
@@ -51,7 +56,7 @@ def descend(
     max_iter: int = MAX_ITER,
     callback: Callable[[FloatArray], object] | None = None,
 ) -> Proposal:
-    """The same from a given point, with steps that may have learnt from a like objective."""
+    """Step on from a point. `steps` holds the objective, and what earlier steps found out of it."""
     gradient = steps.f.gradient(point)
     decrement = np.inf
     least_error = np.inf
@@ -62,7 +67,7 @@ def descend(
         if error <= goal:
             break
 
-        # Once the steps are lost in the rounding of f, only the error shows progress.
+        # A step has stalled if it is too small to show in f, and has not cut the error either.
         if decrement <= ROUNDING * point.value and error > least_error / 4:
             stalls += 1
         else:
@@ -95,7 +100,7 @@ def best_start(f: Objective, w0: FloatArray | None, max_iter: int) -> Point:
         # A sample that missed an outlier can do worse than w = 0, where each row's loss is log 2.
         if point.value < np.log(2) * f.loss.total:
             return point
-    return f.point(f.start())  # The gradient there pays for the pass.
+    return f.point(f.start())  # Its pass is counted with the first gradient.
 
 
 def _sample(f: Objective) -> Objective | None:

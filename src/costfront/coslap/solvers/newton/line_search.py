@@ -1,4 +1,4 @@
-"""From the point that a Newton step aims at to one that is lower."""
+"""The line search: it shortens a Newton step until the objective falls enough."""
 
 from typing import NamedTuple
 
@@ -8,14 +8,14 @@ from costfront.common.types import FloatArray
 from costfront.coslap.objective.certificate import rounding
 from costfront.coslap.objective.function import Objective, Point
 
-ROUNDING = 16 * np.finfo(np.float64).eps  # of f, relative to it
+ROUNDING = 16 * np.finfo(np.float64).eps  # the rounding error of f's value, relative to that value
 
-_SUFFICIENT_DECREASE = 1e-4  # Armijo's share of the promised decrease
-_MAX_HALVINGS = 60
+SUFFICIENT_DECREASE = 1e-4  # the share of its decrement by which a step must lower f (Armijo)
+MAX_HALVINGS = 60
 
 
 class Iterate(NamedTuple):
-    """A point, its gradient, and the decrease that the step to it promised."""
+    """A point, its gradient, and the decrement of the step that led to it."""
 
     point: Point
     gradient: FloatArray
@@ -23,15 +23,16 @@ class Iterate(NamedTuple):
 
 
 def backtrack(f: Objective, point: Point, target: FloatArray, decrement: float) -> Iterate | None:
-    """Halve the step until f falls enough, up to rounding. None if it never does."""
+    """Halve the step to `target` until f falls enough, up to rounding. None if it never does."""
     length = 1.0
     w = target  # not point.w plus a step, which could miss an exact zero or a bound
-    for _ in range(_MAX_HALVINGS):
-        trial = f.point(w)  # It shares its pass with the gradient, as in `value_and_gradient`.
-        required = _SUFFICIENT_DECREASE * length * decrement
+    for _ in range(MAX_HALVINGS):
+        trial = f.point(w)  # Its pass is counted with the gradient, or below if it is refused.
+        required = SUFFICIENT_DECREASE * length * decrement
         if trial.value <= point.value * (1 + ROUNDING) - required:
             return Iterate(trial, f.gradient(trial), decrement)
-        # Where columns far from 0 cancel, f is too coarse to judge a step that the slopes need.
+        # Where the terms of the scores are huge and cancel, the value of f is too coarse to show a
+        # small gain. The full step is then trusted, since it still brings the gradient down.
         if length == 1 and max(decrement, trial.value - point.value) <= rounding(f, point):
             return Iterate(trial, f.gradient(trial), decrement)
         f.meter.read(f.rows.n)

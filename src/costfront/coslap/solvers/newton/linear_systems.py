@@ -5,19 +5,18 @@ from collections.abc import Callable
 import numpy as np
 from scipy.linalg import lapack
 
-from costfront.common.types import FloatArray
+from costfront.common.types import BoolArray, FloatArray
 from costfront.coslap.objective.function import Hessian
 
 MAX_CG_STEPS = 2000
 LEAST_DIAGONAL = 1e-100  # stands in for the 0 of a column without curvature
 
-# Shares of the diagonal that are added to it, to make a matrix definite.
+# Where rounding has made a matrix indefinite, so large a share of its diagonal is added to it.
 _FIRST_DAMPING = 1e-15
 _MAX_DAMPING = 1e3
 
 _TINY = 1e-300  # stands in for a divisor of 0
-_LEAST_CENTRED = 1e-10  # of a diagonal entry. What centring leaves below this is rounding.
-_MEDIAN_SAMPLE = 1000  # entries
+_LEAST_CENTRED = 1e-10  # If centring leaves less than this share of a diagonal entry, it is noise.
 
 Operator = Callable[[FloatArray], FloatArray]
 
@@ -47,44 +46,50 @@ def conjugate_gradients(
     residual = right.copy()
     goal = accuracy**2 * (right @ right)
     direction = np.zeros_like(right)
-    last_size = np.inf  # so that the first direction is the first guess
+    last_squared_norm = np.inf  # so that the first direction is the preconditioned residual
     steps = 0
     while residual @ residual > goal and steps < max_steps:
-        guess = precondition(residual)
-        size = float(residual @ guess)
-        direction *= size / last_size
-        direction += guess
-        last_size = size
+        preconditioned = precondition(residual)
+        squared_norm = float(residual @ preconditioned)
+        direction *= squared_norm / last_squared_norm
+        direction += preconditioned
+        last_squared_norm = squared_norm
 
-        product_ = product(direction)
+        along = product(direction)
         steps += 1
-        curvature = direction @ product_
+        curvature = direction @ along
         if not curvature > 0:  # lost to rounding
             break
-        length = size / curvature
+        length = squared_norm / curvature
         x += length * direction
-        residual -= length * product_
+        residual -= length * along
     return x, steps
 
 
-def diagonal_solver(hessian: Hessian) -> Operator:
-    """A preconditioner: the Hessian's diagonal, as it would be if the columns were centred.
+def diagonal_solver(
+    hessian: Hessian, added: FloatArray | float, free: BoolArray | bool
+) -> Operator:
+    """A preconditioner for the Hessian plus a diagonal, on the free variables.
 
-    Most sparse columns cannot be centred, and would otherwise all be tied to the intercept.
+    The Hessian is that of the centred columns, plus the outer product of the columns' means. This
+    solves with the diagonal of the first part, and the whole of the second. Sparse columns cannot
+    be centred, and their common mean is by far the Hessian's steepest direction.
     """
+    d = hessian.rows.d
+    total = max(hessian.curvatures.sum(), _TINY)
     diagonal = hessian.diagonal
-    if not hessian.rows.has_intercept:
-        scale = 1 / _damped(diagonal)
-        return lambda residual: scale * residual
+    mean = hessian.column_sums / total
+    centred = np.maximum(diagonal - total * mean**2, _LEAST_CENTRED * diagonal)
+    scale = (free / np.maximum(centred + added, LEAST_DIAGONAL))[:d]
+    mean = mean[:d]
 
-    # Eliminating the intercept centres each column on its mean, weighted by the curvatures.
-    hessian.meter.read(hessian.rows.n)
-    total = max(diagonal[-1], _TINY)
-    mean = hessian.rows.combine(hessian.curvatures)[:-1] / total
-    centred = np.maximum(diagonal[:-1] - total * mean**2, _LEAST_CENTRED * diagonal[:-1])
-    scale = 1 / _damped(centred)
+    if not hessian.rows.has_intercept:  # by Sherman and Morrison's formula
+        scaled_mean = scale * mean
+        weight = total / (1 + total * (mean @ scaled_mean))
+        return lambda residual: scale * residual - weight * (scaled_mean @ residual) * scaled_mean
 
     def solve(residual: FloatArray) -> FloatArray:
+        """Eliminating the intercept leaves the centred columns alone."""
         solution = np.empty_like(residual)
         coef = np.multiply(mean, -residual[-1], out=solution[:-1])
         coef += residual[:-1]
@@ -93,9 +98,3 @@ def diagonal_solver(hessian: Hessian) -> Operator:
         return solution
 
     return solve
-
-
-def _damped(diagonal: FloatArray) -> FloatArray:
-    """Scale the large columns down, but do not blow up the rare ones, which costs steps."""
-    typical = np.median(diagonal[:: len(diagonal) // _MEDIAN_SAMPLE + 1])
-    return np.maximum(diagonal + 10 * typical, _TINY)

@@ -1,7 +1,16 @@
 """Proximal Newton steps, for an objective with an L1 term or bounds.
 
-Each step minimises the smooth part's quadratic model plus the separable term. It does so on a
-working set: the coefficients that are free to move, and those that most want to be.
+Each step minimises a *model*: the quadratic expansion of the smooth part, plus the L1 term, within
+the bounds. It does so over a *working set*: the coefficients that are free to move, and the
+steepest of those that are held at 0 or at a bound.
+
+The model is minimised face by face. A *face* is a box in which no coefficient changes its sign or
+leaves its bounds. The L1 term is linear there, so the best step solves a linear system.
+
+Two things keep a step from going too far. *Damping* adds a share of the Hessian's diagonal to it,
+for columns that are nearly collinear. And rows with huge margins, where the loss is so straight
+that the Hessian does not see its bend ahead, get a share of the curvature of a *majorant*: the
+quadratic of Jaakkola and Jordan (2000), which lies above the row's loss everywhere.
 """
 
 from dataclasses import replace
@@ -19,29 +28,32 @@ from costfront.coslap.solvers.newton.linear_systems import (
     MAX_CG_STEPS,
     cholesky_solver,
     conjugate_gradients,
+    diagonal_solver,
 )
 
-_FEW = 48  # coefficients that may always join the working set
-_PRODUCTS = 30  # with the Hessian, that a step is expected to need at least
+_FEW = 48  # So many coefficients may join the working set, or as many as are free already.
+_LEAST_PRODUCTS = 30  # A step without a matrix is expected to take at least so many products.
 
-# Shares of the Hessian's diagonal that are added to it.
 _FIRST_DAMPING = 1e-2
 _LEAST_DAMPING = 1e-15
-_RELIEF = 100  # divides the damping after a step that it held back
+_DAMPING_CUT = 100  # divides the damping after a step that it held back
 
-# Shares of the curvature of a quadratic that lies above the loss, which are added to the true one.
-_CAUTION_GROWTH = 10  # after a step that the line search had to cut
-_CAUTION_DECAY = 3  # after any other
-_LEAST_CAUTION = 1e-8
-_FIRST_CAUTION = 1e-3  # after a wild step,
-_WILD = 10  # which is one that promises this multiple of the objective
-_FAR = 30.0  # At this margin a row's loss is all but straight.
+# The majorant's share is 0 at first, unless some margin is below minus this.
+_HUGE_MARGIN = 30.0
+# A step is distrusted if its decrement exceeds this multiple of f. It is then computed again with
+# at least the first share of the majorant.
+_MOST_DECREMENT = 10
+_FIRST_MAJORANT = 1e-3
+_LEAST_MAJORANT = 1e-8
+_MAJORANT_GROWTH = 10  # multiplies the share after a step that the line search had to shorten
+_MAJORANT_DECAY = 3  # divides it after any other step
 
-_SLOPE_ROUNDING = 1e-13  # a generous bound, relative to the size of the slope's column
-_HARMLESS = 1e-7  # a share of the L1 weight
+# A generous bound on the rounding error of a coefficient's gradient, relative to its column's norm.
+_GRADIENT_ROUNDING = 1e-13
+_NEGLIGIBLE_ROUNDING = 1e-7  # as a share of the L1 weight
 
-_ROUGHEST = 0.1  # the share of its slope that a model's minimiser may keep
-_MAX_FACES = 100  # that the minimisation of one model visits
+_ROUGHEST = 0.3  # A model is minimised until its subgradient has shrunk by at least this factor.
+_MAX_FACES = 100  # for one model
 _MAX_BACKTRACKS = 50
 _JUST_PAST = 1 + 1e-12
 
@@ -52,44 +64,45 @@ class ProximalSteps:
     def __init__(self, f: Objective, separable: Separable) -> None:
         self.f = f
         self.separable = separable
-        self.first_size = 0.0  # of the slope
+        self.first_norm = 0.0  # of the subgradient
         self.most_damping = _FIRST_DAMPING
-        self.products = _PRODUCTS  # the most that a step has needed
-        self.caution: float | None = None
+        self.products = _LEAST_PRODUCTS  # the most that a step has taken
+        self.majorant_share: float | None = None
 
     def restart(self, f: Objective) -> None:
-        """Go on with the same rows and penalties under other weights."""
+        """Turn to an objective that differs only in the rows' weights."""
         self.f = f
 
     def error(self, point: Point, gradient: FloatArray, goal: float) -> float:
-        """The gap. It costs a pass, so a part of it serves for as long as that is too large."""
+        """The gap. That costs a pass, so a free part of it serves while it is above the goal."""
         rough = rough_gap(self.f, self.separable, point, gradient)
         if rough > goal:
             return rough
         self.f.meter.read(self.f.rows.n)
         return duality_gap(self.f, point)
 
-    def advance(self, point: Point, gradient: FloatArray, needed: float) -> Iterate | None:
-        """The next iterate, or None if none is lower. `needed` is for smooth steps only."""
+    def advance(self, point: Point, gradient: FloatArray, reduction: float) -> Iterate | None:
+        """The next iterate, or None if none is lower. `reduction` is the goal over the error."""
         w = point.w
         d = self.f.rows.d
-        slope = self.separable.steepest(w, gradient)
-        size = float(np.linalg.norm(slope))
-        if not self.first_size:
-            self.first_size = size or 1.0
-        remaining = min(size / self.first_size, 1.0)
+        subgradient = self.separable.steepest(w, gradient)
+        norm = float(np.linalg.norm(subgradient))
+        if not self.first_norm:
+            self.first_norm = norm or 1.0
+        remaining = min(norm / self.first_norm, 1.0)
 
         hessian = self._hessian(point)
         working = np.arange(len(w))
         if d > _FEW:
-            columns = self._working_set(w[:d], slope[:d])
+            columns = self._working_set(w[:d], subgradient[:d])
             hessian = hessian.keep(columns)
             working = np.append(columns, working[d:])  # The intercept always takes part.
 
-        # Damping that fades with the slope keeps steps finite where columns are collinear.
+        # Damping that fades with the subgradient keeps steps finite where columns are collinear.
         damping = max(min(_FIRST_DAMPING * remaining, self.most_damping), _LEAST_DAMPING)
         model = _DampedHessian(hessian, damping, budget=self.products)
-        accuracy = min(_ROUGHEST, np.sqrt(remaining))
+        # Convergence is superlinear at the first of these, and the second already ends the solve.
+        accuracy = min(_ROUGHEST, max(np.sqrt(remaining), 0.3 * reduction))
         separable = _clear_of_rounding(self.separable.keep(working), model.diagonal)
         target = w.copy()
         target[working] = _minimise(model, separable, w[working], gradient[working], accuracy)
@@ -97,50 +110,48 @@ class ProximalSteps:
 
         change = gradient @ (target - w) + self.separable.l1 @ (np.abs(target) - np.abs(w))
         decrement = -float(change)
-        # f is never negative, so a model that promises far more than f has missed some kinks.
-        caution = self.caution or 0.0
-        if not decrement <= _WILD * point.value and caution < 1:
-            self.caution = min(max(_CAUTION_GROWTH**2 * caution, _FIRST_CAUTION), 1.0)
-            return self.advance(point, gradient, needed)
+        # f is never negative, so a decrement far above f shows that the model is too flat.
+        majorant_share = self.majorant_share or 0.0
+        if not decrement <= _MOST_DECREMENT * point.value and majorant_share < 1:
+            self.majorant_share = min(
+                max(_MAJORANT_GROWTH**2 * majorant_share, _FIRST_MAJORANT), 1.0
+            )
+            return self.advance(point, gradient, reduction)
 
         # Columns far from 0 are nearly parallel, so the curvature between them is a tiny share of
-        # the diagonal. Damping then holds back the steps, and the slope never fades.
+        # the diagonal. Damping then holds back the steps, and the subgradient never fades.
         move = (target - w)[working]
-        if model.extra @ move**2 > decrement / 2:
-            self.most_damping = damping / _RELIEF
+        if model.added_diagonal @ move**2 > decrement / 2:
+            self.most_damping = damping / _DAMPING_CUT
         better = backtrack(self.f, point, target, decrement)
-        self._adjust_caution(was_cut=better is None or (better.point.w != target).any())
+        self._adjust_majorant(was_cut=better is None or (better.point.w != target).any())
         return better
 
     def _hessian(self, point: Point) -> Hessian:
-        """The Hessian, made firmer where a bound or a long step has led among huge margins.
-
-        The loss is nearly straight there, so the true Hessian sees none of the kinks ahead. The
-        quadratic of Jaakkola and Jordan (2000) lies above each row's loss, and so sees them all.
-        """
+        """The Hessian, with its share of the majorant's curvature."""
         hessian = self.f.hessian(point)
         margin = point.fit.margin
-        if self.caution is None:
-            self.caution = float(margin.min() < -_FAR)
-        if not self.caution:
+        if self.majorant_share is None:
+            self.majorant_share = float(margin.min() < -_HUGE_MARGIN)
+        if not self.majorant_share:
             return hessian
-        size = np.maximum(np.abs(margin), 1e-8)
-        above = self.f.loss.weights * np.tanh(size / 2) / (2 * size)
-        return replace(hessian, curvatures=hessian.curvatures + self.caution * above)
+        distance = np.maximum(np.abs(margin), 1e-8)
+        of_majorant = self.f.loss.weights * np.tanh(distance / 2) / (2 * distance)
+        return replace(hessian, curvatures=hessian.curvatures + self.majorant_share * of_majorant)
 
-    def _adjust_caution(self, was_cut: bool) -> None:
-        if self.caution and was_cut:
-            self.caution = min(self.caution * _CAUTION_GROWTH, 1.0)
-        elif self.caution:
-            self.caution = max(self.caution / _CAUTION_DECAY, _LEAST_CAUTION)
+    def _adjust_majorant(self, was_cut: bool) -> None:
+        if self.majorant_share and was_cut:
+            self.majorant_share = min(self.majorant_share * _MAJORANT_GROWTH, 1.0)
+        elif self.majorant_share:
+            self.majorant_share = max(self.majorant_share / _MAJORANT_DECAY, _LEAST_MAJORANT)
 
-    def _working_set(self, coef: FloatArray, slope: FloatArray) -> IntArray:
-        """The coefficients that are free to move, and about as many of the steepest others."""
+    def _working_set(self, coef: FloatArray, subgradient: FloatArray) -> IntArray:
+        """The coefficients that are free to move, and the steepest of the others."""
         chosen = self.separable.keep(slice(len(coef))).is_inside(coef)
-        waiting = np.flatnonzero(~chosen & (slope != 0))
+        waiting = np.flatnonzero(~chosen & (subgradient != 0))
         room = max(int(chosen.sum()), _FEW)
         if len(waiting) > room:
-            steepest = np.argpartition(-np.abs(slope[waiting]), room)[:room]
+            steepest = np.argpartition(-np.abs(subgradient[waiting]), room)[:room]
             waiting = waiting[steepest]
         chosen[waiting] = True
         return np.flatnonzero(chosen)
@@ -154,20 +165,20 @@ class _DampedHessian:
         self.products = 0
         self.matrix = None
         rows = hessian.rows
-        if rows.n_variables <= MAX_DENSE_FEATURES and rows.gram_price() <= budget:
+        if rows.n_variables <= MAX_DENSE_FEATURES and rows.gram_cost() <= budget:
             self.matrix = hessian.matrix()
 
         diagonal = hessian.diagonal if self.matrix is None else self.matrix.diagonal()
         self.diagonal = np.maximum(diagonal, LEAST_DIAGONAL)
-        self.extra = damping * self.diagonal
+        self.added_diagonal = damping * self.diagonal
         if self.matrix is not None:
-            self.matrix.flat[:: len(self.matrix) + 1] += self.extra  # its diagonal
+            self.matrix.flat[:: len(self.matrix) + 1] += self.added_diagonal  # its diagonal
 
     def dot(self, v: FloatArray) -> FloatArray:
         if self.matrix is not None:
             return self.matrix @ v
         self.products += 1
-        return self.hessian.dot(v) + self.extra * v
+        return self.hessian.dot(v) + self.added_diagonal * v
 
     def solve(self, right: FloatArray, free: BoolArray, accuracy: float) -> FloatArray:
         """The solution on the free variables, and 0 on the others."""
@@ -175,11 +186,10 @@ class _DampedHessian:
             step = np.zeros(len(right))
             step[free] = cholesky_solver(self.matrix[free][:, free])(right[free])
             return step
-        scale = free / self.diagonal
         step, _ = conjugate_gradients(
             product=lambda v: self.dot(v) * free,
             right=right * free,
-            precondition=lambda v: scale * v,
+            precondition=diagonal_solver(self.hessian, self.added_diagonal, free),
             accuracy=accuracy,
             max_steps=MAX_CG_STEPS,
         )
@@ -187,13 +197,13 @@ class _DampedHessian:
 
 
 def _clear_of_rounding(separable: Separable, diagonal: FloatArray) -> Separable:
-    """Lower the L1 weight of each huge column by as much as its slope can be rounded.
+    """Lower the L1 weight of each huge column by as much as its gradient can be rounded.
 
-    Without a ridge term, the gap grows with the share by which any slope exceeds its weight. To
-    stay just below the weight costs next to nothing, since a huge column's coefficient is tiny.
+    Without a ridge term, the gap grows with the share by which any gradient exceeds its L1 weight.
+    To stay just below the weight costs next to nothing, since a huge column's coefficient is tiny.
     """
-    margin = np.minimum(_SLOPE_ROUNDING * np.sqrt(diagonal), separable.l1 / 2)
-    margin[margin < _HARMLESS * separable.l1] = 0
+    margin = np.minimum(_GRADIENT_ROUNDING * np.sqrt(diagonal), separable.l1 / 2)
+    margin[margin < _NEGLIGIBLE_ROUNDING * separable.l1] = 0
     return separable._replace(l1=separable.l1 - margin)
 
 
@@ -206,26 +216,27 @@ def _minimise(
 ) -> FloatArray:
     """Minimise the model plus the separable term from x, by an active-set method.
 
-    Variables are freed only after a step that met no edge of its face, so no face comes twice.
+    A step is `settled` if it met no edge of its face. Variables that are held at 0 or at a bound
+    are freed only after such a step, or once the free ones are nearly optimal, so no face comes
+    twice.
     """
     goal = 0.0
     settled = True
     for _ in range(_MAX_FACES):
-        slope = separable.steepest(x, gradient)
-        size = float(np.linalg.norm(slope))
+        subgradient = separable.steepest(x, gradient)
+        norm = float(np.linalg.norm(subgradient))
         if not goal:
-            goal = accuracy * size
-        if size <= goal:
+            goal = accuracy * norm
+        if norm <= goal:
             break
 
-        # Within a face the separable term is linear, so the best step solves a linear system.
-        lower, upper = separable.face(x, slope)
+        lower, upper = separable.face(x, subgradient)
         free = separable.is_inside(x)
-        if settled or np.linalg.norm(slope[free]) <= goal / 2:
-            free |= slope != 0
+        if settled or np.linalg.norm(subgradient[free]) <= goal / 2:
+            free |= subgradient != 0
         # The face may yet change, so the system is solved only roughly.
-        residual = min(max(goal / size / 2, 0.1), 0.5)
-        step = -model.solve(slope, free, residual)
+        residual = min(max(goal / norm / 2, _ROUGHEST), 0.5)
+        step = -model.solve(subgradient, free, residual)
 
         # Shorten the step, clipped to the face, until the model falls. The length that reaches
         # the first edge is never skipped, since up to it nothing is clipped.
@@ -234,8 +245,8 @@ def _minimise(
         for _ in range(_MAX_BACKTRACKS):
             trial = np.clip(x + length * step, lower, upper)
             move = trial - x
-            product_ = model.dot(move)
-            if move @ (slope + product_ / 2) < 0:
+            curved = model.dot(move)
+            if move @ (subgradient + curved / 2) < 0:
                 break
             length = edge if length / 3 < edge < length else length / 3
         else:
@@ -243,7 +254,7 @@ def _minimise(
 
         settled = length == 1 and bool((trial == x + step).all())
         x = trial
-        gradient = gradient + product_
+        gradient = gradient + curved
     return x
 
 

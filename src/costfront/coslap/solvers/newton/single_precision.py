@@ -4,20 +4,22 @@ They only pick a direction. Values, gradients and the gap stay in double precisi
 as accurate as without them.
 """
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 
-from costfront.common.types import FloatArray, Matrix
+from costfront.common.types import FloatArray
 from costfront.coslap.graph.quadratic_form import MatrixTerm
-from costfront.coslap.matrices import n_stored
+from costfront.coslap.matrices import n_stored, with_entries
 from costfront.coslap.objective.function import Hessian, Objective
+from costfront.coslap.objective.products import Products
 from costfront.coslap.solvers.newton.linear_systems import Operator
-from costfront.coslap.solvers.newton.threads import each, halves
 
-_LEAST_ENTRIES = 2**18  # Fewer stay in the cache anyway.
-_MAX_CONDITION = 1e6  # times single precision's rounding, this is still well below 1
-_RANGE = 1e8  # of the rows' norm and its inverse, so that nothing overflows or underflows
-_LEAST_CURVATURE = 1e-12  # of the greatest. Smaller ones would make slow subnormal numbers.
+_LEAST_ENTRIES = 2**18  # A smaller matrix stays in the cache, so halving it gains nothing.
+_MAX_CONDITION = 1e6  # of the Hessian. A worse one would magnify the rounding past 1.
+_RANGE = 1e8  # The rows' norm must be within this factor of 1, or products could overflow.
+_LEAST_CURVATURE = 1e-12  # as a share of the greatest. Less makes slow subnormal numbers.
 
 
 class SinglePrecision:
@@ -34,18 +36,17 @@ class SinglePrecision:
 
     def __init__(self, f: Objective) -> None:
         X = f.rows.X
-        if sparse.issparse(X):  # `astype` would copy the indices too
-            X = type(X)((X.data.astype(np.float32), X.indices, X.indptr), shape=X.shape)
+        if sparse.issparse(X):
+            self.products = Products(with_entries(X, X.data.astype(np.float32)))
         else:
-            X = X.astype(np.float32)
-        self.blocks = [(place, block, block.T) for place, block in halves(X)]
+            self.products = Products(X.astype(np.float32))
 
-        # The rest of P stays in double precision.
+        # The ridge term, and a graph term that is no matrix, stay in double precision.
         self.quadratic = f.quadratic
         self.graph_matrix = None
         if isinstance(f.quadratic.graph, MatrixTerm):
             self.quadratic = f.quadratic._replace(graph=None)
-            # G may have any size, but `suits` has bounded it in these units.
+            # The graph matrix may have any size. Relative to the ridge, `suits` has bounded it.
             relative_weight = f.quadratic.lambda_g / f.quadratic.lambda_h
             self.graph_matrix = (relative_weight * f.quadratic.graph.matrix).astype(np.float32)
 
@@ -57,26 +58,21 @@ class SinglePrecision:
 
         def dot(v: FloatArray) -> FloatArray:
             hessian.meter.read(rows.n)
-            size = max(v.max(), -v.min()) or 1.0
-            unit = (v / size).astype(np.float32)
+            scale = max(v.max(), -v.min()) or 1.0
+            unit: Any = (v / scale).astype(np.float32)
+            weighted = self.products.times(unit[: rows.d])
+            if rows.has_intercept:
+                weighted += unit[-1]
+            weighted *= curvatures
 
-            def through(block: tuple[slice, Matrix, Matrix]) -> tuple[FloatArray, float]:
-                place, X, transposed = block
-                residuals = X @ unit[: rows.d]
-                if rows.has_intercept:
-                    residuals += unit[-1]
-                residuals *= curvatures[place]
-                return transposed @ residuals, residuals.sum()
-
-            product_ = np.zeros(rows.n_variables)
-            for of_coef, of_intercept in each(through, self.blocks):
-                product_[: rows.d] += of_coef
-                product_[rows.d :] += of_intercept
-            product_ *= greatest * size
-            product_[: rows.d] += self.quadratic.dot(v[: rows.d])
+            result = np.empty(rows.n_variables)
+            result[: rows.d] = self.products.transposed_times(weighted)
+            result[rows.d :] = weighted.sum()
+            result *= greatest * scale
+            result[: rows.d] += self.quadratic.dot(v[: rows.d])
             if self.graph_matrix is not None:
                 from_graph = (self.graph_matrix @ unit[: rows.d]).astype(np.float64)
-                product_[: rows.d] += 2 * self.quadratic.lambda_h * size * from_graph
-            return product_
+                result[: rows.d] += 2 * self.quadratic.lambda_h * scale * from_graph
+            return result
 
         return dot

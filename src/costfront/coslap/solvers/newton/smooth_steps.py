@@ -17,12 +17,19 @@ from costfront.coslap.solvers.newton.linear_systems import (
 )
 from costfront.coslap.solvers.newton.single_precision import SinglePrecision
 
-_DIRECT_PRICE = 3  # of a factor, in products. Below it, conjugate gradients cannot win.
-_SHORT_ROW = 30  # a length up to which the gradient alone tracks the gap closely enough
-_FEW_STEPS = 30  # of conjugate gradients, within which an old diagonal still serves
-_SHORT_STEP = 3e-3  # a promised decrease, relative to the objective
-_FAST_FALL = 100  # the ratio of one promised decrease to the next
-_ROUGHEST = 0.3  # the relative residual of the first systems
+# Where a factor costs fewer products than this, conjugate gradients cannot be quicker.
+_CHEAP_FACTOR = 3
+# Up to this typical norm of a row, the intercept's gradient needs no extra weight in the error.
+_SHORT_ROW = 30
+# The diagonal preconditioner is computed anew after a system that took more products than this.
+_FEW_PRODUCTS = 30
+# A factor is used again after a step whose decrement was at most this share of f, and this many
+# times smaller than the decrement before.
+_SHORT_STEP = 3e-3
+_FAST_FALL = 100
+_RAISE = 3  # times its median is added to the diagonal preconditioner
+_MEDIAN_SAMPLE = 1000  # entries of the diagonal
+_ROUGHEST = 0.3  # the largest relative residual to which a system is solved
 
 
 class SmoothSteps:
@@ -34,40 +41,40 @@ class SmoothSteps:
 
     def __init__(self, f: Objective) -> None:
         self.f = f
-        self.price = np.inf  # of a factor
+        self.factor_cost = np.inf  # in products
         if f.rows.n_variables <= MAX_DENSE_FEATURES:
-            self.price = f.rows.gram_price()
+            self.factor_cost = f.rows.gram_cost()
         self.spent = 0  # products since the last factor
-        self.last_steps = 0  # products for the last system
+        self.last_products = 0  # products for the last system
         self.factor: Operator | None = None
         self.diagonal: Operator | None = None
-        self.first_size = 0.0  # of the gradient
+        self.first_norm = 0.0  # of the gradient
         self.last_decrement = np.inf
         self.earlier_decrement = np.inf
 
     def restart(self, f: Objective) -> None:
-        """Go on with the same rows and penalties under other weights, and the old factor."""
+        """Turn to an objective that differs only in the rows' weights. The factor is kept."""
         self.f = f
         self.last_decrement = np.inf
         self.earlier_decrement = np.inf
 
     def error(self, point: Point, gradient: FloatArray, goal: float) -> float:
-        """‖∇f‖² / 4λ_H, which tracks the gap."""
+        """‖∇f‖² / 4λ_H, which is the gap where there is no intercept."""
         rows = self.f.rows
         squared = float(gradient @ gradient)
         if rows.has_intercept:
-            # The gap's dual point balances the classes, which moves the other slopes by about the
-            # intercept's times a row's length.
+            # The proof of the gap shifts the rows' residuals until the intercept's gradient is 0.
+            # That moves the other gradients by about the intercept's, times the norm of a row.
             row_length = rows.norm / np.sqrt(rows.n)
             squared = max(squared, (gradient[-1] * row_length / _SHORT_ROW) ** 2)
         return squared / (4 * min(self.f.quadratic.lambda_h, 1))
 
-    def advance(self, point: Point, gradient: FloatArray, needed: float) -> Iterate | None:
-        """The next iterate, or None if none is lower. The error must fall by `needed`."""
-        if self.price < _DIRECT_PRICE:
+    def advance(self, point: Point, gradient: FloatArray, reduction: float) -> Iterate | None:
+        """The next iterate, or None if none is lower. `reduction` is the goal over the error."""
+        if self.factor_cost < _CHEAP_FACTOR:
             step = self._direct(point, gradient)
         else:
-            step = self._iterative(self.f.hessian(point), gradient, needed)
+            step = self._iterative(self.f.hessian(point), gradient, reduction)
         self.earlier_decrement = self.last_decrement
         self.last_decrement = float(gradient @ step)
         return backtrack(self.f, point, point.w - step, self.last_decrement)
@@ -79,23 +86,23 @@ class SmoothSteps:
             self.factor = cholesky_solver(self.f.hessian(point).matrix())
         return self.factor(gradient)
 
-    def _iterative(self, hessian: Hessian, gradient: FloatArray, needed: float) -> FloatArray:
-        size = float(np.linalg.norm(gradient))
-        if not self.first_size:
-            self.first_size = size
+    def _iterative(self, hessian: Hessian, gradient: FloatArray, reduction: float) -> FloatArray:
+        norm = float(np.linalg.norm(gradient))
+        if not self.first_norm:
+            self.first_norm = norm
         # A residual that falls as √‖∇f‖ keeps convergence superlinear. But the error is a squared
-        # gradient, so a residual a little below √needed already ends the solve.
-        superlinear = min(_ROUGHEST, np.sqrt(size / self.first_size))
-        accuracy = max(superlinear, 0.7 * np.sqrt(needed))
+        # gradient, so a residual a little below √reduction already ends the solve.
+        superlinear = min(_ROUGHEST, np.sqrt(norm / self.first_norm))
+        accuracy = max(superlinear, 0.7 * np.sqrt(reduction))
 
-        budget = min(self.price - self.spent, MAX_CG_STEPS)
+        budget = min(self.factor_cost - self.spent, MAX_CG_STEPS)
         if budget > 0:
             precondition = self.factor or self._cheap_preconditioner(hessian)
             product = self._product(hessian)
             step, steps = conjugate_gradients(product, gradient, precondition, accuracy, budget)
             self.spent += steps
-            self.last_steps = steps
-            if self.spent < self.price:
+            self.last_products = steps
+            if self.spent < self.factor_cost:
                 return step
         self.factor = cholesky_solver(hessian.matrix())
         self.spent = 0
@@ -111,6 +118,9 @@ class SmoothSteps:
         return SinglePrecision(self.f) if SinglePrecision.suits(self.f) else None
 
     def _cheap_preconditioner(self, hessian: Hessian) -> Operator:
-        if self.diagonal is None or self.last_steps > _FEW_STEPS:
-            self.diagonal = diagonal_solver(hessian)
+        if self.diagonal is None or self.last_products > _FEW_PRODUCTS:
+            # A rare column's entry is raised, since to scale it up in full would cost steps.
+            diagonal = hessian.diagonal
+            typical = np.median(diagonal[:: len(diagonal) // _MEDIAN_SAMPLE + 1])
+            self.diagonal = diagonal_solver(hessian, _RAISE * typical, free=True)
         return self.diagonal
