@@ -7,6 +7,7 @@ nav:
   - Getting started: index.md
   - Benchmark a method:
       - Comparing methods: comparing.md
+      - The rules of a contest: rules.md
       - Writing a solver: protocol.md
       - Instances: instances.md
   - The problems:

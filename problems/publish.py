@@ -30,9 +30,10 @@ from costfront.studies.rivals import GRADIENT_RIVALS, RIVALS
 MANY_VARIABLES = 500
 MOST_VARIABLES = 10_000
 MOST_POINTS = 50  # of a stored front
-# Past so many variables, these rivals' own work would make their long runs take hours.
-TOO_MANY_FOR_SLOW_RIVALS = 2_000
-SLOW_RIVALS = ("NSGA-II", "GDE3", "CCMO", "CMA-ES")
+# Past so many variables, the long runs of all rivals would take hours. These take minutes.
+MOST_VARIABLES_FOR_ALL = 1_600
+QUICK = ("coordinate search", "memory search", "evolution strategy", "finite differences")
+QUICK_RIVALS = {"large": (*QUICK, "corner search"), "tradeoff": (*QUICK, "gradient search")}
 
 
 def instances(n_evals: int) -> pd.DataFrame:
@@ -49,9 +50,9 @@ def seeds_for(n_var: int, n_evals: int) -> range:
 
 def rivals_for(kind: str, n_var: int, n_evals: int) -> dict[str, Any]:
     rivals = RIVALS | GRADIENT_RIVALS if kind == "tradeoff" else RIVALS
-    if n_evals == SHORT or n_var <= TOO_MANY_FOR_SLOW_RIVALS:
+    if n_evals == SHORT or n_var <= MOST_VARIABLES_FOR_ALL:
         return rivals
-    return {label: rival for label, rival in rivals.items() if label not in SLOW_RIVALS}
+    return {label: rival for label, rival in rivals.items() if label in QUICK_RIVALS[kind]}
 
 
 def as_stored(table: pd.DataFrame) -> pd.DataFrame:

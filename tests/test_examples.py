@@ -49,7 +49,7 @@ SCRIPTS = {
     "benchmarks/fit_speed.py --quick": r"(?s)ships.*CosLapLR .* 1\.00 x.*newton-cholesky +\d",
     "benchmarks/graph_speed.py --quick": r"(?s)is optimal.*recall .* 100\.0%.*no graph",
     "benchmarks/large_speed.py --quick": r"(?s)king +128 +\S+ +\d+ +0\.000\d.*10,000 rows",
-    "algorithms/rankings.py": r"(?s)14 grouped.*tradeoff instances.*violation \d.*100,000 eval",
+    "algorithms/rankings.py": r"(?s)14 grouped.*tradeoff instances.*100,000 eval.*violation \d",
     "algorithms/landscape.py": r"\d+% of the slice is feasible",
     "algorithms/shortcuts.py --quick": r"(?s)quantiles.*tight +\S+ +0\.[67]\d* +0\.\d+ +"
     r"(1\.0|0\.99).*scrambled.*tight +\S+ +0\.0 ",
@@ -60,6 +60,7 @@ SCRIPTS = {
     "benchmarks/classwise_speed.py --quick": r"(?s)optimal / optimal.*scoring 100 points",
     "benchmarks/harder_speed.py --quick": "newton is optimal on 1 of 1",
     "benchmarks/scoring_speed.py --quick": r"own work on those points: -?\d+%",
+    "benchmarks/report_speed.py --quick": r"(?s)times the saving.*with 0 runs made again.*ecdf, MB",
     "benchmarks/read_speed.py --quick": "read_dataset",
     "benchmarks/study_speed.py --quick": r"(?s)newton +[+-]\d.*outside.*\d%.*evaluations +\d",
 }
@@ -102,7 +103,8 @@ def test_no_script_is_left_out():
 @pytest.mark.parametrize(
     "page", [slow_if(page.name == "README.md", page) for page in PAGES], ids=lambda page: page.name
 )
-def test_page(page):
+def test_page(page, capsys):
+    """A line that ends in the comment `prints ...` must print just that."""
     blocks = re.findall(r"(?ms)^```(python|toml)\n(.*?)^```", page.read_text("utf-8"))
     scope = {"__name__": "__main__"}
     for language, code in blocks:
@@ -110,6 +112,9 @@ def test_page(page):
             Path("mine.toml").write_text(code)
         else:
             exec(compile(code, page.name, "exec"), scope)
+            printed = iter(capsys.readouterr().out.splitlines())
+            for claim in re.findall(r"(?m)  # prints (.*)$", code):
+                assert claim in printed  # which also holds the claims to their order
     assert scope["cf"] is cf
 
 

@@ -17,7 +17,7 @@ import costfront as cf
 import samples
 
 STORED = Path(__file__).with_name("stored")
-SAMPLED = ["0.3", "0.4"]  # the releases that samples.py has stored
+SAMPLED = ["0.3", "0.4", "0.5"]  # the releases that samples.py has stored
 SCORES, LABELS = [1, 2, 3, 4, 5, 6], ["well", "well", "ill", "well", "ill", "ill"]
 
 

@@ -33,9 +33,9 @@ parser.add_argument("--only", default="", help="a pattern for the contests, such
 ARGS = parser.parse_args()
 QUICK = ARGS.quick
 NEWEST = "alpha" in LogisticRegression().get_params()  # scikit-learn 1.10
-RESULTS: dict[
-    str, tuple[float, float]
-] = {}  # the fastest peer's time, and our default's, over ours
+# By contest: the fastest peer's time, and that of our default tolerance, each over ours.
+RESULTS: dict[str, tuple[float, float]] = {}
+SECONDS = 4  # that a contest's turns take with each number of threads, unless three take longer
 
 warnings.simplefilter("ignore")  # the peers' loose tolerances
 
@@ -107,7 +107,7 @@ def loosest(peer: Peer, p: cf.CosLapLRProblem, X: Any, y: Any, patience: float) 
         except TypeError as error:  # glum's lbfgs, on scipy 1.18
             return None, f"cannot run here: {error}"
         if gaps and perf_counter() - started > patience:
-            return None, "takes over three times as long as an earlier peer"
+            return None, "takes over twice as long as an earlier peer"
         x = np.r_[np.ravel(model.coef_), np.ravel(model.intercept_)][: p.n_variables]
         solution = p.solve(lambda _, x=x: x)
         if solution.status == "optimal":
@@ -119,17 +119,17 @@ def loosest(peer: Peer, p: cf.CosLapLRProblem, X: Any, y: Any, patience: float) 
     return None, "reaches no optimal answer"
 
 
-def best_times(work: dict[str, Callable], rounds: int) -> dict[str, float]:
-    if QUICK:
-        rounds = 1
-    burst = 3 if rounds > 5 else 1
+def best_times(work: dict[str, Callable]) -> dict[str, float]:
+    one_turn = sum(race(work, 1).values())
+    burst = 3 if one_turn < 0.2 else 1
+    rounds = 1 if QUICK else int(np.clip(SECONDS / (burst * one_turn), 3, 51))
     with threadpool_limits(1):
         one_thread = race(work, rounds, burst)
     all_threads = race(work, rounds, burst)
     return {name: min(one_thread[name], all_threads[name]) for name in work}
 
 
-def contest(title: str, p: cf.CosLapLRProblem, rounds: int, *names: str) -> None:
+def contest(title: str, p: cf.CosLapLRProblem, *names: str) -> None:
     if not re.search(ARGS.only, title):
         return
     # skglm and celer prefer their rows stored by column.
@@ -154,12 +154,10 @@ def contest(title: str, p: cf.CosLapLRProblem, rounds: int, *names: str) -> None
         work[name] = fit
         if peer is not ours:  # A short fit's time is too noisy to judge by.
             seconds = race({name: fit}, 1)[name]
-            patience = min(patience, max(3 * seconds, 0.5))
-    if patience > 15:
-        rounds = 1
+            patience = min(patience, max(2 * seconds, 0.3))
     work["CosLapLR, at its default tolerance"] = partial(ours(p, None).fit, X, y)
     heading = f"{title}, {X.shape[0]:,} x {X.shape[1]:,} in {size / 1e6:,.1f} MB"
-    times = best_times(work, rounds)
+    times = best_times(work)
     report(heading, times, work["CosLapLR"])
     own, *others, default = times.values()
     RESULTS[title] = min(others, default=np.nan) / own, default / own
@@ -183,31 +181,27 @@ def plain(name: str, **changes: Any) -> cf.CosLapLRProblem:
     return cf.get_problem(name, lambda_g=0, phi=0.5, **changes)
 
 
-for n, rounds in [(300, 1)] if QUICK else [(2118, 51), (21_180, 31), (10**6, 5)]:
+for n in [300] if QUICK else [2118, 21_180, 10**6]:
     problem = cf.CosLapLRProblem(*ships(n)[:2], phi=0.5, lambda_g=0, fit_intercept=True)
     names = ["newton-cholesky", "glum irls-ls", "glum lbfgs", "lbfgs", "newton-cg"]
     if n < 10**6:
         names.append("liblinear")
-    contest("Synthetic ships", problem, rounds, *names)
+    contest(f"Synthetic ships, {n:,}", problem, *names)
 
 for name in ["l1/german"] if QUICK else ["l1/german", "l1/page-blocks0", "l1/sylva"]:
     newest = ["newton-cd", "newton-cd-gram"] if NEWEST else []
-    contest(name, plain(name), 7, *newest, "skglm", "liblinear", "saga")
+    contest(name, plain(name), *newest, "skglm", "liblinear", "saga")
 
 if not QUICK:
     for name in cf.list_problems("sparse").query("active_bounds.isna()").index:
         problem = cf.get_problem(name, lambda_g=0)
-        rounds = 7 if len(problem.y) < 10_000 else 3  # A short fit's time is the noisier.
-        contest(name, problem, rounds, "newton-cg", "lbfgs", "liblinear")
+        contest(name, problem, "newton-cg", "lbfgs", "liblinear")
     newest = ["newton-cd"] if NEWEST else []
     names = ["liblinear", "skglm", "celer celer-pn", *newest, "saga"]
-    contest("l1/splice, no intercept", plain("l1/splice", fit_intercept=False), 7, *names)
+    contest("l1/splice, no intercept", plain("l1/splice", fit_intercept=False), *names)
 
-SIZES = [
-    (4000, 120_000, 400),
-    (20_000, 47_000, 100),
-    (60_000, 5000, 40),
-]  # rows, words, words a row
+# Rows, distinct words, and the words in a row.
+SIZES = [(4000, 120_000, 400), (20_000, 47_000, 100), (60_000, 5000, 40)]
 for n, d, words in [(200, 500, 20)] if QUICK else SIZES:
     for penalty, C in [("ridge", 1), ("ridge", 10), ("L1", 1), ("L1", 10)]:
         title = f"Synthetic text, {n:,} x {d:,}, {penalty}, C={C}"
@@ -220,7 +214,7 @@ for n, d, words in [(200, 500, 20)] if QUICK else SIZES:
             )
             problem = cf.CosLapLRProblem(*text(n, d, words), phi=0.5, lambda_g=0, **weights)
             names = ["newton-cg", "lbfgs"] if penalty == "ridge" else ["skglm", "celer celer-pn"]
-            contest(title, problem, 7, "liblinear", *names)
+            contest(title, problem, "liblinear", *names)
 
 for name in ["coslap/pima"] if QUICK else ["coslap/sylva", "coslap/hiva"]:
     if not re.search(ARGS.only, name):
@@ -232,7 +226,7 @@ for name in ["coslap/pima"] if QUICK else ["coslap/sylva", "coslap/hiva"]:
         runs = (partial(problem.solve, solver, **{option: tol}) for tol in tolerances)
         work[solver] = next(run for run in runs if run().status == "optimal")
     work["newton, at its default tolerance"] = partial(problem.solve, "newton")
-    report(f"{name}, with its graph: solve alone", best_times(work, 11), work["newton"])
+    report(f"{name}, with its graph: solve alone", best_times(work), work["newton"])
 
 summary = pd.DataFrame(RESULTS, ["fastest peer / ours", "our default / ours"]).T
 print(f"\n{summary.round(2).to_string()}")

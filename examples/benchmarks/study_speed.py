@@ -1,13 +1,14 @@
-"""What a study costs beyond its runs: the price of a trace, of many short runs, and in memory."""
+"""What a study costs beyond its runs: a trace, many short runs, single points, and memory."""
 
 import tracemalloc
 from time import perf_counter
 
 import numpy as np
+from pymoo.problems.multi import ZDT1
 
 import costfront as cf
 
-from timing import shrink
+from timing import race, shrink
 
 SHRINK = shrink(__doc__)
 QUICK = SHRINK > 1
@@ -76,6 +77,24 @@ for label, study in studies.items():
             f"{outside / total:.1%}, which is {start_up:.1f} s to start and "
             f"{1e3 * (outside - start_up) / len(seeds):.1f} ms a run"
         )
+
+
+def one_at_a_time(task, seed):
+    zdt1 = ZDT1(n_var=task.n_var)
+    points = np.random.default_rng(seed).random((200, task.n_var))
+    work = {
+        "task": lambda: [task.evaluate(x) for x in points],
+        "ZDT1": lambda: [zdt1.evaluate(x) for x in points],
+    }
+    ours, theirs = race(work, 1 if QUICK else 11).values()
+    print(f"  {task.n_var:4} variables {1e6 * ours / len(points):5.0f} us {ours / theirs:5.1f} x")
+
+
+print("One point at a time through a study's task, against pymoo's ZDT1")
+suite = cf.list_problems().query("kind in ('grouped', 'multiclass', 'large', 'tradeoff')")
+for name in suite.query("variables <= 128").index[: 1 if QUICK else None]:
+    print(f"  {name:32}", end="")
+    cf.studies.compare_algorithms(name, one_at_a_time, seeds=[0], progress=False)
 
 print("Peak memory of one run of random search on grouped/german-purpose")
 grouped = cf.get_problem("grouped/german-purpose")

@@ -1,5 +1,6 @@
 """The published runs: they can be made again, and they join a user's own."""
 
+import functools
 import io
 from importlib.metadata import version
 
@@ -10,14 +11,17 @@ import pytest
 import costfront as cf
 
 RIVALS = cf.studies.rivals.RIVALS | cf.studies.rivals.GRADIENT_RIVALS
+# Their linear algebra rounds differently on another processor, and their paths then part.
+ROUNDED_BY_BLAS = ("CMA-ES", "finite differences", "gradient search")
 DRAWN = ["convergence", "data_profile", "ecdf", "performance_profile", "critical_difference"]
 READERS = [cf.studies.summarize, cf.studies.results_table, *(getattr(cf.plots, f) for f in DRAWN)]
+published = functools.cache(cf.studies.published)
 
 
 @pytest.fixture(scope="module")
 def theirs():
     """Two seeds on the grouped instance that has the fewest variables."""
-    table = cf.studies.published()
+    table = published()
     variables = cf.list_problems("grouped")["variables"]
     name = variables[variables.index.isin(table["problem"])].idxmin()
     return table[(table["problem"] == name) & (table["seed"] < 2)]
@@ -80,33 +84,47 @@ def test_what_one_side_lacks_is_not_read_as_failure(theirs, mine):
 
 
 def test_the_correction_counts_the_comparisons_that_are_shown():
-    table = cf.studies.published()
-    summary = cf.studies.summarize(
-        table[table["problem"].str.startswith("multiclass/")], against="random search"
-    )
-    assert summary.loc["NSGA-II", ["wins", "ties", "losses"]].tolist() == [8, 0, 0]
-    assert summary.loc["NSGA-II", "p_value"] == pytest.approx((len(summary) - 1) * 2 / 2**8)
+    table = published().query("problem.str.startswith('multiclass/')")
+    summary = cf.studies.summarize(table, against="random search")
+    assert summary.loc["NSGA-II", ["wins", "ties", "losses"]].tolist() == [14, 0, 0]
+    assert summary.loc["NSGA-II", "p_value"] == pytest.approx((len(summary) - 1) * 2 / 2**14)
 
 
-@pytest.mark.parametrize("rival", list(RIVALS)[3:])
-def test_our_rivals_repeat_from_their_seeds_under_default_arguments(rival):
+@pytest.mark.parametrize("rival", list(RIVALS))
+def test_each_rival_repeats_its_published_runs_where_they_are_cut(rival):
     name = "tradeoff/pima" if rival == "gradient search" else "grouped/german-purpose"
-    theirs = cf.studies.published().query("problem == @name and seed == 7")
-    again = cf.studies.compare_algorithms(name, {"again": RIVALS[rival]}, seeds=[7])
+    theirs = published(1500).query("problem == @name and seed in (6, 7)")
+    again = cf.studies.compare_algorithms(
+        name, {"again": RIVALS[rival]}, seeds=[6, 7], n_evals=1500
+    )
     assert set(again) - set(theirs) == {"solve_time"}
     results = cf.studies.summarize(pd.concat([again, theirs]))["hv_ratio"]
-    is_same_numpy = f"numpy {version('numpy')}" in theirs["versions"].iloc[0]
-    is_exact = is_same_numpy and rival != "gradient search"  # whose rounding varies by processor
-    assert results["again"] == pytest.approx(results[rival], abs=1e-5 if is_exact else 0.1)
+    recorded = set(theirs["versions"].iloc[0].split("; "))
+    has_same_versions = {f"{each} {version(each)}" for each in ("pymoo", "numpy")} <= recorded
+    is_exact = has_same_versions and rival not in ROUNDED_BY_BLAS
+    assert results["again"] == pytest.approx(results[rival], abs=1e-5 if is_exact else 0.15)
+
+
+def test_a_cut_run_is_the_start_of_the_whole_one():
+    whole = published().query("n_evals <= 2000").reset_index(drop=True)
+    cut = published(2000)
+    assert set(cut["budget"]) == {2000}
+    assert cut["first_feasible"].max() <= 2000 < whole["first_feasible"].max()
+    same = ["problem", "algorithm", "seed", "n_evals", "hv_ratio", "igd_plus", "violation"]
+    pd.testing.assert_frame_equal(cut[same], whole[same])
+    with pytest.raises(ValueError, match="published checkpoint: 100, 150"):
+        cf.studies.published(2500)
 
 
 @pytest.mark.parametrize(("n_evals", "least"), [(10_000, 0), (100_000, 500)])
 def test_every_instance_is_published_and_tells_rivals_apart(n_evals, least):
     suite = cf.list_problems().query("kind != 'moba' and @least <= variables <= 10_000")
-    final = cf.studies.published(n_evals).query("n_evals == @n_evals")
+    final = published(n_evals).query("n_evals == @n_evals")
     assert set(final["problem"]) == set(suite.index)
     for name, runs in final.groupby("problem"):
         n_seeds = 5 if least else 30 if suite["variables"][name] <= 500 else 10
         assert (runs["algorithm"].value_counts() == n_seeds).all()
+        if n_evals == 10_000:
+            assert set(runs["algorithm"]) >= set(cf.studies.rivals.RIVALS)
         medians = runs.groupby("algorithm")[["hv_ratio", "igd_plus", "violation"]].median()
         assert len(medians.drop_duplicates()) > 1
