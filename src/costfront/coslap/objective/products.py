@@ -1,7 +1,7 @@
 """Products with a matrix. A large sparse one is split in two halves, for two threads to share.
 
-scipy's sparse products release the GIL. The halves are the same under any limit on threads, and so
-is the result.
+The threads can run at once because scipy's sparse products release the GIL. The matrix is split in
+the same way even if one thread computes both halves, so their rounding does not depend on threads.
 """
 
 from collections.abc import Callable, Iterator
@@ -18,11 +18,12 @@ from costfront.common.types import FloatArray, Matrix
 
 _MANY_ENTRIES = 300_000  # Below this, a second thread costs more than it saves.
 
+# This holds the second thread inside a `second_thread` block that started one, and None elsewhere.
 _pool: ContextVar[ThreadPoolExecutor | None] = ContextVar("pool", default=None)
 
 
 class _Half(NamedTuple):
-    """Some consecutive rows of a CSR matrix, in its own memory."""
+    """The consecutive rows `place` of a CSR matrix, as a view of its entries and not a copy."""
 
     place: slice
     matrix: sparse.csr_array
@@ -30,7 +31,7 @@ class _Half(NamedTuple):
 
 
 class Products:
-    """Xv and Xᵀu, for a dense, CSR or CSC matrix X."""
+    """Computes Xv and Xᵀu, for a dense, CSR or CSC matrix X."""
 
     def __init__(self, X: Any) -> None:
         self._X = X
@@ -52,9 +53,11 @@ class Products:
         return self._summed(u) if self._by_rows else self._stacked(u)
 
     def _stacked(self, v: FloatArray) -> FloatArray:
+        """Multiply by the matrix that was split. Each half gives its own entries of the result."""
         return np.concatenate(self._on_both(lambda half: half.matrix @ v))
 
     def _summed(self, u: FloatArray) -> FloatArray:
+        """Multiply by the transpose of the matrix that was split. The halves' results add up."""
         total, other = self._on_both(lambda half: half.transposed @ u[half.place])
         total += other
         return total
@@ -70,9 +73,10 @@ class Products:
 
 @contextmanager
 def second_thread(X: Matrix) -> Iterator[None]:
-    """Let `Products` use a second thread meanwhile, unless the user has limited BLAS to one.
+    """Let `Products` use a second thread within the block, if X is large and sparse.
 
-    threadpoolctl, OMP_NUM_THREADS, joblib's workers and our studies all set that limit.
+    BLAS is held to one thread meanwhile. If it is limited to one already, no thread is started.
+    threadpoolctl, OMP_NUM_THREADS, joblib's workers and our studies can all set that limit.
     """
     if not _is_large(X) or _pool.get() is not None or blas_threads() == 1:
         yield
@@ -91,7 +95,7 @@ def _is_large(X: Matrix) -> bool:
 
 
 def _split(X: sparse.csr_array) -> list[_Half]:
-    """Two halves with about as many entries each."""
+    """Split the rows into two halves with about the same number of stored entries."""
     n, d = X.shape
     middle = int(X.indptr.searchsorted(X.nnz // 2))
     halves = []
@@ -102,7 +106,8 @@ def _split(X: sparse.csr_array) -> list[_Half]:
             sparse.csr_array((stop - start, d), dtype=X.dtype),
             sparse.csc_array((d, stop - start), dtype=X.dtype),
         )
-        # The arrays are set afterwards, since scipy's constructors copy a small part of an array.
+        # The matrices are built empty and then given their arrays, because scipy's constructors
+        # would copy any slice that is less than half of the array it views.
         for matrix in (half.matrix, half.transposed):
             matrix.data = X.data[ends[0] : ends[-1]]
             matrix.indices = X.indices[ends[0] : ends[-1]]

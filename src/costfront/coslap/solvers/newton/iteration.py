@@ -19,7 +19,7 @@ from costfront.coslap.solvers.newton.smooth_steps import SmoothSteps
 TOL = 1e-13
 MAX_ITER = 500
 
-_MAX_STALLS = 3  # steps in a row without progress
+_MAX_STALLS = 3  # The solve ends after this many consecutive steps without progress.
 
 # A problem of at least this size starts from the optimum of a sample of its rows.
 _MANY_ROWS = 5000
@@ -56,7 +56,11 @@ def descend(
     max_iter: int = MAX_ITER,
     callback: Callable[[FloatArray], object] | None = None,
 ) -> Proposal:
-    """Step on from a point. `steps` holds the objective, and what earlier steps found out of it."""
+    """Take Newton steps from `point` until the error is at most tol × f, or stops falling.
+
+    `steps` holds the objective and the state that carries over between steps, such as a factor.
+    The result has `hit_limit` set if `max_iter` steps were not enough.
+    """
     gradient = steps.f.gradient(point)
     decrement = np.inf
     least_error = np.inf
@@ -88,7 +92,11 @@ def descend(
 
 
 def best_start(f: Objective, w0: FloatArray | None, max_iter: int) -> Point:
-    """The better of w0 and the default start. For many rows that is the optimum of a sample."""
+    """Choose the starting point.
+
+    A given w0 is projected onto the bounds, and is used if f is lower there than at `f.start()`.
+    Without w0, a dense problem with many rows starts from a rough optimum of a sample of them.
+    """
     if w0 is not None:
         default = f.at(f.start())
         given = f.at(f.project(w0))
@@ -100,7 +108,7 @@ def best_start(f: Objective, w0: FloatArray | None, max_iter: int) -> Point:
         # A sample that missed an outlier can do worse than w = 0, where each row's loss is log 2.
         if point.value < np.log(2) * f.loss.total:
             return point
-    return f.point(f.start())  # Its pass is counted with the first gradient.
+    return f.point(f.start())  # The meter counts this and the first gradient as one pass.
 
 
 def _sample(f: Objective) -> Objective | None:
@@ -112,7 +120,7 @@ def _sample(f: Objective) -> Objective | None:
         return None
     wanted = max(int(3 * np.sqrt(n * d)), 30 * d)
     per_class = min(wanted, n // 8)
-    if per_class < 3 * d:  # too few to place d coefficients
+    if per_class < 3 * d:  # So few rows could not estimate d coefficients.
         return None
 
     loss = f.loss

@@ -25,9 +25,10 @@ class Iterate(NamedTuple):
 def backtrack(f: Objective, point: Point, target: FloatArray, decrement: float) -> Iterate | None:
     """Halve the step to `target` until f falls enough, up to rounding. None if it never does."""
     length = 1.0
-    w = target  # not point.w plus a step, which could miss an exact zero or a bound
+    w = target  # Adding a step to point.w instead could miss an exact zero or a bound by rounding.
     for _ in range(MAX_HALVINGS):
-        trial = f.point(w)  # Its pass is counted with the gradient, or below if it is refused.
+        # The meter counts one pass for each trial: in `f.gradient` if it is accepted, else below.
+        trial = f.point(w)
         required = SUFFICIENT_DECREASE * length * decrement
         if trial.value <= point.value * (1 + ROUNDING) - required:
             return Iterate(trial, f.gradient(trial), decrement)

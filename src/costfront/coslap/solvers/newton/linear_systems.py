@@ -11,7 +11,8 @@ from costfront.coslap.objective.function import Hessian
 MAX_CG_STEPS = 2000
 LEAST_DIAGONAL = 1e-100  # stands in for the 0 of a column without curvature
 
-# Where rounding has made a matrix indefinite, so large a share of its diagonal is added to it.
+# If rounding has made a matrix indefinite, a multiple of its diagonal is added to it. The multiple
+# starts at the first value, and grows tenfold after each failure while it is below the second.
 _FIRST_DAMPING = 1e-15
 _MAX_DAMPING = 1e3
 
@@ -22,7 +23,11 @@ Operator = Callable[[FloatArray], FloatArray]
 
 
 def cholesky_factor(matrix: FloatArray) -> FloatArray:
-    """An upper triangle R with RᵀR = matrix, whose diagonal is raised if that is not definite."""
+    """Return an array whose upper triangle R has RᵀR = matrix. The rest of it is not zeroed.
+
+    If `matrix` is not positive definite, its diagonal is raised in place and it is factored again.
+    If the largest damping fails too, the unfinished factor is returned without an error.
+    """
     # LAPACK is called directly, since scipy's checks take longer than a small factor does.
     factor, failed = lapack.dpotrf(matrix.T, clean=False)
     damping = _FIRST_DAMPING
@@ -41,7 +46,11 @@ def cholesky_solver(matrix: FloatArray) -> Operator:
 def conjugate_gradients(
     product: Operator, right: FloatArray, precondition: Operator, accuracy: float, max_steps: float
 ) -> tuple[FloatArray, int]:
-    """Solve to a relative residual of `accuracy`. Also gives the steps taken."""
+    """Solve product(x) = right, starting from 0, and return x and the number of steps taken.
+
+    It stops at a relative residual of `accuracy`, after `max_steps` steps, or at a direction whose
+    curvature is not positive.
+    """
     x = np.zeros_like(right)
     residual = right.copy()
     goal = accuracy**2 * (right @ right)
@@ -69,11 +78,14 @@ def conjugate_gradients(
 def diagonal_solver(
     hessian: Hessian, added: FloatArray | float, free: BoolArray | bool
 ) -> Operator:
-    """A preconditioner for the Hessian plus a diagonal, on the free variables.
+    """Build a diagonal-plus-rank-one preconditioner for the Hessian plus the diagonal `added`.
 
-    The Hessian is that of the centred columns, plus the outer product of the columns' means. This
-    solves with the diagonal of the first part, and the whole of the second. Sparse columns cannot
-    be centred, and their common mean is by far the Hessian's steepest direction.
+    `free` marks the variables that may move, and True stands for all of them.
+
+    The Hessian is that of the centred columns, plus a multiple of the outer product of the columns'
+    means, which are weighted by the rows' curvatures. The preconditioner keeps the diagonal of the
+    first part and the whole of the second. The second matters because sparse columns cannot be
+    centred in the data, and their mean is then by far the direction of greatest curvature.
     """
     d = hessian.rows.d
     total = max(hessian.curvatures.sum(), _TINY)
@@ -89,7 +101,7 @@ def diagonal_solver(
         return lambda residual: scale * residual - weight * (scaled_mean @ residual) * scaled_mean
 
     def solve(residual: FloatArray) -> FloatArray:
-        """Eliminating the intercept leaves the centred columns alone."""
+        """Eliminate the intercept, which leaves a diagonal system in the centred columns."""
         solution = np.empty_like(residual)
         coef = np.multiply(mean, -residual[-1], out=solution[:-1])
         coef += residual[:-1]

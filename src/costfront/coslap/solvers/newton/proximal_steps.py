@@ -7,10 +7,11 @@ steepest of those that are held at 0 or at a bound.
 The model is minimised face by face. A *face* is a box in which no coefficient changes its sign or
 leaves its bounds. The L1 term is linear there, so the best step solves a linear system.
 
-Two things keep a step from going too far. *Damping* adds a share of the Hessian's diagonal to it,
-for columns that are nearly collinear. And rows with huge margins, where the loss is so straight
-that the Hessian does not see its bend ahead, get a share of the curvature of a *majorant*: the
-quadratic of Jaakkola and Jordan (2000), which lies above the row's loss everywhere.
+Two things keep a step from going too far. *Damping* adds a multiple of the Hessian's diagonal to
+the Hessian, which helps where columns are nearly collinear. And where needed, every row gets a
+share of the curvature of a *majorant*: the quadratic of Jaakkola and Jordan (2000), which lies
+above the row's loss everywhere. That helps at huge margins, where the loss is almost linear and its
+own curvature gives no warning of the bend near 0.
 """
 
 from dataclasses import replace
@@ -31,17 +32,19 @@ from costfront.coslap.solvers.newton.linear_systems import (
     diagonal_solver,
 )
 
-_FEW = 48  # So many coefficients may join the working set, or as many as are free already.
+# In one step this many coefficients may join the working set, or as many as are free already if
+# that is more. A problem with no more coefficients than this works on all of them.
+_FEW = 48
 _LEAST_PRODUCTS = 30  # A step without a matrix is expected to take at least so many products.
 
 _FIRST_DAMPING = 1e-2
 _LEAST_DAMPING = 1e-15
-_DAMPING_CUT = 100  # divides the damping after a step that it held back
+_DAMPING_CUT = 100  # After damping has held a step back, later steps get this many times less.
 
-# The majorant's share is 0 at first, unless some margin is below minus this.
+# The majorant's share starts at 1 if some margin is below -_HUGE_MARGIN, and at 0 otherwise.
 _HUGE_MARGIN = 30.0
 # A step is distrusted if its decrement exceeds this multiple of f. It is then computed again with
-# at least the first share of the majorant.
+# a larger share of the majorant, of at least _FIRST_MAJORANT.
 _MOST_DECREMENT = 10
 _FIRST_MAJORANT = 1e-3
 _LEAST_MAJORANT = 1e-8
@@ -50,21 +53,26 @@ _MAJORANT_DECAY = 3  # divides it after any other step
 
 # A generous bound on the rounding error of a coefficient's gradient, relative to its column's norm.
 _GRADIENT_ROUNDING = 1e-13
-_NEGLIGIBLE_ROUNDING = 1e-7  # as a share of the L1 weight
+_NEGLIGIBLE_ROUNDING = 1e-7  # A rounding error below this share of the L1 weight is ignored.
 
-_ROUGHEST = 0.3  # A model is minimised until its subgradient has shrunk by at least this factor.
-_MAX_FACES = 100  # for one model
+# A model is minimised until its subgradient's norm is at most this share of what it was at first.
+# This is also the smallest relative residual that is asked of the linear system on one face.
+_ROUGHEST = 0.3
+_MAX_FACES = 100  # The minimisation of one model visits at most this many faces.
 _MAX_BACKTRACKS = 50
 _JUST_PAST = 1 + 1e-12
 
 
 class ProximalSteps:
-    """The steps of one solve."""
+    """Computes the proximal Newton steps of one solve, adapting the damping and the majorant.
+
+    `separable` is the part of f that is not smooth: the L1 term and the bounds.
+    """
 
     def __init__(self, f: Objective, separable: Separable) -> None:
         self.f = f
         self.separable = separable
-        self.first_norm = 0.0  # of the subgradient
+        self.first_norm = 0.0  # The first step sets this to the norm of its subgradient.
         self.most_damping = _FIRST_DAMPING
         self.products = _LEAST_PRODUCTS  # the most that a step has taken
         self.majorant_share: float | None = None
@@ -74,7 +82,10 @@ class ProximalSteps:
         self.f = f
 
     def error(self, point: Point, gradient: FloatArray, goal: float) -> float:
-        """The gap. That costs a pass, so a free part of it serves while it is above the goal."""
+        """Return the duality gap, or a rough estimate of it while that exceeds the goal.
+
+        The gap costs a pass over the rows, whereas the estimate reuses the gradient.
+        """
         rough = rough_gap(self.f, self.separable, point, gradient)
         if rough > goal:
             return rough
@@ -82,7 +93,10 @@ class ProximalSteps:
         return duality_gap(self.f, point)
 
     def advance(self, point: Point, gradient: FloatArray, reduction: float) -> Iterate | None:
-        """The next iterate, or None if none is lower. `reduction` is the goal over the error."""
+        """Return the next iterate, or None if the line search fails.
+
+        `reduction` is goal / error, the factor by which the error has yet to shrink.
+        """
         w = point.w
         d = self.f.rows.d
         subgradient = self.separable.steepest(w, gradient)
@@ -101,7 +115,8 @@ class ProximalSteps:
         # Damping that fades with the subgradient keeps steps finite where columns are collinear.
         damping = max(min(_FIRST_DAMPING * remaining, self.most_damping), _LEAST_DAMPING)
         model = _DampedHessian(hessian, damping, budget=self.products)
-        # Convergence is superlinear at the first of these, and the second already ends the solve.
+        # An accuracy of √remaining keeps convergence superlinear. But 0.3 × reduction should
+        # already reach the goal, so the model is never minimised more finely than that.
         accuracy = min(_ROUGHEST, max(np.sqrt(remaining), 0.3 * reduction))
         separable = _clear_of_rounding(self.separable.keep(working), model.diagonal)
         target = w.copy()
@@ -197,10 +212,11 @@ class _DampedHessian:
 
 
 def _clear_of_rounding(separable: Separable, diagonal: FloatArray) -> Separable:
-    """Lower the L1 weight of each huge column by as much as its gradient can be rounded.
+    """Lower the L1 weight of each column of huge norm by the rounding error of its gradient.
 
-    Without a ridge term, the gap grows with the share by which any gradient exceeds its L1 weight.
-    To stay just below the weight costs next to nothing, since a huge column's coefficient is tiny.
+    At the optimum, a free coefficient's gradient is as large as its L1 weight, so rounding can push
+    it above the weight. Without a ridge term, the duality gap grows with that relative excess.
+    Aiming just below the weight costs next to nothing, since such a column's coefficient is tiny.
     """
     margin = np.minimum(_GRADIENT_ROUNDING * np.sqrt(diagonal), separable.l1 / 2)
     margin[margin < _NEGLIGIBLE_ROUNDING * separable.l1] = 0
@@ -259,7 +275,7 @@ def _minimise(
 
 
 def _first_edge(x: FloatArray, step: FloatArray, lower: FloatArray, upper: FloatArray) -> float:
-    """The length that goes just past a box's first edge, so that clipping lands exactly on it."""
+    """Return the step length just past the box's first edge, so clipping lands exactly on it."""
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         room = (np.where(step < 0, lower, upper) - x) / step
     return room.min(initial=np.inf, where=room > 0) * _JUST_PAST

@@ -17,16 +17,20 @@ from costfront.coslap.objective.products import Products
 from costfront.coslap.solvers.newton.linear_systems import Operator
 
 _LEAST_ENTRIES = 2**18  # A smaller matrix stays in the cache, so halving it gains nothing.
-_MAX_CONDITION = 1e6  # of the Hessian. A worse one would magnify the rounding past 1.
-_RANGE = 1e8  # The rows' norm must be within this factor of 1, or products could overflow.
-_LEAST_CURVATURE = 1e-12  # as a share of the greatest. Less makes slow subnormal numbers.
+# A Hessian with a larger condition number could magnify the rounding until it swamps the step.
+_MAX_CONDITION = 1e6
+_RANGE = 1e8  # X's Frobenius norm must be within this factor of 1, or products could overflow.
+# Each row's curvature is raised to at least this share of the greatest, since smaller ones lead to
+# subnormal numbers, which are slow.
+_LEAST_CURVATURE = 1e-12
 
 
 class SinglePrecision:
-    """A copy of the rows, and of the graph term where that is a matrix."""
+    """Holds float32 copies of the rows and, where it is stored as a matrix, of the graph term."""
 
     @staticmethod
     def suits(f: Objective) -> bool:
+        """Whether f is large enough to gain from float32, and well enough conditioned for it."""
         rows = f.rows
         if n_stored(rows.X) < _LEAST_ENTRIES or not 1 / _RANGE < rows.norm < _RANGE:
             return False
@@ -46,12 +50,13 @@ class SinglePrecision:
         self.graph_matrix = None
         if isinstance(f.quadratic.graph, MatrixTerm):
             self.quadratic = f.quadratic._replace(graph=None)
-            # The graph matrix may have any size. Relative to the ridge, `suits` has bounded it.
+            # The graph term's entries could overflow float32. They are stored divided by λ_H,
+            # since `suits` has bounded that ratio.
             relative_weight = f.quadratic.lambda_g / f.quadratic.lambda_h
             self.graph_matrix = (relative_weight * f.quadratic.graph.matrix).astype(np.float32)
 
     def product(self, hessian: Hessian) -> Operator:
-        """What `hessian.dot` is, to about seven digits."""
+        """Return a function that computes `hessian.dot` to about seven digits."""
         rows = hessian.rows
         greatest = hessian.curvatures.max() or 1.0
         curvatures = np.maximum(hessian.curvatures / greatest, _LEAST_CURVATURE).astype(np.float32)

@@ -19,7 +19,7 @@ from costfront.coslap.solvers.newton.single_precision import SinglePrecision
 
 # Where a factor costs fewer products than this, conjugate gradients cannot be quicker.
 _CHEAP_FACTOR = 3
-# Up to this typical norm of a row, the intercept's gradient needs no extra weight in the error.
+# The intercept's gradient gets extra weight in the error if the rows' RMS norm exceeds this.
 _SHORT_ROW = 30
 # The diagonal preconditioner is computed anew after a system that took more products than this.
 _FEW_PRODUCTS = 30
@@ -27,16 +27,18 @@ _FEW_PRODUCTS = 30
 # times smaller than the decrement before.
 _SHORT_STEP = 3e-3
 _FAST_FALL = 100
-_RAISE = 3  # times its median is added to the diagonal preconditioner
-_MEDIAN_SAMPLE = 1000  # entries of the diagonal
-_ROUGHEST = 0.3  # the largest relative residual to which a system is solved
+_RAISE = 3  # The preconditioner adds this multiple of the Hessian's median diagonal entry.
+_MEDIAN_SAMPLE = 1000  # That median is taken over at most this many evenly spaced entries.
+# A system is solved to at most this relative residual, unless a larger one would reach the goal.
+_ROUGHEST = 0.3
 
 
 class SmoothSteps:
-    """The steps of one solve.
+    """Computes the Newton steps of one smooth solve, and keeps what later steps can reuse.
 
-    Each Newton system is solved by conjugate gradients, until they have cost as much as a Cholesky
-    factor would. Then the factor is made, and it preconditions the later systems.
+    The Newton systems are solved by conjugate gradients, until together they have cost as much as a
+    Cholesky factor would. Then the factor is made, it preconditions the later systems, and the
+    count starts again. Where a factor is very cheap, every system is solved directly instead.
     """
 
     def __init__(self, f: Objective) -> None:
@@ -48,7 +50,7 @@ class SmoothSteps:
         self.last_products = 0  # products for the last system
         self.factor: Operator | None = None
         self.diagonal: Operator | None = None
-        self.first_norm = 0.0  # of the gradient
+        self.first_norm = 0.0  # The first iterative step sets this to the norm of its gradient.
         self.last_decrement = np.inf
         self.earlier_decrement = np.inf
 
@@ -59,18 +61,26 @@ class SmoothSteps:
         self.earlier_decrement = np.inf
 
     def error(self, point: Point, gradient: FloatArray, goal: float) -> float:
-        """‖∇f‖² / 4λ_H, which is the gap where there is no intercept."""
+        """Estimate the gap as ‖∇f‖² / (4 min(λ_H, 1)).
+
+        Without an intercept f is 2λ_H-strongly convex, so this is an upper bound on the gap. `goal`
+        is unused, and is there to match `ProximalSteps.error`.
+        """
         rows = self.f.rows
         squared = float(gradient @ gradient)
         if rows.has_intercept:
-            # The proof of the gap shifts the rows' residuals until the intercept's gradient is 0.
-            # That moves the other gradients by about the intercept's, times the norm of a row.
+            # `duality_gap`, which certifies the answer, rescales the rows' residuals until the
+            # intercept's gradient is 0. That moves the coefficients' gradient by about the
+            # intercept's gradient times the norm of a row.
             row_length = rows.norm / np.sqrt(rows.n)
             squared = max(squared, (gradient[-1] * row_length / _SHORT_ROW) ** 2)
         return squared / (4 * min(self.f.quadratic.lambda_h, 1))
 
     def advance(self, point: Point, gradient: FloatArray, reduction: float) -> Iterate | None:
-        """The next iterate, or None if none is lower. `reduction` is the goal over the error."""
+        """Return the next iterate, or None if the line search fails.
+
+        `reduction` is goal / error, the factor by which the error has yet to shrink.
+        """
         if self.factor_cost < _CHEAP_FACTOR:
             step = self._direct(point, gradient)
         else:
@@ -119,7 +129,8 @@ class SmoothSteps:
 
     def _cheap_preconditioner(self, hessian: Hessian) -> Operator:
         if self.diagonal is None or self.last_products > _FEW_PRODUCTS:
-            # A rare column's entry is raised, since to scale it up in full would cost steps.
+            # A column with few nonzeros has a tiny diagonal entry, and dividing by that would slow
+            # conjugate gradients down. Adding a constant to every entry limits the scaling.
             diagonal = hessian.diagonal
             typical = np.median(diagonal[:: len(diagonal) // _MEDIAN_SAMPLE + 1])
             self.diagonal = diagonal_solver(hessian, _RAISE * typical, free=True)
