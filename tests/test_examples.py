@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import costfront as cf
@@ -104,6 +105,15 @@ def test_no_script_is_left_out():
     "page", [slow_if(page.name == "README.md", page) for page in PAGES], ids=lambda page: page.name
 )
 def test_page(page, capsys):
+    run_page(page, capsys)
+
+
+def test_the_guide_on_deciding_takes_a_file_in_which_every_row_has_a_label(capsys):
+    pd.read_csv("ships.csv").dropna(subset="detained").to_csv("ships.csv", index=False)
+    run_page(ROOT / "docs/deciding.md", capsys)
+
+
+def run_page(page, capsys):
     """A line that ends in the comment `prints ...` must print just that."""
     blocks = re.findall(r"(?ms)^```(python|toml)\n(.*?)^```", page.read_text("utf-8"))
     scope = {"__name__": "__main__"}

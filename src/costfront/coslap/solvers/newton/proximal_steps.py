@@ -251,7 +251,7 @@ def _minimise(
         if settled or np.linalg.norm(subgradient[free]) <= goal / 2:
             free |= subgradient != 0
         # The face may yet change, so the system is solved only roughly.
-        residual = min(max(goal / norm / 2, _ROUGHEST), 0.5)
+        residual = max(goal / norm / 2, _ROUGHEST)
         step = -model.solve(subgradient, free, residual)
 
         # Shorten the step, clipped to the face, until the model falls. The length that reaches
