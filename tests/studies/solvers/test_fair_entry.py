@@ -71,12 +71,15 @@ def test_the_last_rerun_fills_the_budget(trace, budget):
     assert_all_tie(table, metric="gap")
 
 
-def test_by_name_and_inside_a_function():
+@pytest.mark.parametrize("name", ["newton", "fista", "scipy:L-BFGS-B"])
+def test_by_name_and_inside_a_function(name):
     def inside(problem, callback=None):
-        return problem.solve("newton", callback=callback)
+        return problem.solve(name, callback=callback)
 
-    for trace in (True, False):
-        assert_all_tie(compare_solvers(PROBLEMS, ["newton", inside], trace=trace), metric="passes")
+    assert_all_tie(compare_solvers(PROBLEMS, [name, inside]), metric="passes")
+    traces = compare_solvers(PROBLEMS, [name, inside], trace=True)
+    assert_all_tie(traces, metric="passes", tol=1e-11)
+    assert not summarize(traces, metric="passes", tol=1e-11)["failed"].any()
 
 
 def test_in_one_call_and_in_two():

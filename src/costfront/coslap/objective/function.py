@@ -27,6 +27,8 @@ class Meter:
         self.rows = 0
         self.check = check
         self.deadline = deadline  # in seconds, for a cone solver, which never calls `read`
+        self.is_traced = False  # whether the study scores every iterate
+        self.has_budget = False  # whether it limits the run's passes or time
         self.was_bypassed = False  # whether the solver took the matrix of rows itself
 
     @property

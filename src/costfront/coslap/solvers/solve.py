@@ -1,5 +1,6 @@
 """What `solve` does: find the solver, see that it can take the problem, run it and score it."""
 
+import sys
 from collections.abc import Callable, Mapping
 from functools import partial
 from time import perf_counter
@@ -13,6 +14,7 @@ from costfront.common.conditions import TooLargeError
 from costfront.common.method import has_options
 from costfront.common.types import FloatArray
 from costfront.coslap.matrices import MAX_DENSE_FEATURES
+from costfront.coslap.objective.function import Meter
 from costfront.coslap.posing.cvxpy_internals import CvxpySolver
 from costfront.coslap.solution import Proposal, Solution, proves_optimal
 from costfront.coslap.solvers import first_order, scipy_methods, sklearn_solvers
@@ -56,6 +58,7 @@ def propose(
         options = {**own_options, **options}
     entry = find_solver(solver, problem)
     check_able(entry, program)
+    options = _defaults_in_a_trace(entry, program.f.meter, options) | options
 
     started = perf_counter()
     proposal = entry.run(program, **options)
@@ -73,6 +76,22 @@ def propose(
         # A loose tolerance asks for a quick answer, which a second solve for the gap would undo.
         enough = min(max(TIGHT, 4 * options.get("tol", 0)), _OPTIMAL_GAP)
     return Attempt(name, x, proposal, solve_time, enough)
+
+
+def _defaults_in_a_trace(entry: Entry, meter: Meter, options: dict[str, Any]) -> dict[str, Any]:
+    """A trace may be read at any accuracy, so a traced solver must not stop at a default of ours.
+
+    It is traced through its callback or, if it has none, by reruns that limit its iterations. That
+    holds whether the study calls it by name or a user's function does.
+    """
+    limit = entry.iteration_limit[0] if entry.iteration_limit else None
+    traced_by = "callback" if entry.has_callback else limit
+    if not meter.is_traced or traced_by is None or options.get(traced_by) is None:
+        return {}
+    defaults: dict[str, Any] = dict(entry.finest)
+    if meter.has_budget and limit:
+        defaults[limit] = sys.maxsize
+    return defaults
 
 
 def judge(program: Program, attempt: Attempt) -> Solution:

@@ -1,6 +1,5 @@
 """How one solver is run on one problem, and scored."""
 
-import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -178,11 +177,6 @@ class SolverProtocol:
             offers["callback"] = callback
         if entry.takes_seed and seed is not None:
             offers["seed"] = seed
-        # A trace may be read at any accuracy, so a solver must not stop at a default of ours.
-        if self.trace:
-            offers |= entry.finest
-            if has_budget and entry.has_callback and entry.iteration_limit:
-                offers[entry.iteration_limit[0]] = sys.maxsize
         return offers | method.options
 
 

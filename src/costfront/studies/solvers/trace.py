@@ -49,6 +49,8 @@ class Tracer:
         self._clock = clock
         self._max_passes = np.inf if max_passes is None else max_passes
         self._meter = Meter(self._stop_if_silent, clock.limit)
+        self._meter.is_traced = keep_all
+        self._meter.has_budget = max_passes is not None or clock.limit < np.inf
         self.metered_problem = problem.metered(self._meter)
         self._reported_passes: float | None = None
         self._rows_at_report = 0
