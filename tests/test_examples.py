@@ -59,7 +59,7 @@ SCRIPTS = {
     "algorithms/tradeoff_front.py": r"gradient search +\d+ models lack +[0-4]\.\d+%",
     "solvers/capped_fit.py": r"(?s)newton +optimal.*primal_dual \S+ \S+e-0[345] ",
     "benchmarks/classwise_speed.py --quick": r"(?s)optimal / optimal.*scoring 100 points",
-    "benchmarks/harder_speed.py --quick": "newton is optimal on 1 of 1",
+    "benchmarks/solver_speed.py --quick": r"(?s)sklearn:lbfgs +1 +1 .*FISTA takes \d+ passes",
     "benchmarks/scoring_speed.py --quick": r"own work on those points: -?\d+%",
     "benchmarks/report_speed.py --quick": r"(?s)times the saving.*with 0 runs made again.*ecdf, MB",
     "benchmarks/read_speed.py --quick": "read_dataset",
