@@ -84,7 +84,8 @@ def peers(p: cf.CosLapLRProblem, *names: str) -> dict[str, Peer]:
                 how = {"solver": name, "intercept_scaling": scaling}
                 label = f"liblinear, intercept_scaling={scaling}" if p.fit_intercept else name
                 found[label] = partial(scikit_learn, **how)
-                if not p.l1:
+                # With an intercept and more rows than columns, the dual can take minutes.
+                if not p.l1 and (not p.fit_intercept or p.n_features > len(p.y)):
                     found[f"{label}, dual"] = partial(scikit_learn, dual=True, **how)
         elif library not in LIBRARIES:
             found[name] = partial(scikit_learn, solver=name)
@@ -92,6 +93,11 @@ def peers(p: cf.CosLapLRProblem, *names: str) -> dict[str, Peer]:
             how = {"solver": solver} if solver else {}
             found[name] = partial(LIBRARIES[library], **how)
     return found
+
+
+def is_compiled_late(model: Any, fit: Callable, patience: float) -> bool:
+    """Whether a fit was slow only because numba compiled a part of it that had not run before."""
+    return type(model).__module__.startswith("skglm") and race({"": fit}, 1)[""] <= patience
 
 
 def loosest(peer: Peer, p: cf.CosLapLRProblem, X: Any, y: Any, patience: float) -> tuple[Any, str]:
@@ -106,7 +112,7 @@ def loosest(peer: Peer, p: cf.CosLapLRProblem, X: Any, y: Any, patience: float) 
             model = fit()
         except TypeError as error:  # glum's lbfgs, on scipy 1.18
             return None, f"cannot run here: {error}"
-        if gaps and perf_counter() - started > patience:
+        if perf_counter() - started > patience and not is_compiled_late(model, fit, patience):
             return None, "takes over twice as long as an earlier peer"
         x = np.r_[np.ravel(model.coef_), np.ravel(model.intercept_)][: p.n_variables]
         solution = p.solve(lambda _, x=x: x)
@@ -200,8 +206,9 @@ if not QUICK:
     names = ["liblinear", "skglm", "celer celer-pn", *newest, "saga"]
     contest("l1/splice, no intercept", plain("l1/splice", fit_intercept=False), *names)
 
-# Rows, distinct words, and the words in a row.
+# Rows, distinct words, and the words in a row. Our solver was tuned on the first three alone.
 SIZES = [(4000, 120_000, 400), (20_000, 47_000, 100), (60_000, 5000, 40)]
+SIZES += [(1000, 10_000, 60), (10_000, 30_000, 200)]
 for n, d, words in [(200, 500, 20)] if QUICK else SIZES:
     for penalty, C in [("ridge", 1), ("ridge", 10), ("L1", 1), ("L1", 10)]:
         title = f"Synthetic text, {n:,} x {d:,}, {penalty}, C={C}"

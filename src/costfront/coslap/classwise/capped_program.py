@@ -88,7 +88,7 @@ class CappedProgram(Program):
         return cp.Problem(free.objective, [loss <= scale * self.cap.level, *free.constraints])
 
     def minimise(
-        self, w0: FloatArray | None, tol: float, max_iter: int, callback: Callback
+        self, w0: FloatArray | None, tol: float, max_iter: int, callback: Callback | None
     ) -> Proposal:
         """Weighted fits, with secant steps in log μ towards the one that just meets the cap."""
         proposal, floor = self._follow_path(w0, tol, max_iter, callback)
@@ -102,7 +102,7 @@ class CappedProgram(Program):
         return floor
 
     def _follow_path(
-        self, w0: FloatArray | None, tol: float, max_iter: int, callback: Callback
+        self, w0: FloatArray | None, tol: float, max_iter: int, callback: Callback | None
     ) -> tuple[Proposal, Floor]:
         level = self.cap.level
         path = Path(self._losses, lambda t: np.array([1.0, math.exp(-t)]))
@@ -127,7 +127,8 @@ class CappedProgram(Program):
             is_done = fit_tol == tol and (miss**2 <= tol or (following == t and not was_rough))
             if is_done or n_iter == min(max_iter, _MOST_FITS):
                 break
-            callback(w)
+            if callback is not None:
+                callback(w)
             # The next miss is about the product of the last two misses, so no fit need be finer.
             fit_tol = max(min(fit_tol, (miss * earlier_miss / 30) ** 2), tol)
             # Where the loss is nearly flat, a rough fit can fall on the wrong side of the cap, and
@@ -141,7 +142,8 @@ class CappedProgram(Program):
 
         floor = self._less_cap(path.last_floor(), math.exp(-fit.t))
         w = self._onto_cap(w)
-        callback(w)
+        if callback is not None:
+            callback(w)
         return Proposal(w, n_iter, hit_limit=not is_done and n_iter == max_iter), floor
 
     def score(self, x: FloatArray, enough: float = TIGHT, slack: float = SLACK) -> Score:

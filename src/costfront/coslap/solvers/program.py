@@ -88,15 +88,13 @@ class Program:
         tol = check_number("tol", tol, 0)
         max_iter = check_count("max_iter", max_iter, 0)
 
-        def report(w: FloatArray) -> None:
-            if callback is not None:
-                callback(rows.uncentred(w).copy())
-
+        # Without a callback none is passed on, since working out an iterate can take a product.
+        report = None if callback is None else lambda w: callback(rows.uncentred(w).copy())
         found = self.minimise(w0, tol, max_iter, report)
         return found._replace(x=rows.uncentred(found.x))
 
     def minimise(
-        self, w0: FloatArray | None, tol: float, max_iter: int, callback: Callback
+        self, w0: FloatArray | None, tol: float, max_iter: int, callback: Callback | None
     ) -> Proposal:
         """Newton's method itself, in the centred variables."""
         return minimise(self.f, w0, tol, max_iter, callback)

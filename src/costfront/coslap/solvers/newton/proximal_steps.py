@@ -74,7 +74,7 @@ class ProximalSteps:
         self.separable = separable
         self.first_norm = 0.0  # The first step sets this to the norm of its subgradient.
         self.most_damping = _FIRST_DAMPING
-        self.products = _LEAST_PRODUCTS  # the most that a step has taken
+        self.most_products = _LEAST_PRODUCTS  # that any step has taken
         self.majorant_share: float | None = None
 
     def restart(self, f: Objective) -> None:
@@ -114,17 +114,18 @@ class ProximalSteps:
 
         # Damping that fades with the subgradient keeps steps finite where columns are collinear.
         damping = max(min(_FIRST_DAMPING * remaining, self.most_damping), _LEAST_DAMPING)
-        model = _DampedHessian(hessian, damping, budget=self.products)
+        model = _DampedHessian(hessian, damping, budget=self.most_products)
         # An accuracy of √remaining keeps convergence superlinear. But 0.3 × reduction should
         # already reach the goal, so the model is never minimised more finely than that.
         accuracy = min(_ROUGHEST, max(np.sqrt(remaining), 0.3 * reduction))
         separable = _clear_of_rounding(self.separable.keep(working), model.diagonal)
         target = w.copy()
         target[working] = _minimise(model, separable, w[working], gradient[working], accuracy)
-        self.products = max(self.products, model.products)
+        self.most_products = max(self.most_products, model.n_products)
 
-        change = gradient @ (target - w) + self.separable.l1 @ (np.abs(target) - np.abs(w))
-        decrement = -float(change)
+        move = target[working] - w[working]
+        growth = np.abs(target[working]) - np.abs(w[working])
+        decrement = -float(gradient[working] @ move + self.separable.l1[working] @ growth)
         # f is never negative, so a decrement far above f shows that the model is too flat.
         majorant_share = self.majorant_share or 0.0
         if not decrement <= _MOST_DECREMENT * point.value and majorant_share < 1:
@@ -135,7 +136,6 @@ class ProximalSteps:
 
         # Columns far from 0 are nearly parallel, so the curvature between them is a tiny share of
         # the diagonal. Damping then holds back the steps, and the subgradient never fades.
-        move = (target - w)[working]
         if model.added_diagonal @ move**2 > decrement / 2:
             self.most_damping = damping / _DAMPING_CUT
         better = backtrack(self.f, point, target, decrement)
@@ -177,7 +177,7 @@ class _DampedHessian:
 
     def __init__(self, hessian: Hessian, damping: float, budget: float) -> None:
         self.hessian = hessian
-        self.products = 0
+        self.n_products = 0
         self.matrix = None
         rows = hessian.rows
         if rows.n_variables <= MAX_DENSE_FEATURES and rows.gram_cost() <= budget:
@@ -192,7 +192,7 @@ class _DampedHessian:
     def dot(self, v: FloatArray) -> FloatArray:
         if self.matrix is not None:
             return self.matrix @ v
-        self.products += 1
+        self.n_products += 1
         return self.hessian.dot(v) + self.added_diagonal * v
 
     def solve(self, right: FloatArray, free: BoolArray, accuracy: float) -> FloatArray:
@@ -218,9 +218,9 @@ def _clear_of_rounding(separable: Separable, diagonal: FloatArray) -> Separable:
     it above the weight. Without a ridge term, the duality gap grows with that relative excess.
     Aiming just below the weight costs next to nothing, since such a column's coefficient is tiny.
     """
-    margin = np.minimum(_GRADIENT_ROUNDING * np.sqrt(diagonal), separable.l1 / 2)
-    margin[margin < _NEGLIGIBLE_ROUNDING * separable.l1] = 0
-    return separable._replace(l1=separable.l1 - margin)
+    rounding = np.minimum(_GRADIENT_ROUNDING * np.sqrt(diagonal), separable.l1 / 2)
+    rounding[rounding < _NEGLIGIBLE_ROUNDING * separable.l1] = 0
+    return separable._replace(l1=separable.l1 - rounding)
 
 
 def _minimise(
