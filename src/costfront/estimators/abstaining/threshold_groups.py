@@ -38,7 +38,7 @@ _MOST_THRESHOLDS = 2**22  # in all, when pooled rules are copied out to every gr
 _FEWEST_RARE_ROWS = 10
 _FOLDS = 5
 _RESAMPLES = 1000
-_SURE_ENOUGH = 0.84  # the share of resamples to win, equal to a lead of one standard error
+_SURE_ENOUGH = 0.95  # the share of resamples of the held-out rows in which groups must win
 
 
 def group_column(X: Any, by: Any) -> Any:
