@@ -49,7 +49,7 @@ def test_the_kernel_s_risks_add_up_to_the_positives():
 
 
 def test_wide_noise_gives_about_the_constant_risk():
-    X = sparse.random_array((1200, 3000), density=0.01, format="csr", rng=0) * 10
+    X = sparse.random_array((1200, 3000), density=0.01, format="csr", random_state=0) * 10
     y = np.arange(1200) % 5 == 0
     risk = cf.CosLapLR(lambda_g=0).fit(X[:600], y[:600]).predict_risk(X[600:])
     assert log_loss(y[600:], risk) < 1.02 * log_loss(y[600:], np.full(600, 0.2))
