@@ -124,3 +124,38 @@ def test_a_mistake_is_refused_before_any_run(problems, options, message, tmp_pat
     with pytest.raises(TypeError, match=message):
         cf.benchmark(problems, random_search, tmp_path / "out", **options)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_solver_that_only_reports_is_judged_by_its_last_gap(tmp_path):
+    def few_steps(problem, callback):
+        x = np.zeros(problem.n_variables)
+        for _ in range(20):
+            x = x - problem.gradient(x) / problem.lipschitz
+            callback(x)
+
+    how = {"rivals": ["newton"], "time_limit": None}
+    table = cf.benchmark("coslap/breast-cancer", few_steps, tmp_path, **how)
+    own = table.query("solver == 'few_steps'")
+    assert own["error"].isna().all()
+    assert own["iteration"].max() == 20
+    assert "few_steps ranks 2nd of 2 by " in (tmp_path / "index.html").read_text("utf-8")
+
+
+def test_rivals_go_by_name_and_failures_are_printed(tmp_path, capsys):
+    def broken(task, seed):
+        raise RuntimeError("no luck")
+
+    how = {"seeds": [0], "n_evals": 100, "n_jobs": 1}
+    table = cf.benchmark("grouped/cmc-age", broken, tmp_path, rivals=["NSGA-II"], **how)
+    assert table.set_index("algorithm")["error"].isna().to_dict() == {
+        "broken": False,
+        "NSGA-II": True,
+    }
+    assert (
+        "broken failed in 1 of 1 run, on grouped/cmc-age. RuntimeError: no luck"
+        in capsys.readouterr().err
+    )
+    with pytest.raises(ValueError, match="No rival algorithm is named 'NSGA2'"):
+        cf.benchmark("grouped/cmc-age", broken, tmp_path, rivals=["NSGA2"], **how)
+    with pytest.raises(ValueError, match="newtn"):
+        cf.benchmark("coslap/breast-cancer", "fista", tmp_path, rivals=["newtn"])

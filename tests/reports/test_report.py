@@ -62,7 +62,8 @@ def test_the_verdict_says_whom_a_method_beats_and_who_beats_it(tmp_path, drawn):
 
 def test_with_too_few_instances_it_gives_their_signs_and_says_what_a_test_takes(tmp_path, drawn):
     text = text_of(cf.report(runs({"NSGA-II": 0.2, "mine": 0.5}, ["a", "b"]), tmp_path))
-    assert "It beats NSGA-II on every instance. A test of that rank would take 6 instances" in text
+    assert "at a time, it beats NSGA-II on every instance. A test that corrects" in text
+    assert "would take 6 instances" in text
 
 
 def test_names_stay_text_and_decide_no_path(tmp_path):

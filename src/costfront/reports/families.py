@@ -13,6 +13,7 @@ from costfront.studies.analysis.metrics import find_metric
 from costfront.studies.analysis.verdicts import Ranking
 
 OWN = "own"  # the family of the problems that are not in the suite
+_SHORT_OF_OPTIMAL = ("user_limit", "optimal_inaccurate")
 
 
 class View(NamedTuple):
@@ -50,12 +51,19 @@ class Family:
 
     @cached_property
     def views(self) -> list[View]:
-        """Solvers by time and by passes, or else by gap. Algorithms by their hypervolume."""
+        """Algorithms by their hypervolume, and solvers by their cost of reaching the optimum.
+
+        Solvers are also judged by their last gap, where the user's fall short or there is no cost.
+        """
         metrics = ("time", "passes") if self.study.of_solvers else ("hv_ratio", "anytime")
         views = [self._view(metric) for metric in metrics]
-        if self.study.of_solvers and not any(views):
-            views = [self._view("gap")]
+        if self.study.of_solvers and (not any(views) or self._yours_fall_short()):
+            views.append(self._view("gap"))
         return [view for view in views if view]
+
+    def _yours_fall_short(self) -> bool:
+        own = self.runs[self.runs[self.column].isin(self.yours)]
+        return "status" in own and bool(own["status"].isin(_SHORT_OF_OPTIMAL).any())
 
     def _view(self, metric: str) -> View | None:
         try:

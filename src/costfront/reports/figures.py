@@ -20,12 +20,14 @@ class Figure(NamedTuple):
 def of_family(family: Family) -> Iterator[Figure]:
     contests = [view for view in family.views if view.ranking and len(view.ranking.mean_ranks) > 1]
     for view in contests:
-        yield Figure(
-            f"{family.kind}-{view.metric}-ranks",
-            f"Mean ranks by {view.words}. A bar joins methods that the tests do not tell apart.",
-            partial(plots.critical_difference, view.ranked, metric=view.metric),
-        )
-    for view in contests if family.study.of_solvers else ():
+        if view.ranking and view.ranking.n_blocks > 1:
+            yield Figure(
+                f"{family.kind}-{view.metric}-ranks",
+                f"Mean ranks by {view.words}. A bar joins methods that Nemenyi's test does not "
+                "tell apart. It covers all pairs, so it is more cautious than the table's tests.",
+                partial(plots.critical_difference, view.ranked, metric=view.metric),
+            )
+    for view in (view for view in contests if view.metric in ("time", "passes")):
         yield Figure(
             f"{family.kind}-{view.metric}-profile",
             f"Performance profile of the {view.words}. Higher and further left is better.",
@@ -57,7 +59,7 @@ def of_instance(family: Family, number: int, runs: pd.DataFrame) -> Iterator[Fig
         if len(counted):
             yield Figure(
                 f"{name}-{view.metric}-curves",
-                f"The {distance}: the median over the seeds. Lower is better.",
+                f"The {distance}: the median of the runs that did not crash. Lower is better.",
                 partial(plots.convergence, counted, x=x),
             )
 

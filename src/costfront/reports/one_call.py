@@ -13,12 +13,15 @@ from costfront.common.checks import check_flag, listing
 from costfront.common.method import Method
 from costfront.common.types import Algorithm
 from costfront.coslap.base import ConvexProblem
-from costfront.coslap.solvers.solve import SolverWithOptions
+from costfront.coslap.solvers.solve import SolverWithOptions, find_solver
 from costfront.multiobjective.pymoo_base import Problem
 from costfront.reports.files import check_folder, report
 from costfront.reports.rivals import default_rivals, published_rivals
+from costfront.reports.sentences import failures
 from costfront.studies.algorithms.compare import compare_algorithms, with_details
 from costfront.studies.algorithms.published import checkpoints_to
+from costfront.studies.analysis.checked_table import check_table
+from costfront.studies.rivals import GRADIENT_RIVALS, RIVALS
 from costfront.studies.runner.inputs import (
     Named,
     OneOrMany,
@@ -56,10 +59,10 @@ def benchmark(
         Yours, as `studies.compare_algorithms` or `studies.compare_solvers` takes them.
     folder : path
         For the files of `report`, and for the cache.
-    rivals : bool or dict
+    rivals : bool, dict or list
         An algorithm's rivals come from `studies.published` where that has the instance under the
         same protocol. Elsewhere, and for solvers always, each is run here on the problems that it
-        takes. False leaves them out, and a dict of methods replaces them.
+        takes. False leaves them out, and methods, or the names of some rivals, replace them.
     **options
         Those of the study, such as `seeds` or `n_evals`. By default algorithms run on all cores.
         Solvers run one at a time, with a trace, the seed 0 and a `time_limit` of 5 seconds.
@@ -90,7 +93,7 @@ def benchmark(
     column = "solver" if convex else "algorithm"
     study: Callable[..., pd.DataFrame] = compare_solvers if convex else with_details
     settings = _settings(column, {"cache": folder / "cache"} | options)
-    own = _as_given(label_methods("methods", methods))
+    own = _as_given(label_methods("methods", methods), column)
 
     # Problems with the same rivals share a study. Where a front is not known, all runs of a
     # problem must be in one study, since they are scored against the best that any found.
@@ -100,7 +103,7 @@ def benchmark(
         tables += stored.values()
         to_run = {name: {} if name in stored else default_rivals(built[name]) for name in built}
     else:
-        chosen = _as_given(label_methods("rivals", rivals)) if rivals else {}
+        chosen = _as_given(label_methods("rivals", rivals), column) if rivals else {}
         to_run = dict.fromkeys(built, chosen)
     groups = defaultdict(list)
     for name, its_rivals in to_run.items():
@@ -117,6 +120,8 @@ def benchmark(
         tables.insert(0, study({name: built[name] for name in names}, own | others, **settings))
 
     table = _joined(tables, list(built), column, list(own))
+    for sentence, errors in failures(check_table(table), list(own)):
+        print(sentence, errors[0], file=sys.stderr)
     print(f"The report is at {report(table, folder)}")
     return table
 
@@ -140,8 +145,23 @@ def _settings(column: str, options: Mapping[str, object]) -> dict[str, Any]:
     return settings
 
 
-def _as_given(methods: dict[str, Method]) -> dict[str, Any]:
-    return {label: (method.optimizer, method.options) for label, method in methods.items()}
+def _as_given(methods: dict[str, Method], column: str) -> dict[str, Any]:
+    """Pairs of a method and its options. A wrong name is refused here, before anything has run."""
+    algorithms = RIVALS | GRADIENT_RIVALS
+    pairs = {}
+    for label, method in methods.items():
+        optimizer = method.optimizer
+        if column == "solver":
+            find_solver(optimizer)
+        elif isinstance(optimizer, str):
+            if optimizer not in algorithms:
+                raise ValueError(
+                    f"No rival algorithm is named {optimizer!r}. Pass a pymoo algorithm, a "
+                    f"function, or one of {listing(algorithms, len(algorithms))}."
+                )
+            optimizer = algorithms[optimizer]
+        pairs[label] = optimizer, method.options
+    return pairs
 
 
 def _joined(

@@ -39,9 +39,10 @@ def verdict(family: Family, view: View, method: Label | None) -> tuple[str, str]
     rows = ranking.measures.rows
     name = ranks.index[0] if method is None else method
     own = rows[rows[family.column] == name]
-    if own["failed"].all():
+    has_a_gap = view.metric == "gap" and (own["value"] < float("inf")).any()
+    if own["failed"].all() and not has_a_gap:
         shortfall = "reached the optimum" if ranking.measures.accuracy else "gave a result"
-        return f"{name} has no standing.", f"None of its runs {shortfall}."
+        return f"{name} has no standing by {view.words}.", f"None of its runs {shortfall}."
     median = _amount(ranking.medians("value")[name].median(), view.metric)
     if len(ranks) == 1:
         return f"{name} is the only method ranked by {view.words}.", f"Its median is {median}."
@@ -60,7 +61,10 @@ def _comparison(ranking: Ranking, name: Label, was_named: bool) -> str:
     p_values, n_needed = ranking.p_values(name, was_named)
     if ranking.n_blocks < n_needed:
         noun = "instance" if ranking.block == "problem" or ranking.all_draw_nothing else "seed"
-        return f"{_sweeps(ranking, name)}A test of that rank would take {n_needed} {noun}s."
+        return (
+            f"{_sweeps(ranking, name)}A test that corrects for the number of rivals would take "
+            f"{n_needed} {noun}s."
+        )
 
     differing = [rival for rival in ranks.index if p_values[rival] < ALPHA]
     beaten = [rival for rival in differing if ranking.leads(name, rival)]
@@ -91,7 +95,8 @@ def _sweeps(ranking: Ranking, name: Label) -> str:
     text = ""
     for sign, verb in ((BETTER, "beats"), (WORSE, "is beaten by")):
         if rivals := [rival for rival in signs if signs[rival] == {sign}]:
-            text += f"It {verb} {joined(rivals)}{where}. "
+            opening = "It" if text else "Compared with one rival at a time, it"
+            text += f"{opening} {verb} {joined(rivals)}{where}. "
     return text
 
 
@@ -177,9 +182,11 @@ def _seeds(runs: pd.DataFrame, column: str) -> str:
 def _of_algorithms(runs: pd.DataFrame) -> list[str]:
     parts = []
     if budgets := _values(runs, "n_evals"):
-        parts.append(f"A run had {budgets} evaluations, of which a point with gradients cost two.")
+        parts.append(f"A run had {budgets} evaluations. A point with its gradients counted as two.")
     if forms := _values(runs, "form"):
         parts.append(f"The problems were shown in the form {forms}.")
+    if "scrambled" in forms:
+        parts.append("Scrambling shuffles, flips and distorts the variables, anew for each seed.")
     parts.append(
         "A run is scored on the non-dominated feasible points of all that it evaluated. Its "
         "hypervolume ratio is their hypervolume over that of the reference front, with each "
@@ -188,7 +195,10 @@ def _of_algorithms(runs: pd.DataFrame) -> list[str]:
     )
     references = runs.get("reference", pd.Series("known front", runs.index)).fillna("known front")
     sentences = {
-        r"known front$": "The reference front is proven: it is the exact front, or a bound on it",
+        r"known front$": (
+            "The reference front is proven: an outer bound for the large and trade-off problems, "
+            "and otherwise the exact front"
+        ),
         r"known front \(": "The reference front is the problem's own sample of its front",
         r"best found": "The reference front is the best that any of these runs found",
     }
@@ -210,7 +220,9 @@ def _of_solvers(runs: pd.DataFrame) -> list[str]:
         "The problem itself scored each point, and bounded its distance from the optimum by "
         "duality. A point is optimal once that gap is at most 1e-9 plus 1e-6 of the objective. A "
         "solver's cost is the time on one thread, or the passes over the rows, that it had spent "
-        "by its first optimal point."
+        "by its first optimal point. Two times of solvers that draw nothing tie within a factor of "
+        "1.25. A solver with no callback was rerun with more and more iterations, and its cost "
+        "ties with any that lies between two of those runs."
     )
     return parts
 

@@ -63,13 +63,17 @@ def ranking_grid(family: Family, view: View) -> Grid:
                 Entry(f"{row['failed']}/{row['runs']}", is_yours=is_yours),
             ]
         )
-    noun = "instance" if view.ranking.block == "problem" else "seed"
-    failed = "short" if view.ranking.measures.accuracy else "failed"
+    failed = "not optimal" if family.study.of_solvers else "failed"
     header = [family.column, "mean rank", "median", "+/≈/-", "p", failed]
+    n_blocks = view.ranking.n_blocks
+    if view.ranking.block == "problem":
+        basis = f"over {counted(n_blocks, 'instance')}"
+    else:
+        basis = f"over the seeds that all methods share, which give {counted(n_blocks, 'sample')}"
     caption = (
-        f"Over {counted(view.ranking.n_blocks, noun)}. +/≈/- counts the "
-        f"instances on which a method is better than, not told from or worse than {base}, and p "
-        f"tests that over all {noun}s. {omissions(family, view)}"
+        f"The ranks, medians and p-values against {base} are {basis}. +/≈/- uses every run, and "
+        f"counts the instances on which a method is better than, not told from or worse than "
+        f"{base}. A test with too few runs to succeed is left out. {omissions(family, view)}"
     )
     return Grid(
         f"{family.kind}-{view.metric}-ranking",

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from cvxpy import SolverError
 from numpy.typing import ArrayLike
 
 from costfront.common.checks import check_number
@@ -63,6 +64,16 @@ def run_function(
     needed = {name: offer for name, offer in offers.items() if name in method.required}
     options = method.options_with(**needed)
 
+    # A function that only reports its iterates, and returns nothing, answers with the last one.
+    reported: list[Any] = []
+    if callable(callback := options.get("callback")):
+
+        def remember(x: ArrayLike, *others: object, **named: object) -> object:
+            reported[:] = [x]
+            return callback(x, *others, **named)
+
+        options["callback"] = remember
+
     try:
         with seeding_globals(options.get("seed")):
             answer = function(problem, **options)
@@ -70,4 +81,6 @@ def run_function(
         if reports.count < _MAX_ITERATES:  # The budget was a study's.
             raise
         return Proposal(reports.last, reports.count, hit_limit=True)
-    return Proposal(answer, reports.count or None)
+    if answer is None and not reported:
+        raise SolverError("The solver gave no usable point: it returned None. Return its vector.")
+    return Proposal(reported[0] if answer is None else answer, reports.count or None)

@@ -31,7 +31,8 @@ def summarize(
 ) -> pd.DataFrame:
     """A row per solver or algorithm, the best first.
 
-    Methods are paired by problem, on their median over the seeds; with one problem, by seed.
+    Methods are paired by problem, on their median over the seeds; with one problem, by the
+    seeds that they all have, and the median is then over those.
     Copies of one run, as a method that draws nothing gives, count as one. A run that failed ranks
     last. Runs whose hv_ratio is 0 are ordered by igd_plus, and infeasible ones by violation.
 
