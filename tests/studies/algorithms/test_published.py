@@ -83,6 +83,17 @@ def test_what_one_side_lacks_is_not_read_as_failure(theirs, mine):
         cf.studies.summarize(pd.concat([table, theirs.assign(problem="q")]))
 
 
+def test_fewer_checkpoints_are_compared_at_those_that_all_runs_have(theirs, mine):
+    fewer = [100, 200, 500, 1000, 2000, 5000, 10_000]
+    mixed = pd.concat([mine[mine["n_evals"].isin(fewer)], theirs])
+    alike = mixed[mixed["n_evals"].isin(fewer)]
+    for how in ({"metric": "anytime"}, {"tol": 0.3}):
+        assert cf.studies.summarize(mixed, **how).equals(cf.studies.summarize(alike, **how))
+    for draw in (cf.plots.ecdf, cf.plots.data_profile):
+        for line, expected in zip(draw(mixed).lines, draw(alike).lines, strict=True):
+            np.testing.assert_array_equal(line.get_xydata(), expected.get_xydata())
+
+
 def test_the_correction_counts_the_comparisons_that_are_shown():
     table = published().query("problem.str.startswith('multiclass/')")
     summary = cf.studies.summarize(table, against="random search")

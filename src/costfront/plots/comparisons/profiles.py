@@ -188,7 +188,7 @@ def _draw_targets_reached(
     study, xlabel = on_common_axis(study, cost)
     runs = study.rows[study.rows["is_last"]]
     check_complete(runs, "problem", study.method)
-    study.check_same_checkpoints()
+    study = study.at_same_checkpoints()
     efforts = np.array([first_costs(study, cost, accurate_rows(study, tol)[0]) for tol in targets])
 
     # Each problem weighs the same, however many seeds it has.

@@ -52,18 +52,31 @@ class Study:
         """A column as floats, which are NaN where the table does not have it."""
         return _numbers(self.rows, column)
 
-    def check_same_checkpoints(self) -> None:
-        """An algorithm that is scored less often would seem to reach every target later."""
+    def at_same_checkpoints(self) -> "Study":
+        """Only the rows at the checkpoints that all runs of their problem have.
+
+        An algorithm that is scored less often would seem to reach every target later. Runs that
+        share no checkpoint before their budget are refused.
+        """
         if self.of_solvers or not self.rows["is_traced"].any():
-            return
+            return self
         n_evals = self.numbers("n_evals")
         runs = self.rows.iloc[self.starts]
-        digests = np.add.reduceat(pd.util.hash_array(n_evals), self.starts)
-        problem = _first_mixed(pd.factorize(runs["problem"])[0], pd.factorize(digests)[0])
+        problems = pd.factorize(runs["problem"])[0]
+        digests = pd.factorize(np.add.reduceat(pd.util.hash_array(n_evals), self.starts))[0]
+        if _first_mixed(problems, digests) is None:
+            return self
+
+        of_row = problems[self.rows["run"]]
+        n_scored = self.rows.groupby([of_row, n_evals], dropna=False)["run"].transform("size")
+        is_shared = n_scored.to_numpy() == np.bincount(problems)[of_row]
+        has_no_curve = np.add.reduceat(is_shared.astype(int), self.starts) < 2
+        problem = _first_mixed(problems, np.where(has_no_curve, digests, -1))
         if problem is not None:
             of_run = np.split(n_evals, self.starts[1:])
             spelled = [", ".join(f"{each:g}" for each in at) for at in of_run]
             _refuse_mixed(runs, self.method, problem, "checkpoints", pd.Series(spelled, runs.index))
+        return Study(self.rows[is_shared].reset_index(drop=True), self.method)
 
 
 def check_table(table: Table) -> Study:

@@ -82,7 +82,7 @@ def measure_runs(
 
 def _anytime_scores(study: Study) -> FloatArray:
     """Each run's mean hv_ratio over its budget. A checkpoint's value holds until the next."""
-    study.check_same_checkpoints()
+    study = study.at_same_checkpoints()
     n_evals = study.numbers("n_evals")
     is_last = study.rows["is_last"].to_numpy()
     held_for = np.where(is_last, 0, np.diff(n_evals, append=0))
@@ -115,7 +115,7 @@ def uncounted(study: Study, metric: StudyMetric) -> list[Any]:
 
 def costs_to_reach(study: Study, cost: StudyMetric, tol: float | None) -> Measures:
     """What each run had spent when it first was accurate enough, or else infinity."""
-    study.check_same_checkpoints()
+    study = study.at_same_checkpoints()
     is_accurate, accuracy = accurate_rows(study, tol)
     first = first_costs(study, cost, is_accurate)
     rows = study.rows[study.rows["is_last"]].assign(value=first, failed=np.isinf(first))
