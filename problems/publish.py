@@ -33,7 +33,7 @@ MOST_POINTS = 50  # of a stored front
 # Past so many variables, the long runs of all rivals would take hours. These take minutes.
 MOST_VARIABLES_FOR_ALL = 1_600
 QUICK = ("coordinate search", "memory search", "evolution strategy", "finite differences")
-QUICK_RIVALS = {"large": (*QUICK, "corner search"), "tradeoff": (*QUICK, "gradient search")}
+QUICK_RIVALS = {"large": (*QUICK, "corner search"), "tradeoff": QUICK}
 
 
 def instances(n_evals: int) -> pd.DataFrame:

@@ -36,7 +36,7 @@ def published(n_evals: int = SHORT) -> pd.DataFrame:
         Each run has a row for each of those checkpoints up to it. Up to 10,000 the runs cover the
         instances of up to 10,000 variables, with the seeds 0 to 29, or 0 to 9 past 500 variables.
         From there to 100,000 they cover those of 500 to 10,000 variables, with the seeds 0 to 4,
-        and past 1,600 variables only five of the rivals.
+        and past 1,600 variables only the quick rivals.
 
     Returns
     -------
