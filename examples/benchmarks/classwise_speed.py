@@ -20,7 +20,7 @@ divisor = shrink(__doc__)
 is_quick = divisor > 1
 rounds = 1 if is_quick else 3
 MOST_FOR_CLARABEL = 1000  # variables
-CLARABEL = {"time_limit": 60}
+CLARABEL = {"time_limit": 10}
 
 
 def names(kind):
@@ -84,9 +84,9 @@ def capped_row(name):
         "capped": lambda: problem.capped(capped.cap).solve("newton"),
     }
     times = race(work, rounds, burst=2)
-    runs = cf.studies.compare_solvers(capped, ["newton", "CLARABEL"], time_limit=60, progress=False)
+    runs = cf.studies.compare_solvers(capped, ["newton", "CLARABEL"], progress=False, **CLARABEL)
     ours, theirs = runs["status"]
-    seconds = runs["solve_time"].fillna(60).iloc[1]
+    seconds = runs["solve_time"].fillna(CLARABEL["time_limit"]).iloc[1]
     print(
         f"{name:32}{len(capped.y):7}{times['capped']:9.3f}{times['capped'] / times['fit']:11.1f}"
         f"{seconds / times['capped']:11,.0f}  {ours} / {theirs}",

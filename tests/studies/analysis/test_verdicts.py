@@ -168,5 +168,5 @@ def test_the_anytime_score_holds_each_checkpoint_until_the_next():
     assert results_table(table, "anytime").loc["p", "early"] == "5.10e-01"
     with pytest.raises(ValueError, match="checkpoints"):
         summarize(table.query("n_evals == 1000"), metric="anytime")
-    with pytest.raises(ValueError, match="checkpoints"):
-        summarize(table.iloc[1:], metric="anytime")
+    fewer = table.query("algorithm != 'late' or n_evals != 400")  # so that nobody has 400
+    assert summarize(fewer, metric="anytime")["anytime"].tolist() == pytest.approx([0.45, 0, 0])
