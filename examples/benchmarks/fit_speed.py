@@ -206,9 +206,9 @@ if not QUICK:
     names = ["liblinear", "skglm", "celer celer-pn", *newest, "saga"]
     contest("l1/splice, no intercept", plain("l1/splice", fit_intercept=False), *names)
 
-# Rows, distinct words, and the words in a row. Our solver was tuned on the first three alone.
+# Rows, distinct words, and the words in a row. Our solver was never tuned on the last two.
 SIZES = [(4000, 120_000, 400), (20_000, 47_000, 100), (60_000, 5000, 40)]
-SIZES += [(1000, 10_000, 60), (10_000, 30_000, 200)]
+SIZES += [(1000, 10_000, 60), (10_000, 30_000, 200), (2500, 50_000, 150), (40_000, 20_000, 60)]
 for n, d, words in [(200, 500, 20)] if QUICK else SIZES:
     for penalty, C in [("ridge", 1), ("ridge", 10), ("L1", 1), ("L1", 10)]:
         title = f"Synthetic text, {n:,} x {d:,}, {penalty}, C={C}"

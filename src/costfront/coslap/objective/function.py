@@ -90,12 +90,15 @@ class Objective:
         self.meter.read(self.rows.n)
         return self.point(w)
 
-    def point(self, w: FloatArray) -> Point:
-        """Evaluate f and count no pass: a derivative follows and is charged, or w is scored."""
+    def point(self, w: FloatArray, scores: FloatArray | None = None) -> Point:
+        """Evaluate f and count no pass: a derivative follows and is charged, or w is scored.
+
+        A caller that has the rows' `scores` at w may hand them over, and they are overwritten.
+        """
         last = self._last
         if last is not None and (last.w == w).all():
             return last
-        fit = self.loss.at(w)
+        fit = self.loss.at(w) if scores is None else self.loss.of_scores(scores)
         coef = w[: self.rows.d]
         penalty_gradient = self.quadratic.dot(coef)
         value = fit.value + self._quadratic_value(coef, penalty_gradient)

@@ -24,6 +24,7 @@ from costfront.coslap.objective.products import Products
 
 _SPLITTER = 2**27 + 1  # splits a double into two halves of 26 bits
 _MAX_SPLIT = 1e150  # Products of smaller numbers stay finite.
+_WELL_FILLED = 0.15  # Sparse columns with this share of nonzeros are quicker as a dense array.
 
 
 class Rows:
@@ -119,7 +120,10 @@ class Rows:
 
     def keep(self, columns: IntArray) -> Rows:
         """Some of the columns, and the intercept."""
-        return Rows(self._by_column[:, columns], self.has_intercept)
+        X = self._by_column[:, columns]
+        if sparse.issparse(X) and X.nnz >= _WELL_FILLED * self.n * len(columns):
+            X = X.toarray()
+        return Rows(X, self.has_intercept)
 
     def cancellation(self, w: FloatArray, weights: FloatArray, negligible: float) -> float:
         """A bound on Σ weightsᵢ |aᵢ|ᵀ|w|, which is sharp unless it is `negligible`."""

@@ -32,9 +32,10 @@ from costfront.coslap.solvers.newton.linear_systems import (
     diagonal_solver,
 )
 
-# In one step this many coefficients may join the working set, or as many as are free already if
-# that is more. A problem with no more coefficients than this works on all of them.
+# In one step the working set may gain the most of these: _FEW coefficients, as many as are free
+# already, or a share of those that wait. A problem of at most _FEW works on all of them.
 _FEW = 48
+_SHARE_OF_WAITING = 1 / 8
 _LEAST_PRODUCTS = 30  # A step without a matrix is expected to take at least so many products.
 
 _FIRST_DAMPING = 1e-2
@@ -138,6 +139,9 @@ class ProximalSteps:
         # the diagonal. Damping then holds back the steps, and the subgradient never fades.
         if model.added_diagonal @ move**2 > decrement / 2:
             self.most_damping = damping / _DAMPING_CUT
+        if np.count_nonzero(target) == np.count_nonzero(target[working]):
+            # The working columns alone give the scores, and f keeps the point for the line search.
+            self.f.point(target, scores=hessian.rows.scores(target[working]))
         better = backtrack(self.f, point, target, decrement)
         self._adjust_majorant(was_cut=better is None or (better.point.w != target).any())
         return better
@@ -164,7 +168,7 @@ class ProximalSteps:
         """The coefficients that are free to move, and the steepest of the others."""
         chosen = self.separable.keep(slice(len(coef))).is_inside(coef)
         waiting = np.flatnonzero(~chosen & (subgradient != 0))
-        room = max(int(chosen.sum()), _FEW)
+        room = max(_FEW, int(chosen.sum()), int(_SHARE_OF_WAITING * len(waiting)))
         if len(waiting) > room:
             steepest = np.argpartition(-np.abs(subgradient[waiting]), room)[:room]
             waiting = waiting[steepest]
