@@ -21,6 +21,7 @@ def make(rows=X, **settings):
     return cf.CosLapLRProblem(rows, Y, sample_weight=WEIGHTS, phi=0.7, **{"lambda_g": 0} | settings)
 
 
+@pytest.mark.filterwarnings("error::FutureWarning")
 @pytest.mark.parametrize("fit_intercept", [False, True])
 @pytest.mark.parametrize("rows", [X, sparse.csr_array(X)], ids=["dense", "sparse"])
 @pytest.mark.parametrize(("name", "penalties"), CASES, ids=str)

@@ -71,7 +71,9 @@ def fit_arguments(program: Program) -> dict[str, Any]:
 
 def _run(solver: str, program: Program, /, **options: Any) -> Proposal:
     model = logistic_regression(program, solver, **options)
-    with restoring_filters(ConvergenceWarning):  # The status tells of that.
+    # The status tells of a failure to converge. And scikit-learn 1.10 deprecates liblinear, which
+    # would warn in every run of a study that has it as a rival.
+    with restoring_filters(ConvergenceWarning, FutureWarning):
         model.fit(**fit_arguments(program))
     n_iter = int(np.max(model.n_iter_))
 
