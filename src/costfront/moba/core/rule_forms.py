@@ -98,9 +98,7 @@ class Quantiles(RuleForm):
         points = check_points(X, self.n_var)
         step = max(_BLOCK // self.n_var, 1)
         if len(points) > step:
-            starts = range(0, len(points), step)
-            blocks = [self.values(points[start : start + step], asked) for start in starts]
-            return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+            return self._in_blocks(points, asked, step)
 
         cuts = self._cuts(points)
         F, G = self.space.measure(cuts)
@@ -110,6 +108,17 @@ class Quantiles(RuleForm):
         if "thresholds" in asked:
             values["thresholds"] = self.space.lines.thresholds(cuts)
         return values
+
+    def _in_blocks(self, points: FloatArray, asked: Collection[str], step: int) -> Values:
+        """`values` for `step` points at a time. Each block's memory is reused by the next."""
+        whole: Values = {}
+        for start in range(0, len(points), step):
+            block = slice(start, start + step)
+            for name, part in self.values(points[block], asked).items():
+                if name not in whole:
+                    whole[name] = np.empty((len(points), part.shape[1]))
+                whole[name][block] = part
+        return whole
 
 
 class Ranks(Quantiles):
