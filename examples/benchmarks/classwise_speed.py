@@ -1,6 +1,6 @@
 """The trade-off front and the capped fit, against single fits and against Clarabel.
 
-Clarabel gets each fit in the scaling that suits it, and is stopped after 60 seconds. For the front
+Clarabel gets each fit in the scaling that suits it, and is stopped after 10 seconds. For the front
 it is timed on five of the weights, spread evenly, and that time is scaled up to all of them.
 """
 

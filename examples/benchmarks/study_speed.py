@@ -30,11 +30,12 @@ def random_search(task, seed):
 
 
 def reported_time(problem, solver, trace):
+    """The seconds of a pass, since a traced solver goes on to a finer tolerance."""
     table = cf.studies.compare_solvers(problem, solver, trace=trace, repeats=3, progress=False)
-    return table.solve_time.iloc[-1]
+    return table.solve_time.iloc[-1] / table.passes.iloc[-1]
 
 
-print("The reported time with a trace, against that without: the median of paired turns")
+print("The reported time of a pass with a trace, against that without: the median of paired turns")
 solvers = {"newton": "newton", "L-BFGS-B": "scipy:L-BFGS-B", "descent": descent}
 turns = {"coslap/breast-cancer": 21, "coslap/page-blocks0": 21, "coslap/sylva": 5}
 if QUICK:
