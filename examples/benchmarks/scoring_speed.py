@@ -8,7 +8,6 @@ import os
 import subprocess
 import sys
 from pathlib import Path
-from time import perf_counter
 
 import numpy as np
 
@@ -33,13 +32,10 @@ if args.alone:
 
 def compare(in_study, seed):
     """The whole call in a study, with its log and its archive, against the bare form."""
-    times = {"bare": [], "study": []}
-    for _ in range(30):
-        for name, each in (("bare", task), ("study", in_study)):
-            started = perf_counter()
-            each.evaluate(X)
-            times[name].append(perf_counter() - started)
-    added = np.median(times["study"]) / np.median(times["bare"]) - 1
+    # The form's own `evaluate` also finds each point's thresholds, which a study does not ask for.
+    work = {"bare": lambda: task.values(X, ["F", "G"]), "study": lambda: in_study.evaluate(X)}
+    times = race(work, rounds=30)
+    added = times["study"] / times["bare"] - 1
     print(f"A study's own work on those points: {added:.0%} of the scoring")
 
 
