@@ -121,7 +121,7 @@ class Rows:
     def keep(self, columns: IntArray) -> Rows:
         """Some of the columns, and the intercept."""
         X = self._by_column[:, columns]
-        if sparse.issparse(X) and X.nnz >= _WELL_FILLED * self.n * len(columns):
+        if sparse.issparse(self.X) and X.nnz >= _WELL_FILLED * self.n * len(columns):
             X = X.toarray()
         return Rows(X, self.has_intercept)
 
