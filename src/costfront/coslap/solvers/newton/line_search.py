@@ -22,13 +22,12 @@ class Iterate(NamedTuple):
     decrement: float
 
 
-def backtrack(f: Objective, point: Point, target: FloatArray, decrement: float) -> Iterate | None:
+def backtrack(f: Objective, point: Point, target: Point, decrement: float) -> Iterate | None:
     """Halve the step to `target` until f falls enough, up to rounding. None if it never does."""
     length = 1.0
-    w = target  # Adding a step to point.w instead could miss an exact zero or a bound by rounding.
+    trial = target  # Adding a step to point.w could miss an exact zero or a bound by rounding.
     for _ in range(MAX_HALVINGS):
         # The meter counts one pass for each trial: in `f.gradient` if it is accepted, else below.
-        trial = f.point(w)
         required = SUFFICIENT_DECREASE * length * decrement
         if trial.value <= point.value * (1 + ROUNDING) - required:
             return Iterate(trial, f.gradient(trial), decrement)
@@ -38,5 +37,5 @@ def backtrack(f: Objective, point: Point, target: FloatArray, decrement: float) 
             return Iterate(trial, f.gradient(trial), decrement)
         f.meter.read(f.rows.n)
         length /= 2
-        w = point.w + length * (target - point.w)
+        trial = f.point(point.w + length * (target.w - point.w))
     return None

@@ -139,10 +139,10 @@ class ProximalSteps:
         # the diagonal. Damping then holds back the steps, and the subgradient never fades.
         if model.added_diagonal @ move**2 > decrement / 2:
             self.most_damping = damping / _DAMPING_CUT
-        if np.count_nonzero(target) == np.count_nonzero(target[working]):
-            # The working columns alone give the scores, and f keeps the point for the line search.
-            self.f.point(target, scores=hessian.rows.scores(target[working]))
-        better = backtrack(self.f, point, target, decrement)
+        # Where all other coefficients are 0, the working columns alone give the scores.
+        is_zero_elsewhere = np.count_nonzero(target) == np.count_nonzero(target[working])
+        scores = hessian.rows.scores(target[working]) if is_zero_elsewhere else None
+        better = backtrack(self.f, point, self.f.point(target, scores), decrement)
         self._adjust_majorant(was_cut=better is None or (better.point.w != target).any())
         return better
 

@@ -87,7 +87,7 @@ class SmoothSteps:
             step = self._iterative(self.f.hessian(point), gradient, reduction)
         self.earlier_decrement = self.last_decrement
         self.last_decrement = float(gradient @ step)
-        return backtrack(self.f, point, point.w - step, self.last_decrement)
+        return backtrack(self.f, point, self.f.point(point.w - step), self.last_decrement)
 
     def _direct(self, point: Point, gradient: FloatArray) -> FloatArray:
         # After a short step, and while steps shrink fast, the last Hessian is as good as a new one.
